@@ -1,0 +1,3 @@
+from evalgit.cli.main import main
+
+main()

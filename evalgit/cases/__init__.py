@@ -1,0 +1,1 @@
+"""The golden set and the config: schema, loading, admission, stamps and edits."""

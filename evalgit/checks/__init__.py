@@ -1,0 +1,1 @@
+"""Evaluators, as functions of a case and an answer."""

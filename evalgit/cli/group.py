@@ -1,0 +1,72 @@
+"""The table of commands. Each module is imported only when its command is called."""
+
+from importlib import import_module
+
+import click
+
+from evalgit import __version__
+from evalgit.errors import CANNOT_VERIFY, FINE, INTERRUPTED, EvalgitError
+
+# section -> command -> the module in this package that defines it under the same name
+_SECTIONS = {
+    "Set up": {
+        "demo": "starting",
+        "init": "starting",
+        "install": "wiring",
+        "uninstall": "wiring",
+    },
+    "Every day": {
+        "status": "verdicts",
+        "run": "run",
+        "gate": "verdicts",
+        "validate": "validate",
+    },
+    "For tools": {
+        "schema": "validate",
+        "hook": "verdicts",
+    },
+}
+_MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        found: click.Command = getattr(import_module(f"evalgit.cli.{_MODULES[cmd_name]}"), cmd_name)
+        return found
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in _SECTIONS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{command.name:9}", command.get_short_help_str(80)) for command in commands]
+                )
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="evalgit")
+def evalgit() -> None:
+    """A lock file for an AI agent's behaviour.
+
+    Run the cases in Eval/, commit the report, and a push whose evidence is stale or failing is
+    blocked. Exit 0: fine. Exit 1: blocked, or a case failed. Exit 2: cannot verify.
+    """
+
+
+def invoke(arguments: list[str]) -> int:
+    """Run a command. Its return value is the exit code."""
+    try:
+        code = evalgit.main(arguments, "evalgit", standalone_mode=False)
+    except click.ClickException as error:
+        if "--json" in arguments:
+            raise EvalgitError(error.format_message()) from None
+        error.show()
+        return CANNOT_VERIFY
+    except click.Abort:
+        return INTERRUPTED
+    return int(code or FINE)

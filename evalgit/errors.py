@@ -1,0 +1,18 @@
+"""The expected failures, and the exit codes."""
+
+FINE = 0
+BLOCKED = 1
+CANNOT_VERIFY = 2
+INTERRUPTED = 130
+
+
+class EvalgitError(Exception):
+    """The command cannot go on. The message names the file, the cause and the remedy."""
+
+
+class TrialError(Exception):
+    """A trial has no definite result: it is neither a pass nor a failure."""
+
+
+class UnavailableError(TrialError):
+    """A subject or judge cannot answer any prompt, so asking it again is a waste."""

@@ -1,0 +1,1 @@
+"""Digests, reports and the verdict."""

@@ -1,0 +1,111 @@
+"""Values derived from content, kept under the git directory. Losing them only costs time."""
+
+import atexit
+import os
+import zlib
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, TypeVar
+
+import msgspec
+
+from evalgit.errors import EvalgitError
+from evalgit.files import read_bytes, write_atomically
+
+T = TypeVar("T")
+
+# Unused entries are kept up to this size, so that switching branches stays warm.
+_SPARE_BYTES = 1 << 20
+_DERIVING_PACKAGES = ("git", "cases", "evidence")
+
+
+def with_checksum(payload: bytes, salt: int = 0) -> bytes:
+    return zlib.crc32(payload, salt).to_bytes(4) + payload
+
+
+def if_intact(stored: bytes, salt: int = 0) -> memoryview | None:
+    payload = memoryview(stored)[4:]
+    return payload if payload and zlib.crc32(payload, salt).to_bytes(4) == stored[:4] else None
+
+
+class _Table:
+    def __init__(self, stored: dict[str, msgspec.Raw]) -> None:
+        self.stored = stored
+        self.used: dict[str, Any] = {}
+        self.changed = False
+
+
+class Cache:
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self._tables: dict[str, _Table] = {}
+
+    def lookup(
+        self,
+        name: str,
+        kind: type[T],
+        keys: Collection[str],
+        derive: Callable[[list[str]], Iterable[tuple[str, T]]],
+    ) -> dict[str, T]:
+        """The value for each key; `derive` makes those that are missing.
+
+        A key must name all that its value depends on, as a blob id does.
+        """
+        table = self._table(name)
+        decoder = msgspec.msgpack.Decoder(kind)
+        missing = []
+        for key in keys:
+            if key in table.used:
+                continue
+            if key in table.stored:
+                table.used[key] = decoder.decode(table.stored[key])
+            else:
+                missing.append(key)
+        if missing:
+            if not any(other.changed for other in self._tables.values()):
+                atexit.register(self.save)
+            table.changed = True
+            table.used.update(derive(missing))
+        return {key: table.used[key] for key in keys if key in table.used}
+
+    def save(self) -> None:
+        atexit.unregister(self.save)
+        for name, table in self._tables.items():
+            if table.changed:
+                table.changed = False
+                # A read-only git directory, or a path that is not Unicode, just stays cold.
+                with suppress(EvalgitError, UnicodeError):
+                    data = with_checksum(_encode(table), self._code_checksum)
+                    write_atomically(os.path.join(self.folder, name), data, sync=False)
+
+    def _table(self, name: str) -> _Table:
+        if name not in self._tables:
+            payload = None
+            with suppress(OSError):
+                stored = read_bytes(os.path.join(self.folder, name))
+                payload = if_intact(stored, self._code_checksum)
+            self._tables[name] = _Table(
+                msgspec.msgpack.decode(payload, type=dict[str, msgspec.Raw]) if payload else {}
+            )
+        return self._tables[name]
+
+    @cached_property
+    def _code_checksum(self) -> int:
+        """Installs from git share a version number, so only the source tells them apart."""
+        checksum = 0
+        source = os.path.dirname(os.path.dirname(__file__))
+        for package in _DERIVING_PACKAGES:
+            for name in sorted(os.listdir(f"{source}/{package}")):
+                if name.endswith(".py"):
+                    checksum = zlib.crc32(read_bytes(f"{source}/{package}/{name}"), checksum)
+        return checksum
+
+
+def _encode(table: _Table) -> bytes:
+    kept = {key: table.stored.get(key, value) for key, value in table.used.items()}
+    spare = _SPARE_BYTES
+    for key, raw in table.stored.items():
+        if key not in kept and (spare := spare - len(raw) - len(key)) > 0:
+            kept[key] = raw
+    return msgspec.msgpack.encode(kept)

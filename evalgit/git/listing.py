@@ -1,0 +1,121 @@
+"""The files of a commit, the index or the working tree, as git would commit them."""
+
+import os
+import stat
+from collections.abc import Collection
+
+from evalgit.errors import EvalgitError
+from evalgit.git.repository import Repository
+
+# path -> "<mode> <object id>"
+Files = dict[str, str]
+
+SYMLINK = "120000"
+SUBMODULE = "160000"
+
+_EMPTY_BLOBS = (
+    "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
+    "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
+)
+
+
+def object_id(entry: str) -> str:
+    return entry[7:]
+
+
+def list_tree(repo: Repository, tree: str, prefixes: Collection[str] = ()) -> Files:
+    paths = [f":(literal){prefix}" for prefix in prefixes]
+    files = {}
+    for record in _records(repo.git("ls-tree", "-r", "-z", "--full-tree", tree, "--", *paths)):
+        meta, _, path = record.partition("\t")
+        files[path] = meta[:7] + meta[meta.rindex(" ") + 1 :]
+    return files
+
+
+def list_index(repo: Repository, pathspecs: Collection[str]) -> Files:
+    files = _staged(repo.git("ls-files", "-s", "-z", "--", *pathspecs))
+    if any(entry.endswith(_EMPTY_BLOBS) for entry in files.values()):
+        # `git add -N` leaves an empty entry that a commit does not take.
+        differences = ("diff-index", "--cached", "--name-only", "-z", "--ita-invisible-in-index")
+        empty_tree = repo.text("hash-object", "-t", "tree", "--stdin")
+        real = set(_records(repo.git(*differences, empty_tree, "--", *pathspecs)))
+        files = {
+            path: entry
+            for path, entry in files.items()
+            if path in real or not entry.endswith(_EMPTY_BLOBS)
+        }
+    return files
+
+
+def list_worktree(repo: Repository, pathspecs: Collection[str]) -> tuple[Files, set[str], set[str]]:
+    """What `git add -A` would stage; which of it is not staged yet; which is untracked."""
+    options = ("-z", "-v", "--stage", "--modified", "--others", "--exclude-standard")
+    files: Files = {}
+    suspect, untracked = set(), set()
+    for record in _records(repo.git("ls-files", *options, "--", *pathspecs)):
+        tag = record[0]
+        if tag == "?":
+            if not record.endswith("/"):  # A nested repository is not this one's content.
+                untracked.add(record[2:])
+            continue
+        meta, _, path = record.partition("\t")
+        files[path] = meta[2:-2]
+        # git hides edits to assume-unchanged and skip-worktree files, but a run would read them.
+        if tag != "H" and (tag not in "Ss" or os.path.lexists(repo.path(path))):
+            suspect.add(path)
+    links = tuple(f"{path}/" for path in untracked if os.path.islink(repo.path(path)))
+    if links:
+        suspect.update(path for path in files if path.startswith(links))
+    before = {path: files.pop(path) for path in suspect}
+    present = [path for path in suspect | untracked if _can_be_staged(repo, path, before.get(path))]
+    after = _hash(repo, present, before)
+    files.update(after)
+    unstaged = {path for path, entry in after.items() if entry != before.get(path)}
+    return files, unstaged, untracked
+
+
+def _can_be_staged(repo: Repository, path: str, entry: str | None) -> bool:
+    full = repo.path(path)
+    try:
+        mode = os.lstat(full).st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    if entry is None:
+        return stat.S_ISREG(mode) or stat.S_ISLNK(mode)
+    folder = os.path.dirname(full)
+    return os.path.realpath(folder) == folder and (
+        not stat.S_ISDIR(mode) or entry.startswith(SUBMODULE)
+    )
+
+
+def _hash(repo: Repository, paths: list[str], before: Files) -> Files:
+    """Stage into a scratch index, so that git applies its own filters, line ends and modes."""
+    if not paths:
+        return {}
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="evalgit-index-") as folder:
+        env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+        settings = ("splitIndex", "fsmonitor", "sparseCheckout", "safecrlf", "untrackedCache")
+        update = [word for name in settings for word in ("-c", f"core.{name}=false")]
+        update += ["-c", f"core.hooksPath={os.devnull}", "update-index", "-z"]
+        # The staged entry decides line-end conversion, and the mode where disks have none.
+        if known := "".join(f"{before[path]}\t{path}\0" for path in paths if path in before):
+            repo.git(*update, "--index-info", stdin=os.fsencode(known), env=env)
+        names = os.fsencode("\0".join(paths) + "\0")
+        repo.git(*update, "--add", "--remove", "--info-only", "--stdin", stdin=names, env=env)
+        return _staged(repo.git("ls-files", "-s", "-z", env=env))
+
+
+def _staged(output: bytes) -> Files:
+    files = {}
+    for record in _records(output):
+        meta, _, path = record.partition("\t")
+        if meta[-1] != "0":
+            raise EvalgitError(f"{path} has a merge conflict; resolve it and `git add` it")
+        files[path] = meta[:-2]
+    return files
+
+
+def _records(output: bytes) -> list[str]:
+    return os.fsdecode(output).split("\0")[:-1]

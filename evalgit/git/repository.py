@@ -1,0 +1,140 @@
+"""The user's repository, read through git's own plumbing."""
+
+import os
+import subprocess
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+
+from evalgit.errors import EvalgitError
+from evalgit.git.cache import Cache
+
+_SETTINGS = {
+    # A replacement object is local, so honouring it would judge a tree that is not pushed.
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_LITERAL_PATHSPECS": "0",
+    "GIT_GLOB_PATHSPECS": "0",
+    "GIT_NOGLOB_PATHSPECS": "0",
+    "GIT_ICASE_PATHSPECS": "0",
+}
+
+
+class Repository:
+    def __init__(self, start: str = ".") -> None:
+        """Find the repository that holds the folder `start`."""
+        self.root = start
+        self._environment = {**os.environ, **_SETTINGS}
+        folders = ("rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir")
+        found = self._run((*folders, "--is-bare-repository", "--show-toplevel"))
+        lines = os.fsdecode(found.stdout).split("\n")[:-1]
+        self.is_bare = lines[2:] == ["true"]
+        if found.returncode and not self.is_bare:
+            raise EvalgitError(_why_not_found(start, os.fsdecode(found.stderr)))
+        if lines[0].startswith("--"):
+            raise EvalgitError("evalgit needs git 2.31 or later")
+        self.git_dir, self.common_dir = lines[:2]
+        self.root = self.git_dir if self.is_bare else lines[3]
+        self.cache = Cache(os.path.join(self.common_dir, "evalgit"))
+
+    def path(self, relative: str) -> str:
+        return os.path.join(self.root, relative)
+
+    @cached_property
+    def main_root(self) -> str:
+        """The main worktree, where the private cases live."""
+        if self.git_dir == self.common_dir:
+            return self.root
+        main = self.text("worktree", "list", "--porcelain").split("\n\n")[0].split("\n")
+        return self.root if "bare" in main else main[0].removeprefix("worktree ")
+
+    def git(
+        self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> bytes:
+        done = self._run(arguments, stdin, env)
+        if done.returncode:
+            said = os.fsdecode(done.stderr or done.stdout).strip()
+            raise EvalgitError(f"git {arguments[0]} failed in {self.root}: {said}")
+        return done.stdout
+
+    def text(self, *arguments: str) -> str:
+        return os.fsdecode(self.git(*arguments)).removesuffix("\n")
+
+    def ask(self, *arguments: str) -> str | None:
+        """The output of a command for which a non-zero exit means "no"."""
+        done = self._run(arguments)
+        return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+
+    def resolve(self, revision: str, kind: str = "commit") -> str | None:
+        """The id of the commit that a revision names. Tags are peeled."""
+        return self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{{kind}}}")
+
+    def require(self, revision: str) -> str:
+        """Like `resolve`, but an unknown revision is an error."""
+        if commit := self.resolve(revision):
+            return commit
+        if revision == "HEAD":
+            raise EvalgitError(
+                "this branch has no commit yet. Commit first; `status` reads the working tree."
+            )
+        raise EvalgitError(f"`{revision}` names no commit in this repository")
+
+    def read_objects(self, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        """The content of many objects from one git process, one in memory at a time."""
+        wanted = list(dict.fromkeys(ids))
+        if not wanted:
+            return
+        import threading
+
+        with subprocess.Popen(
+            ("git", "cat-file", "--batch", "--buffer"),
+            cwd=self.root,
+            env=self._environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        ) as git:
+            assert git.stdout is not None
+            feeder = threading.Thread(target=_feed, args=(git, "\n".join(wanted).encode() + b"\n"))
+            feeder.start()
+            try:
+                for object_id in wanted:
+                    header = git.stdout.readline().split()
+                    content = git.stdout.read(int(header[2])) if len(header) == 3 else None
+                    if content is None or git.stdout.read(1) != b"\n":
+                        raise EvalgitError(f"git cannot read object {object_id}; try `git fsck`")
+                    yield object_id, content
+            finally:
+                git.kill()
+                feeder.join()
+
+    def _run(
+        self, arguments: Iterable[str], stdin: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
+        try:
+            return subprocess.run(
+                ("git", *arguments),
+                cwd=self.root,
+                env={**self._environment, **env} if env else self._environment,
+                input=stdin,
+                capture_output=True,
+            )
+        except FileNotFoundError as error:
+            raise EvalgitError(f"cannot run git: {error.filename} was not found") from None
+
+
+def _feed(git: subprocess.Popen[bytes], request: bytes) -> None:
+    assert git.stdin is not None
+    try:
+        with git.stdin:
+            git.stdin.write(request)
+    except BrokenPipeError:
+        pass  # The reader stopped early, and has its own error to give.
+
+
+def _why_not_found(start: str, said: str) -> str:
+    if "not a git repository" in said:
+        return (
+            f"{os.path.abspath(start)} is not in a git repository. "
+            "evalgit keeps its evidence in git: change to your project, or run `git init`."
+        )
+    return f"git cannot open the repository at {os.path.abspath(start)}: {said.strip()}"

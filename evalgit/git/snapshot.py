@@ -1,0 +1,247 @@
+"""One view of a commit, the index or the working tree, listed only as far as it is asked."""
+
+import os
+import posixpath
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import TypeVar
+
+from evalgit.errors import EvalgitError
+from evalgit.files import read_bytes
+from evalgit.git import listing
+from evalgit.git.listing import SUBMODULE, SYMLINK, Files, object_id
+from evalgit.git.objects import hash_object
+from evalgit.git.patterns import Pattern, pattern
+from evalgit.git.repository import Repository
+
+T = TypeVar("T")
+
+# git tries each pathspec on each file, so past this many a wider listing is cheaper.
+_MOST_PATHSPECS = 32
+_MOST_LINK_HOPS = 40
+
+
+class Snapshot:
+    """Make one with `of_commit`, `of_index` or `of_worktree`."""
+
+    def __init__(self, repo: Repository, kind: str, commit: str = "") -> None:
+        if repo.is_bare and kind != "commit":
+            raise EvalgitError(f"{repo.root} is a bare repository; this needs a working tree")
+        self.repo = repo
+        self.kind = kind
+        self.commit = commit
+        self.untracked: set[str] = set()
+        self._unstaged: set[str] = set()
+        self._files: Files = {}
+        self._sorted: list[str] = []
+        self._by_name: dict[str, list[str]] | None = None
+        self._prefixes: set[str] = set()
+        self._fragments: set[str] = set()
+        self._link_targets: dict[str, str] = {}
+
+    @classmethod
+    def of_commit(cls, repo: Repository, commit: str) -> "Snapshot":
+        return cls(repo, "commit", commit)
+
+    @classmethod
+    def of_index(cls, repo: Repository) -> "Snapshot":
+        return cls(repo, "index")
+
+    @classmethod
+    def of_worktree(cls, repo: Repository) -> "Snapshot":
+        """Untracked files that git does not ignore are part of it."""
+        return cls(repo, "worktree")
+
+    def prefetch(self, patterns: Iterable[str]) -> None:
+        """List, in one go, all that these patterns can match."""
+        if "" in self._prefixes:
+            return
+        prefixes, fragments = set(), set()
+        for wanted in map(pattern, patterns):
+            if wanted.negated or ".." in wanted.body.split("/") or self._has_listed(wanted):
+                continue
+            if wanted.prefix or not wanted.fragment or self.kind == "commit":
+                prefixes.add(wanted.prefix)
+            else:
+                fragments.add(wanted.fragment)
+        while len(prefixes) > _MOST_PATHSPECS:
+            depth = max(prefix.count("/") for prefix in prefixes)
+            prefixes = {"/".join(prefix.split("/")[:depth]) for prefix in prefixes}
+        if "" in prefixes or len(fragments) > _MOST_PATHSPECS:
+            self._list({""}, set())
+        elif prefixes or fragments:
+            self._list(prefixes, fragments)
+
+    def below(self, path: str) -> Files:
+        """The file at this exact path, or the files in this folder. No pattern, no link."""
+        if not self._covers(path):
+            self._list({path}, set())
+        return {found: self._files[found] for found in self._range(path)}
+
+    def select(self, patterns: Collection[str]) -> Files:
+        """The files that match; the last pattern that matches a file decides."""
+        self.prefetch(patterns)
+        chosen: Files = {}
+        for wanted in map(pattern, patterns):
+            if wanted.negated:
+                chosen = {path: entry for path, entry in chosen.items() if not wanted.matches(path)}
+            else:
+                chosen.update((path, self._files[path]) for path in self._matching(wanted))
+        return chosen
+
+    def follow(self, patterns: Collection[str]) -> Files:
+        """Like `select`, with the target of each symlink and whatever a path leads through."""
+        chosen = self.select(patterns)
+        pending = [path for path, entry in chosen.items() if entry.startswith(SYMLINK)]
+        for wanted in map(pattern, patterns):
+            if "/" in wanted.body and wanted.prefix and not wanted.negated:
+                real, passed = self.trace(wanted.prefix)
+                chosen.update(passed)
+                if passed and real is not None:
+                    beyond = self.select([f"/{real}{wanted.body[len(wanted.prefix) :]}"])
+                    chosen.update(beyond)
+                    pending += [path for path in beyond if beyond[path].startswith(SYMLINK)]
+        seen = set(pending)
+        self._read_links(pending)
+        while pending:
+            real, passed = self.trace(pending.pop())
+            reached = {} if real is None else self.below(real)
+            chosen.update(passed)
+            chosen.update(reached)
+            links = {path for path, entry in reached.items() if entry.startswith(SYMLINK)} - seen
+            seen |= links
+            pending += links
+        return chosen
+
+    def trace(self, path: str) -> tuple[str | None, Files]:
+        """Where a path really leads (None: out of the repository), and the links on the way.
+
+        A submodule on the way counts as a link, and ends the search.
+        """
+        passed: Files = {}
+        for _ in range(_MOST_LINK_HOPS):
+            path = posixpath.normpath(path)
+            if path == ".." or path.startswith(("/", "../")):
+                break
+            if path == ".":
+                return "", passed
+            link = self._first_link(path)
+            if link is None:
+                return path, passed
+            passed[link] = self._files[link]
+            if passed[link].startswith(SUBMODULE):
+                return path, passed
+            self._read_links([link])
+            target = posixpath.join(posixpath.dirname(link), self._link_targets[link])
+            path = target + path[len(link) :]
+        return None, passed
+
+    def read(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        """The content of listed files. A symlink's content is its target's name."""
+        stored: dict[str, list[str]] = {}
+        for path in paths:
+            if path not in self._unstaged:
+                stored.setdefault(object_id(self._files[path]), []).append(path)
+            elif self._files[path].startswith(SYMLINK):
+                yield path, os.fsencode(os.readlink(self.repo.path(path)))
+            else:
+                yield path, read_bytes(self.repo.path(path))
+        for blob, content in self.repo.read_objects(stored):
+            for path in stored[blob]:
+                yield path, content
+
+    def derive(
+        self,
+        name: str,
+        kind: type[T],
+        paths: Iterable[str],
+        function: Callable[[str, bytes], T],
+        variant: str = "",
+    ) -> dict[str, T]:
+        """`function(path, content)` for each listed file, cached by blob id under `name`."""
+        keys = {f"{object_id(self._files[path])}{variant} {path}": path for path in paths}
+        derived: dict[str, T] = {}
+
+        def derive_missing(missing: list[str]) -> Iterator[tuple[str, T]]:
+            key_of = {keys[key]: key for key in missing}
+            for path, content in self.read(key_of):
+                derived[path] = function(path, content)
+                blob = object_id(self._files[path])
+                # A file on disk may have changed since git hashed it.
+                if path not in self._unstaged or hash_object("blob", content, blob) == blob:
+                    yield key_of[path], derived[path]
+
+        cached = self.repo.cache.lookup(name, kind, keys, derive_missing)
+        return {path: cached[key] if key in cached else derived[path] for key, path in keys.items()}
+
+    def _list(self, prefixes: set[str], fragments: set[str]) -> None:
+        narrow = prefixes - {""}
+        pathspecs = [f":(literal){prefix}" for prefix in narrow]
+        pathspecs += [f"*{fragment}*" for fragment in fragments]
+        if self.kind == "commit":
+            found = listing.list_tree(self.repo, self.commit, narrow)
+        elif self.kind == "index":
+            found = listing.list_index(self.repo, pathspecs)
+        else:
+            found, unstaged, untracked = listing.list_worktree(self.repo, pathspecs)
+            self._unstaged |= unstaged - self._files.keys()
+            self.untracked |= untracked
+        self._prefixes |= prefixes
+        self._fragments |= fragments
+        # What was listed first stands, so that one snapshot never gives two answers.
+        self._files = found | self._files
+        self._sorted = sorted(self._files)
+        self._by_name = None
+
+    def _has_listed(self, wanted: Pattern) -> bool:
+        return self._covers(wanted.prefix) or wanted.fragment in self._fragments
+
+    def _covers(self, path: str) -> bool:
+        while path and path not in self._prefixes:
+            path = path.rpartition("/")[0]
+        return path in self._prefixes
+
+    def _range(self, path: str) -> list[str]:
+        if not path:
+            return self._sorted
+        if path in self._files:
+            return [path]
+        start = bisect_left(self._sorted, f"{path}/")
+        return self._sorted[start : bisect_left(self._sorted, f"{path}0", start)]  # "0" follows "/"
+
+    def _matching(self, wanted: Pattern) -> Iterable[str]:
+        if wanted.is_literal and wanted.anchored:
+            return self._range(wanted.body)
+        if wanted.is_literal:
+            named = self._names().get(wanted.body, ())
+            return [path for found in named for path in self._range(found)]
+        fragment = wanted.fragment
+        candidates = self._range(wanted.prefix)
+        return [path for path in candidates if fragment in path and wanted.matches(path)]
+
+    def _names(self) -> dict[str, list[str]]:
+        """Every listed file and folder, by the last part of its path."""
+        if self._by_name is None:
+            self._by_name = {}
+            seen: set[str] = set()
+            for path in self._sorted:
+                while path and path not in seen:
+                    seen.add(path)
+                    folder, _, name = path.rpartition("/")
+                    self._by_name.setdefault(name, []).append(path)
+                    path = folder
+        return self._by_name
+
+    def _first_link(self, path: str) -> str | None:
+        parts = path.split("/")
+        if not self.below(path) and len(parts) > 1:
+            self.below(parts[0])
+        for end in range(1, len(parts) + 1):
+            start = "/".join(parts[:end])
+            if self._files.get(start, "").startswith((SYMLINK, SUBMODULE)):
+                return start
+        return None
+
+    def _read_links(self, links: Iterable[str]) -> None:
+        unread = [link for link in links if link not in self._link_targets]
+        self._link_targets.update((link, os.fsdecode(name)) for link, name in self.read(unread))

@@ -1,0 +1,1 @@
+"""What the hooks do, and their installation."""

@@ -1,0 +1,1 @@
+"""Subjects and judges: whatever answers a prompt."""

@@ -1,0 +1,1 @@
+"""Fixtures that build and install the package."""
