@@ -1,0 +1,105 @@
+"""The config and all the cases of one snapshot."""
+
+import os
+from hashlib import sha256
+
+from msgspec import Struct
+
+from evalgit import layout
+from evalgit.cases.config import Config, parse_config
+from evalgit.cases.entries import CaseFile, Entry
+from evalgit.cases.stamps import fingerprint
+from evalgit.errors import EvalgitError
+from evalgit.files import read_bytes
+from evalgit.git.listing import SUBMODULE, SYMLINK, Files
+from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
+from evalgit.terminal import command
+
+_NAMES = (layout.CONFIG, layout.GOLDEN_SET, layout.PRIVATE_SET)
+
+
+class Suite(Struct, frozen=True):
+    snapshot: Snapshot
+    config: Config
+    files: dict[str, CaseFile]
+    entries: dict[str, Entry]
+
+    def require_cases(self) -> None:
+        if self.entries:
+            return
+        if self.snapshot.kind != "worktree" and os.path.isdir(self.snapshot.repo.path(layout.EVAL)):
+            raise EvalgitError(
+                f"no cases in this {self.snapshot.kind}. If you have written some, "
+                f"commit them: git add {layout.EVAL} && git commit"
+            )
+        raise EvalgitError(
+            f"no cases in {layout.GOLDEN_SET} or {layout.CASES}. To start: {command('init')}"
+        )
+
+
+def load_config(snapshot: Snapshot) -> Config:
+    files = snapshot.below(layout.EVAL)
+    _refuse_unreadable(files)
+    if layout.CONFIG not in files:
+        return Config()
+    return snapshot.derive("config", Config, [layout.CONFIG], parse_config)[layout.CONFIG]
+
+
+def load_suite(snapshot: Snapshot, *, private: bool = False) -> Suite:
+    """With `private`, the main worktree's private cases are laid over the snapshot's."""
+    config = load_config(snapshot)
+
+    def parse(path: str, content: bytes) -> CaseFile:
+        from evalgit.cases.parsing import parse_case_file
+
+        return parse_case_file(path, content, config.privacy)
+
+    paths = [path for path in snapshot.below(layout.EVAL) if layout.is_case_file(path)]
+    paths.sort(key=lambda path: path != layout.GOLDEN_SET)
+    files = snapshot.derive("cases", CaseFile, paths, parse, fingerprint(config.privacy)[:16])
+    if private and has_private_cases(snapshot.repo):
+        content = read_bytes(location(snapshot.repo, layout.PRIVATE_SET))
+        key = sha256(content).hexdigest()
+        files[layout.PRIVATE_SET] = snapshot.repo.cache.lookup(
+            "private-cases", CaseFile, [key], lambda _: [(key, parse(layout.PRIVATE_SET, content))]
+        )[key]
+    return Suite(snapshot, config, files, _by_id(files))
+
+
+def has_private_cases(repo: Repository) -> bool:
+    return os.path.exists(location(repo, layout.PRIVATE_SET))
+
+
+def location(repo: Repository, path: str) -> str:
+    """Where one of evalgit's files is on disk."""
+    return os.path.join(repo.main_root if layout.is_private(path) else repo.root, path)
+
+
+def _by_id(files: dict[str, CaseFile]) -> dict[str, Entry]:
+    entries: dict[str, Entry] = {}
+    for file in files.values():
+        for entry in file.entries:
+            first = entries.setdefault(entry.case.id, entry)
+            if first is not entry:
+                raise EvalgitError(
+                    f"{entry.where}: the id `{entry.case.id}` is repeated; it is also at "
+                    f"{first.where}. Rename one, for example to `{entry.case.id}-2`"
+                )
+    return entries
+
+
+def _refuse_unreadable(files: Files) -> None:
+    """Cases that evalgit passed over in silence would be a false green."""
+    for path, entry in files.items():
+        if entry.startswith((SYMLINK, SUBMODULE)) and (
+            layout.is_own(path)
+            or path == layout.EVAL
+            or f"{path}/".startswith((layout.CASES, layout.HISTORY))
+        ):
+            raise EvalgitError(f"{path} is a symlink or submodule; put the real files there")
+        if path.startswith(layout.HISTORY) or path in _NAMES or layout.is_case_file(path):
+            continue
+        meant = path[:5] + path[5:].lower().replace("-", "_").replace(".yml", ".yaml")
+        if meant in _NAMES or layout.is_case_file(meant):
+            raise EvalgitError(f"evalgit does not read {path}; rename it to {meant}")
