@@ -1,0 +1,43 @@
+"""`install` and `uninstall`."""
+
+import click
+
+from evalgit.errors import FINE
+from evalgit.git.repository import Repository
+from evalgit.terminal import say
+
+
+@click.command()
+@click.option(
+    "--pre-commit",
+    "with_framework",
+    is_flag=True,
+    help="Also add evalgit to .pre-commit-config.yaml.",
+)
+@click.option("--repo", "url", metavar="URL", help="Where the framework clones evalgit from.")
+@click.option("--rev", metavar="REV", help="The tag or commit of --repo.")
+def install(with_framework: bool, url: str | None, rev: str | None) -> int:
+    """Install the git hooks. Hooks that are already there keep running."""
+    from evalgit.hooks.install import plan
+
+    if (url or rev) and not (url and rev and with_framework):
+        raise click.UsageError("--repo and --rev go together, and with --pre-commit.")
+    repo = Repository()
+    steps = plan.install_with_framework(repo, url, rev) if with_framework else plan.install(repo)
+    for line in steps:
+        say(line)
+    return FINE
+
+
+@click.command()
+def uninstall() -> int:
+    """Remove the git hooks, and put back what was there."""
+    from evalgit.hooks.install import plan
+
+    changed = False
+    for line in plan.uninstall(Repository()):
+        say(line)
+        changed = True
+    if not changed:
+        say("evalgit has no hooks here.")
+    return FINE

@@ -1,0 +1,83 @@
+"""What the pre-commit framework, or prek, is set up to run in a repository."""
+
+import os
+import re
+from typing import Any
+
+from evalgit.errors import EvalgitError
+from evalgit.files import decode, read_bytes
+from evalgit.git.repository import Repository
+from evalgit.hooks.install.folder import earlier_hook, hooks_folder, is_shim, runs, script
+from evalgit.terminal import command
+
+CONFIG = ".pre-commit-config.yaml"
+VALIDATE, GATE, GATE_STAGED = "evalgit-validate", "evalgit-gate", "evalgit-gate-staged"
+
+_CALLS_FRAMEWORK = r"(?m)^[^#\n]*(\bhook-impl\b|\b(pre[-_]commit|prek)['\"]? +run\b)"
+_CALLS_GATE = r"(?m)^[^#\n]*\bevalgit['\"]? +hook +pre-push\b"
+
+
+def unwired_gate(repo: Repository) -> str | None:
+    """A message with the remedy, if the gate is configured but no push would run it."""
+    if os.environ.get("CI", "").lower() not in ("", "0", "false"):
+        return None
+    if is_wired(repo, "pre-push") or _calls_gate_itself(repo) or GATE not in configured(repo):
+        return None
+    return (
+        f"{CONFIG} has {GATE}, but this clone has no pre-push hook to run it, "
+        f"so pushes are not checked.\nRun: {command('install')}"
+    )
+
+
+def is_wired(repo: Repository, hook: str) -> bool:
+    """Whether git starts the framework for this hook."""
+    return any(re.search(_CALLS_FRAMEWORK, text) for text in _started_by_git(repo, hook))
+
+
+def configured(repo: Repository) -> set[str]:
+    """The ids of the hooks in the framework's config."""
+    path = repo.path(CONFIG)
+    if not os.path.isfile(path):
+        return set()
+    config = parse(decode(read_bytes(path), CONFIG))
+    return {name for source in entries(config, "repos") for name in hook_ids(source)}
+
+
+def parse(text: str) -> Any:
+    import yaml
+
+    try:
+        return yaml.load(text, yaml.CSafeLoader)
+    except (yaml.YAMLError, ValueError) as error:
+        raise EvalgitError(f"{CONFIG} is not valid YAML: {error}") from None
+
+
+def entries(mapping: object, key: str) -> list[Any]:
+    """The list under a key. Any other shape is the framework's to complain about."""
+    found = mapping.get(key) if isinstance(mapping, dict) else None
+    return found if isinstance(found, list) else []
+
+
+def hook_ids(source: object) -> set[str]:
+    hooks = (hook for hook in entries(source, "hooks") if isinstance(hook, dict))
+    return {hook["id"] for hook in hooks if isinstance(hook.get("id"), str)}
+
+
+def _calls_gate_itself(repo: Repository) -> bool:
+    path = os.path.join(hooks_folder(repo), "pre-push")
+    if runs(path) and is_shim(path):
+        return True
+    return any(re.search(_CALLS_GATE, text) for text in _started_by_git(repo, "pre-push"))
+
+
+def _started_by_git(repo: Repository, hook: str) -> list[str]:
+    """The text of the scripts and commands that run for a hook."""
+    folder = hooks_folder(repo)
+    path = os.path.join(folder, hook)
+    files = [path, earlier_hook(folder, hook)] if runs(path) and is_shim(path) else [path]
+    texts = [os.fsdecode(script(file)) for file in files if runs(file)]
+    # prek registers in git's config where git supports that, and leaves no file. An older git
+    # ignores those entries, and has no `hook list` either.
+    for name in (repo.ask("hook", "list", hook) or "").splitlines():
+        texts.append(repo.ask("config", f"hook.{name}.command") or "")
+    return texts

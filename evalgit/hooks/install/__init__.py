@@ -1,0 +1,1 @@
+"""Wiring evalgit into a repository, and taking it out again."""

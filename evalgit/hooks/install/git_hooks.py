@@ -1,0 +1,76 @@
+"""The native git hooks of a repository, and the settings that their shims read."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from contextlib import suppress
+
+from evalgit.errors import EvalgitError
+from evalgit.files import locked
+from evalgit.git.repository import Repository
+from evalgit.hooks.install import shims
+from evalgit.hooks.install.folder import hooks_folder
+from evalgit.terminal import launcher
+
+HOOKS = ("pre-commit", "pre-push")
+
+_COMMAND = "evalgit.command"
+_MADE_FOLDER = "evalgit.madeHooksFolder"
+
+
+def install(repo: Repository, hooks: Sequence[str] = HOOKS) -> list[str]:
+    folder = hooks_folder(repo)
+    if os.path.lexists(folder) and not os.path.isdir(folder):
+        raise EvalgitError(
+            f"git looks for hooks in {folder}, which is not a folder, so no hook can run. "
+            "`git config --show-origin core.hooksPath` shows where that is set."
+        )
+    with locked(repo.common_dir):
+        if not os.path.isdir(folder):
+            os.makedirs(folder)
+            repo.git("config", "--local", _MADE_FOLDER, "true")
+        for hook in hooks:
+            shims.refuse_aliases(folder, hook)
+        repo.git("config", "--local", _COMMAND, shlex.join(launcher()))
+        notes = [note for hook in hooks for note in shims.place(folder, hook)]
+    if _is_shared(repo, folder):
+        notes.append(
+            f"Other repositories may use {folder}: the shims check those that have evalgit cases."
+        )
+    elif _has_changes_to_commit(repo, folder):
+        notes.append(f"Commit the changes in {folder}: they hold no path of this machine.")
+    return notes
+
+
+def remove(repo: Repository, hooks: Sequence[str]) -> list[str]:
+    folder = hooks_folder(repo)
+    with locked(repo.common_dir):
+        notes = [note for hook in hooks for note in shims.remove(folder, hook)]
+    if notes and _is_shared(repo, folder):
+        notes.append(f"Any other repository that uses {folder} loses these checks too.")
+    return notes
+
+
+def uninstall(repo: Repository) -> list[str]:
+    notes = remove(repo, HOOKS)
+    if repo.ask("config", "--local", _MADE_FOLDER):
+        with suppress(OSError):  # It stays if someone has put a hook of their own in it.
+            os.rmdir(hooks_folder(repo))
+    for key in (_COMMAND, _MADE_FOLDER):
+        repo.ask("config", "--local", "--unset-all", key)
+    return notes
+
+
+def _is_shared(repo: Repository, folder: str) -> bool:
+    return not any(_holds(top, folder) for top in (repo.common_dir, repo.root, repo.main_root))
+
+
+def _has_changes_to_commit(repo: Repository, folder: str) -> bool:
+    if _holds(repo.common_dir, folder):
+        return False
+    return bool(repo.ask("status", "--porcelain", "--", f":(literal){folder}"))
+
+
+def _holds(top: str, path: str) -> bool:
+    top = os.path.realpath(top)
+    return os.path.commonpath([top, path]) == top

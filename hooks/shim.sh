@@ -1,0 +1,19 @@
+#!/bin/sh
+# evalgit shim @CHECKSUM@: written by `evalgit install`, removed by `evalgit uninstall`.
+set +e
+hook=@HOOK@
+@CHAIN@
+# This file may be shared or committed, so the path to evalgit is in the clone's own config.
+evalgit=$(git config evalgit.command) ||
+    [ -n "$(git ls-files -- Eval/golden_set.yaml Eval/cases Eval/EvalHistory)" ] || exit 0
+exists() { [ -x "${1-}" ]; }
+eval "exists $evalgit" || evalgit=evalgit
+
+eval "$evalgit"' hook "$hook" "$@"' && exit 0
+status=$?
+eval "$evalgit --version" >/dev/null 2>&1 || cat >&2 <<END
+evalgit: blocked, because evalgit is missing or does not start, so the $hook hook checked nothing.
+Install evalgit again, then run its \`install\` command in this repository.
+To go on unchecked this once, give git --no-verify.
+END
+exit "$status"
