@@ -24,6 +24,8 @@ _NEW_FILE, _NEW_KEY = "repos:  # file made by evalgit install", "repos:  # by ev
 
 
 def add(repo: Repository, url: str | None = None, rev: str | None = None) -> list[str]:
+    if repo.is_bare:
+        raise EvalgitError(f"{repo.root} is bare, so it has no working tree to hold {CONFIG}")
     path = repo.path(CONFIG)
     data = read_bytes(path) if os.path.exists(path) else f"{_NEW_FILE}\n".encode()
     text = decode(data, CONFIG)
@@ -91,6 +93,7 @@ def _other_hooks(text: str) -> list[set[str]]:
 
 def _spliced(text: str, entry: dict[str, Any], newline: str, *, add_types: bool) -> str:
     root = yaml.compose(text, yaml.CSafeLoader)
+    assert isinstance(root, yaml.MappingNode)
     key, value = next((pair for pair in root.value if pair[0].value == "repos"), root.value[0])
     margin = key.start_mark.column
     if getattr(value, "flow_style", False):

@@ -99,8 +99,10 @@ def _set_aside(path: str) -> str:
     return free
 
 
-def _same(one: str, other: str) -> bool:
-    return os.path.isfile(one) and os.path.isfile(other) and read_bytes(one) == read_bytes(other)
+def _same(earlier: str, slot: str) -> bool:
+    if os.path.islink(earlier) != os.path.islink(slot):
+        return False  # One may be the only copy, and the other a link to it.
+    return all(map(os.path.isfile, (earlier, slot))) and read_bytes(earlier) == read_bytes(slot)
 
 
 def _render(hook: str, *, chained: bool) -> bytes:
