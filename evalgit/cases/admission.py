@@ -1,5 +1,6 @@
 """Admission: the gates that need the config, the other cases or the tree, added to a case's own."""
 
+import os
 from collections.abc import Iterable, Iterator
 
 from evalgit import layout
@@ -97,7 +98,7 @@ class Admission:
             return f"`{text}`, which matches no file in this {snapshot.kind}"
         if snapshot.repo.ask("check-ignore", "--", text.strip("/")):
             return f"`{text}`, which git ignores, so no commit would hold it"
-        nearby = [path for path in snapshot.select([text.strip("./")[:2] + "*"])][:2000]
+        nearby = list(snapshot.select([os.path.basename(text.strip("./"))[:2] + "*"]))[:2000]
         hint = suggestion(text.replace("\\", "/"), nearby)
         return f"`{text}`, which matches no file that git would commit.{hint}".removesuffix(".")
 

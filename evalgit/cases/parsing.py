@@ -44,7 +44,8 @@ def split(document: Document) -> tuple[CaseList, list[tuple[Place, Any]]]:
         return CaseList(), [((number,), item) for number, item in enumerate(data) if item]
     if data is not None and not isinstance(data, dict):
         raise document.error((), "expected a `cases:` list or one case")
-    fields = dict(data or {})
+    # `x-` keys are a place for anchors that several cases share.
+    fields = {key: value for key, value in (data or {}).items() if not key.startswith("x-")}
     items = fields.pop("cases", None) or []
     header = document.build(fields, CaseList)
     if header.version not in (None, "2", "2.0"):

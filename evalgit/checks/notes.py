@@ -1,0 +1,23 @@
+"""How a check says that it failed."""
+
+from evalgit.terminal import excerpt
+
+_WIDTH = 120
+
+
+class Failure(Exception):
+    """A definite failure.
+
+    `quoted` is the whole of any text that the note quotes a part of. It is scanned for secrets
+    too, since a cut can leave most of a secret and hide what gave it away.
+    """
+
+    def __init__(self, note: str, quoted: str = "", rank: int | None = None) -> None:
+        super().__init__(note)
+        self.quoted = quoted
+        self.rank = rank
+
+
+def quote(text: str, around: str = "") -> str:
+    start = max(0, text.lower().find(around.lower()) - _WIDTH // 3) if len(text) > _WIDTH else 0
+    return f'"{"…" * bool(start)}{excerpt(text[start:], _WIDTH)}"'

@@ -1,0 +1,97 @@
+"""The trajectory matchers."""
+
+from evalgit.cases.schema import Case
+from evalgit.cases.steps import Step, step
+from evalgit.checks.notes import Failure, quote
+from evalgit.errors import TrialError
+from evalgit.evidence.answers import Answer, ToolCall
+from evalgit.terminal import excerpt, some
+
+
+def check_trajectory(case: Case, answer: Answer) -> None:
+    if answer.trajectory is None:
+        raise TrialError(
+            "the subject reported no trajectory. A command needs `output: json`, and it or a "
+            "function must give a `trajectory` list, even an empty one"
+        )
+    calls = [(call, input_text(call.input)) for call in answer.trajectory]
+    for forbidden in map(step, case.forbidden_trajectory or ()):
+        for call, text in calls:
+            if forbidden.matches(call.tool, text):
+                made = "tried" if call.denied else "called"
+                raise Failure(
+                    f"`{forbidden.text}` is forbidden; it {made} {call.tool} {quote(text)}", text
+                )
+    if case.expected_trajectory is None:
+        return
+    steps = [step(text) for text in case.expected_trajectory]
+    fits = [
+        [
+            n
+            for n, (call, text) in enumerate(calls)
+            if not call.denied and each.matches(call.tool, text)
+        ]
+        for each in steps
+    ]
+    if fault := _MATCHERS[case.match_mode](steps, fits, len(calls)):
+        observed = some([_describe(call, text) for call, text in calls], 8) or "no calls"
+        raise Failure(f"{fault}; observed {observed}", "\n".join(text for _, text in calls))
+
+
+def input_text(value: object) -> str:
+    """The values in a call's input. Its keys are not what the agent asked for."""
+    if isinstance(value, dict):
+        return input_text(list(value.values()))
+    if isinstance(value, list):
+        return " ".join(map(input_text, value))
+    return "" if value is None else str(value)
+
+
+def _exact(steps: list[Step], fits: list[list[int]], calls: int) -> str | None:
+    for number, each in enumerate(steps):
+        if number not in fits[number]:
+            return f"call {number + 1} should be `{each.text}`"
+    return f"expected only {len(steps)} of the {calls} calls" if calls > len(steps) else None
+
+
+def _in_order(steps: list[Step], fits: list[list[int]], _: int) -> str | None:
+    position = -1
+    for number, each in enumerate(steps):
+        if not fits[number]:
+            return f"`{each.text}` was never called"
+        position = next((call for call in fits[number] if call > position), -1)
+        if position < 0:
+            return f"`{each.text}` is out of order: it must follow `{steps[number - 1].text}`"
+    return None
+
+
+def _any_order(steps: list[Step], fits: list[list[int]], _: int) -> str | None:
+    """A bipartite matching: an early, loose step gives up a call that a later one needs."""
+    step_of: dict[int, int] = {}
+    call_of: dict[int, int] = {}
+    for number, each in enumerate(steps):
+        wanted_by: dict[int, int] = {}
+        frontier, free = [number], None
+        while frontier and free is None:
+            claimant = frontier.pop()
+            for call in fits[claimant]:
+                if call not in wanted_by:
+                    wanted_by[call] = claimant
+                    if call not in step_of:
+                        free = call
+                        break
+                    frontier.append(step_of[call])
+        if free is None:
+            how = "has no call of its own" if fits[number] else "was never called"
+            return f"`{each.text}` {how}"
+        while free is not None:
+            claimant = step_of[free] = wanted_by[free]
+            call_of[claimant], free = free, call_of.get(claimant)
+    return None
+
+
+def _describe(call: ToolCall, text: str) -> str:
+    return f"{call.tool} {excerpt(text, 30)}".strip() + " (denied)" * call.denied
+
+
+_MATCHERS = {"exact": _exact, "in_order": _in_order, "any_order": _any_order}

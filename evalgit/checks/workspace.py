@@ -1,0 +1,76 @@
+"""The files that checks look at, and the folder that probes run in."""
+
+import os
+import threading
+from typing import Protocol
+
+from evalgit.cases.refs import real_file, regular_files, select_inputs
+from evalgit.cases.sections import markdown
+from evalgit.checks.notes import Failure
+from evalgit.errors import TrialError
+from evalgit.files import read_bytes
+from evalgit.git.snapshot import Snapshot
+from evalgit.processes import Finished, Processes
+
+MOST_FILE_BYTES = 256 << 20
+
+
+class Workspace(Protocol):
+    def text(self, path: str) -> str:
+        """Raises Failure for a file that is not there."""
+
+    def shell(self, command: str, timeout: float) -> Finished: ...
+
+
+class Checkout:
+    """The working tree, as far as git would commit it."""
+
+    def __init__(self, snapshot: Snapshot, processes: Processes) -> None:
+        self._snapshot = snapshot
+        self._processes = processes
+        self._lock = threading.Lock()
+        self._texts: dict[str, str] = {}
+
+    def text(self, path: str) -> str:
+        with self._lock:
+            if path not in self._texts:
+                self._texts[path] = self._read(path)
+            return self._texts[path]
+
+    def paths(self, patterns: list[str]) -> list[str]:
+        with self._lock:
+            return sorted(regular_files(select_inputs(self._snapshot, patterns)))
+
+    def shell(self, command: str, timeout: float) -> Finished:
+        return self._processes.shell(command, self._snapshot.repo.root, timeout)
+
+    def _read(self, path: str) -> str:
+        snapshot = self._snapshot
+        real = real_file(snapshot, path) or self._in_submodule(path)
+        if real is None:
+            on_disk = os.path.exists(snapshot.repo.path(path))
+            raise Failure(
+                f"{path} is {'not a file that git would commit' if on_disk else 'missing'}"
+            )
+        if os.path.exists(snapshot.repo.path(real)):  # On disk, filters such as LFS have run.
+            return read_text(snapshot.repo.path(real), path)
+        return markdown(dict(snapshot.read([real]))[real])
+
+    def _in_submodule(self, path: str) -> str | None:
+        real, passed = self._snapshot.trace(path)
+        module = next((link for link in passed if real and real.startswith(f"{link}/")), None)
+        if real is None or module is None:
+            return None
+        repo = self._snapshot.repo
+        if not os.path.exists(repo.path(f"{module}/.git")):
+            raise TrialError(f"{module} is not checked out; run `git submodule update --init`")
+        listed = repo.ask("-C", module, "ls-files", "-s", "--", real[len(module) + 1 :])
+        return (
+            real if (listed or "").startswith("100") and os.path.isfile(repo.path(real)) else None
+        )
+
+
+def read_text(location: str, name: str) -> str:
+    if os.path.getsize(location) > MOST_FILE_BYTES:
+        raise TrialError(f"{name} is over the limit of {MOST_FILE_BYTES >> 20} MiB for a check")
+    return markdown(read_bytes(location))

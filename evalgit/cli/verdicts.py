@@ -1,0 +1,60 @@
+"""`status`, `gate` and `hook`."""
+
+import click
+
+from evalgit.cli.options import json_option
+from evalgit.errors import FINE
+from evalgit.evidence.assessment import Assessment
+from evalgit.evidence.display import show_findings
+from evalgit.evidence.findings import Findings
+from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
+from evalgit.hooks import dispatch
+from evalgit.terminal import say, say_json, some
+
+
+@click.command()
+@json_option
+def status(as_json: bool) -> int:
+    """Show what is stale or failing in the working tree, and why.
+
+    It includes private cases and untracked files, runs nothing, and exits 0 even when blocked.
+    """
+    assessment = Assessment(Snapshot.of_worktree(Repository()), private=True)
+    assessment.suite.require_cases()
+    findings = Findings(assessment)
+    if as_json:
+        say_json(findings.as_json())
+        return FINE
+    if reports := sorted(assessment.snapshot.untracked.intersection(assessment.reports)):
+        say(f"Not committed yet: {some(reports, 2)}", "yellow")
+    show_findings(findings, "working tree")
+    return FINE
+
+
+@click.command()
+@click.argument("revision", required=False)
+@click.option("--staged", is_flag=True, help="Judge the index instead of a commit.")
+@click.option("--private", is_flag=True, help="Add your private cases, as a push of HEAD does.")
+@json_option
+def gate(revision: str | None, staged: bool, private: bool, as_json: bool) -> int:
+    """Give the verdict on a commit (default HEAD), offline.
+
+    \b
+    Examples:
+      evalgit gate
+      evalgit gate origin/main --json
+    """
+    from evalgit.hooks.gate import gate as judge
+
+    if staged and revision:
+        raise click.UsageError("give a revision or --staged, not both")
+    return judge(revision or "HEAD", staged=staged, private=private, as_json=as_json)
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("name", type=click.Choice(list(dispatch.HOOKS)))
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def hook(name: str, arguments: tuple[str, ...]) -> int:
+    """What the installed hooks call."""
+    return dispatch.run_hook(name, list(arguments))

@@ -1,0 +1,106 @@
+"""Where every case of one snapshot stands."""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec import Struct
+
+from evalgit.cases.admission import Admission
+from evalgit.cases.entries import Entry, Problem
+from evalgit.cases.suite import load_suite
+from evalgit.evidence.digests import Binder, Binding, code_digest
+from evalgit.evidence.ledger import Ledger
+from evalgit.evidence.reports import Report
+from evalgit.evidence.verdict import Policy, State, Tally, tally_trials
+from evalgit.git.snapshot import Snapshot
+
+_NO_TRIALS = Tally()
+
+
+class Standing(Struct, gc=False):
+    entry: Entry
+    binding: Binding
+    policy: Policy
+    problems: list[Problem]
+    tally: Tally = _NO_TRIALS
+    state: State = "never_run"
+
+    @property
+    def id(self) -> str:
+        return self.entry.case.id
+
+    @property
+    def gates(self) -> bool:
+        # A hand edit to `tier` or `gating` outdates the stamp, so it cannot slip a case out.
+        return self.entry.case.is_gating or self.state == "unstamped"
+
+    @property
+    def blocks(self) -> bool:
+        return self.state != "passed" and self.gates
+
+
+class Assessment:
+    """`cases` holds the active and stable cases, and any other whose stamp is outdated."""
+
+    def __init__(self, snapshot: Snapshot, *, private: bool = False) -> None:
+        self.snapshot = snapshot
+        self.suite = load_suite(snapshot, private=private)
+        self.admission = Admission(self.suite)
+        self.binder = Binder(self.admission)
+        self.ledger = Ledger(snapshot, private=private)
+        self.cases = self.stand(
+            entry
+            for entry in self.suite.entries.values()
+            if entry.case.is_live or (entry.case.validated_by_4gate and not entry.is_stamped)
+        )
+        self.reports = self.ledger.concerning({case.binding.digest for case in self.cases})
+        self.weigh(self.cases, self.reports)
+
+    @property
+    def green(self) -> bool:
+        return any(case.gates for case in self.cases) and not self.blocking
+
+    @property
+    def blocking(self) -> list[Standing]:
+        return [case for case in self.cases if case.blocks]
+
+    @property
+    def code_digest(self) -> str:
+        return code_digest(case.binding.digest for case in self.cases if not case.entry.private)
+
+    def stand(self, entries: Iterable[Entry]) -> list[Standing]:
+        """Bind and admit cases, before any trial is counted."""
+        chosen = list(entries)
+        self.binder.prefetch(chosen)
+        repeats, problems = self.suite.config.repeats, self.admission.problems
+        return [
+            Standing(
+                entry,
+                self.binder.bind(entry),
+                Policy(*repeats(entry.case), bool(entry.case.redline)),
+                problems(entry),
+            )
+            for entry in chosen
+        ]
+
+    def weigh(self, cases: list[Standing], reports: Mapping[str, Report]) -> None:
+        """Set the tally and state of each case from these reports."""
+        tallies = tally_trials(reports, {case.binding.digest for case in cases})
+        unproven = {}
+        for case in cases:
+            case.tally = tallies.get(case.binding.digest, _NO_TRIALS)
+            case.state = case.policy.state(case.tally)
+            if case.state == "stale" and not case.tally.trials:
+                unproven[case.id] = case
+        for _, ids in self.ledger.naming(unproven) if unproven else ():
+            for ran_before in ids:
+                unproven.pop(ran_before, None)
+        for case in unproven.values():
+            case.state = "never_run"
+        for case in cases:
+            if not case.entry.is_stamped or (case.problems and not _lost_an_input(case)):
+                case.state = "unstamped"
+
+
+def _lost_an_input(case: Standing) -> bool:
+    """Deleting a file that the config names is a change like any other: the case is stale."""
+    return case.state == "stale" and all(problem.gate == "inputs" for problem in case.problems)

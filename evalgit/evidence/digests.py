@@ -1,0 +1,146 @@
+"""Binding a case to the content that it tests."""
+
+import os
+from collections.abc import Collection, Iterable
+from hashlib import sha256
+
+import msgspec
+from msgspec import Struct
+
+from evalgit.cases.admission import Admission
+from evalgit.cases.config import Responder
+from evalgit.cases.entries import Entry
+from evalgit.cases.refs import select_inputs
+from evalgit.cases.schema import Case
+from evalgit.cases.stamps import canonical, fingerprint
+from evalgit.evidence.named_files import command_patterns, support_patterns
+from evalgit.git.listing import Files
+
+# Any change to what goes into a digest makes every paid result stale, and needs a new number.
+SCHEME = 1
+
+WHOLE_TREE = ["/"]
+_NOT_SHAPING = ("timeout", "executable", "interpreter", "api_key_env", "inputs", "free")
+
+
+class InputSet:
+    """Files and settings that cases share, hashed once however many cases there are."""
+
+    def __init__(
+        self, files: Files, patterns: Collection[str] = (), settings: dict[str, str] | None = None
+    ) -> None:
+        self.files = files
+        self.patterns = patterns
+        self.settings = settings or {}
+        listing = "".join([f"{files[path]} {path}\0" for path in sorted(files)])
+        self.id = sha256(canonical(self.settings) + os.fsencode(listing)).hexdigest()
+        self.name = self.id[:16]
+
+
+class Binding(Struct, frozen=True, gc=False):
+    digest: str
+    sets: tuple[InputSet, ...]
+    answer_sets: str  # The ids of the sets that shape the answer, as against its grade.
+
+
+class Binder:
+    def __init__(self, admission: Admission) -> None:
+        self._admission = admission
+        self._snapshot = admission.suite.snapshot
+        self._config = admission.suite.config
+        self._sets: dict[object, InputSet] = {}
+        self._combinations: dict[object, tuple[tuple[InputSet, ...], str, str]] = {}
+
+    def prefetch(self, entries: Collection[Entry]) -> None:
+        """List what these cases read, with as few git processes as can be."""
+        patterns: list[str] = []
+        for case in {_binding_key(entry.case): entry.case for entry in entries}.values():
+            patterns += _check_patterns(case) + WHOLE_TREE * _reads_whole_tree(case)
+            if case.prompts and (subject := self._config.subject_of(case)):
+                patterns += _subject_inputs(subject, case) + support_patterns(subject)
+            if case.is_judged and self._config.judge:
+                patterns += support_patterns(self._config.judge)
+        self._admission.prefetch(entries, patterns)
+
+    def bind(self, entry: Entry) -> Binding:
+        key = _binding_key(entry.case)
+        if key not in self._combinations:
+            self._combinations[key] = self._combine(entry.case)
+        sets, all_ids, answer_ids = self._combinations[key]
+        digest = sha256(f"{SCHEME} {entry.tested} {all_ids}".encode()).hexdigest()
+        return Binding(digest, sets, answer_ids)
+
+    def _combine(self, case: Case) -> tuple[tuple[InputSet, ...], str, str]:
+        sets = []
+        if case.prompts and (subject := self._config.subject_of(case)):
+            sets.append(self._shared("subject", subject, _subject_inputs(subject, case)))
+        if _reads_whole_tree(case):
+            sets.append(self._shared("tree", Responder(), WHOLE_TREE))
+        own = self._admission.refs.files_of(case.affected_by or [])
+        own |= select_inputs(self._snapshot, case.probe.corpus or [])
+        own |= select_inputs(self._snapshot, _command_patterns(case))
+        if case.probe.file:
+            own |= self._snapshot.follow([f"./{case.probe.file}"])
+        # A file counts once, so naming an input again in `affected_by` makes nothing stale.
+        own = {path: own[path] for path in own if not any(path in other.files for other in sets)}
+        if own:
+            sets.append(InputSet(own, [*(case.affected_by or ()), *(case.probe.corpus or ())]))
+        answer_ids = " ".join(each.id for each in sets)
+        if case.is_judged and (judge := self._config.judge):
+            sets.append(self._shared("judge", judge, judge.inputs or []))
+        return tuple(sets), " ".join(each.id for each in sets), answer_ids
+
+    def _shared(self, role: str, responder: Responder, inputs: list[str]) -> InputSet:
+        key = role, canonical(responder), *inputs
+        if key not in self._sets:
+            files = select_inputs(self._snapshot, inputs)
+            files |= select_inputs(self._snapshot, support_patterns(responder))
+            settings = {
+                f"{role}.{name}": fingerprint(value)[:16]
+                for name, value in msgspec.to_builtins(responder).items()
+                if name not in _NOT_SHAPING
+            }
+            self._sets[key] = InputSet(files, inputs, settings)
+        return self._sets[key]
+
+
+def differing_files(one: Iterable[InputSet], other: Iterable[InputSet]) -> list[str]:
+    ours, theirs = ({inputs.id: inputs for inputs in sets} for sets in (one, other))
+    before, after = (
+        {item for name in sets.keys() - rest.keys() for item in sets[name].files.items()}
+        for sets, rest in ((ours, theirs), (theirs, ours))
+    )
+    return sorted({path for path, _ in before ^ after})
+
+
+def code_digest(case_digests: Iterable[str]) -> str:
+    return sha256(" ".join(sorted(case_digests)).encode()).hexdigest()
+
+
+def _binding_key(case: Case) -> object:
+    """Cases with the same key have the same inputs."""
+    roles = bool(case.prompts), case.is_judged, case.subject
+    if case.affected_by or case.verification or case.inputs is not None:
+        named = case.probe.file, case.probe.command, case.probe.negative_command
+        return roles, canonical((case.affected_by, case.inputs, case.probe.corpus, *named))
+    return roles
+
+
+def _subject_inputs(subject: Responder, case: Case) -> list[str]:
+    inputs = subject.inputs if case.inputs is None else case.inputs
+    return WHOLE_TREE if inputs is None else inputs
+
+
+def _reads_whole_tree(case: Case) -> bool:
+    return case.probe.command is not None and not case.affected_by
+
+
+def _command_patterns(case: Case) -> list[str]:
+    commands = filter(None, (case.probe.command, case.probe.negative_command))
+    return command_patterns("\n".join(commands))
+
+
+def _check_patterns(case: Case) -> list[str]:
+    probe = case.probe
+    patterns = [*(probe.corpus or ()), *_command_patterns(case)]
+    return [*patterns, f"./{probe.file}"] if probe.file else patterns

@@ -1,0 +1,73 @@
+"""Findings on a terminal: failures first, long lists folded by cause."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import TextIO
+
+from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.evidence.findings import Findings
+from evalgit.terminal import command, count, say, some
+
+_ORDER = ("failed", "error", "unstamped", "stale", "never_run")
+_MOST_CAUSES = 12
+
+
+def show_findings(findings: Findings, subject: str, to: TextIO | None = None) -> None:
+    assessment = findings.assessment
+    blocking = assessment.blocking
+    watched = [case for case in assessment.cases if case.state != "passed" and not case.gates]
+    show_cases(blocking, findings.reasons, to)
+    if watched:
+        say("Watched, and not blocking:", "dim", to=to)
+        show_cases(watched, findings.reasons, to)
+    say(f"{headline(assessment)} ({subject})", "green" if assessment.green else "red", to=to)
+    if failed := [case.id for case in blocking if case.state == "failed"]:
+        overrule = command("run", failed[0], "--overrule")
+        say(f'If it was only a flake: {overrule} "why"', "dim", to=to)
+    if step := findings.next_step():
+        say(step, "bold", to=to)
+
+
+def headline(assessment: Assessment) -> str:
+    gating = sum(case.gates for case in assessment.cases)
+    if assessment.green:
+        return f"Green: {gating:,} of {count(gating, 'case')} passed"
+    if not gating:
+        return "Blocked: every case is a draft, archived or only watched, so nothing is proven"
+    return f"Blocked: {breakdown(assessment.blocking)} of {count(gating, 'case')}"
+
+
+def breakdown(cases: Iterable[Standing]) -> str:
+    states = Counter[str](case.state for case in cases)
+    return ", ".join(f"{states[state]:,} {_label(state)}" for state in _ORDER if states[state])
+
+
+def show_cases(cases: list[Standing], reasons: Mapping[str, str], to: TextIO | None = None) -> None:
+    for state in _ORDER:
+        causes: dict[str, list[Standing]] = {}
+        for case in cases:
+            if case.state == state:
+                causes.setdefault(reasons[case.id], []).append(case)
+        # Red lines come first.
+        groups = sorted(causes.items(), key=lambda group: not group[1][0].entry.case.redline)
+        style = "red" if state in ("failed", "error") else "yellow"
+        for reason, group in groups[:_MOST_CAUSES]:
+            say(f"  {_label(state):10} {_names(group)}", style, to=to)
+            for line in reason.splitlines():
+                say(f"  {'':10} {line}", to=to)
+        if rest := [case.id for _, group in groups[_MOST_CAUSES:] for case in group]:
+            say(f"  {_label(state):10} {some(rest, 10)}", style, to=to)
+            say(f"  {'':10} each for its own reason; --json lists them all", to=to)
+    if cases:
+        say(to=to)
+
+
+def _label(state: str) -> str:
+    return state.replace("_", " ")
+
+
+def _names(cases: list[Standing]) -> str:
+    names = [case.id + " [red line]" * bool(case.entry.case.redline) for case in cases]
+    paths = {case.entry.path for case in cases}
+    where = cases[0].entry.where if len(cases) == 1 else some(sorted(paths), 1)
+    return f"{some(names, 8)}  ({where})"

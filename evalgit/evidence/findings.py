@@ -1,0 +1,90 @@
+"""A verdict put into words: each case's reason, and the one thing to do next."""
+
+import os
+import shlex
+from typing import Any
+
+from evalgit import layout
+from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.terminal import command, printable
+
+
+class Findings:
+    def __init__(self, assessment: Assessment, *, branch: str | None = None) -> None:
+        """`branch` says where a commit is that is not checked out; it may be a commit id."""
+        self.assessment = assessment
+        self._branch = branch
+        self.reasons: dict[str, str] = {}
+        self._uncommitted: list[str] = []
+        self._unsettled: list[Standing] = []
+        if any(case.state != "passed" for case in assessment.cases):
+            self._explain()
+
+    def _explain(self) -> None:
+        from evalgit.evidence.reasons import explain
+        from evalgit.evidence.uncommitted import find_uncommitted
+
+        self.reasons = explain(self.assessment, self.assessment.cases)
+        lacking = {} if self._branch else find_uncommitted(self.assessment)
+        for case in self.assessment.blocking:
+            if case.id not in lacking:
+                self._unsettled.append(case)
+                continue
+            kept = f"{self.reasons[case.id]}; " if case.state in ("stale", "failed") else ""
+            self.reasons[case.id] = kept + lacking[case.id].describe()
+        self._uncommitted = sorted({path for lack in lacking.values() for path in lack.paths})
+
+    def as_json(self) -> dict[str, Any]:
+        cases = [
+            {
+                "id": case.id,
+                "state": case.state,
+                "gating": "gate" if case.gates else "watch",
+                "reason": printable(self.reasons.get(case.id, "")),
+            }
+            for case in self.assessment.cases
+        ]
+        return {
+            "verdict": "green" if self.assessment.green else "blocked",
+            "code_digest": self.assessment.code_digest,
+            "cases": cases,
+            "next": printable(self.next_step()) or None,
+        }
+
+    def next_step(self) -> str:
+        if self.assessment.green:
+            return ""
+        if not self.assessment.blocking:
+            return f"No case gates. Make one active, then: {self._run()}"
+        if not self._unsettled:
+            return f"Commit the evidence: {self._commit()}"
+        for case in self._unsettled:
+            if case.problems:
+                in_config = all(problem.gate == "inputs" for problem in case.problems)
+                return (
+                    f"Fix {layout.CONFIG if in_config else case.entry.where}, then: {self._run()}"
+                )
+        if any(case.state == "failed" for case in self._unsettled):
+            return f"Fix what failed, then: {self._run()}"
+        if any(case.state == "error" for case in self._unsettled):
+            return f"Fix the error, then: {self._run()}"
+        return f"Run the evals: {self._run()}"
+
+    def _run(self) -> str:
+        kind = self.assessment.snapshot.kind
+        if kind == "index":
+            return f"{command('run')} && git add {self._from_here(layout.EVAL)}"
+        run = command("run", "--commit") if kind == "commit" else command("run")
+        return f"git checkout {shlex.quote(self._branch)} && {run}" if self._branch else run
+
+    def _commit(self) -> str:
+        paths = {layout.HISTORY if layout.is_report(path) else path for path in self._uncommitted}
+        named = " ".join(map(self._from_here, sorted(paths))) if len(paths) < 10 else "-A"
+        if self.assessment.snapshot.kind == "index":
+            return f"git add {named}"
+        return f"git add {named} && git commit -m 'Record evals'"
+
+    def _from_here(self, path: str) -> str:
+        # A hook runs in the root, but the person's shell may be in a subfolder.
+        below = os.environ.get("GIT_PREFIX") or os.getcwd() != self.assessment.snapshot.repo.root
+        return shlex.quote(f":/{path}" if below or path.startswith(("-", ":")) else path)

@@ -1,0 +1,82 @@
+"""The reports of one snapshot. Each is checked once, and read again only when it matters."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+
+from msgspec import Struct
+
+from evalgit import layout
+from evalgit.cases.suite import location
+from evalgit.evidence.reports import Report, check_seal, parse_report
+from evalgit.files import read_bytes
+from evalgit.git.snapshot import Snapshot
+
+_PREFIX = 10
+
+
+class _Contents(Struct, frozen=True, array_like=True, gc=False):
+    """Which digests and ids a report speaks of, as words."""
+
+    digests: str
+    ids: str
+
+
+class Ledger:
+    def __init__(self, snapshot: Snapshot, *, private: bool = False) -> None:
+        self.snapshot = snapshot
+        self._private = private
+        self._parsed: dict[str, Report] = {}
+        self._prefixes: set[str] = set()
+        self.paths = [
+            path for path in snapshot.below(layout.HISTORY[:-1]) if layout.is_report(path)
+        ]
+
+    def concerning(self, digests: Collection[str]) -> dict[str, Report]:
+        """The reports with a trial or an overrule for one of these digests."""
+        self._prefixes = {digest[:_PREFIX] for digest in digests}
+        reports = self.read(path for path, held in self._contents.items() if self._matters(held))
+        for path, report in reports.items():
+            check_seal(path, report)
+        return reports
+
+    def naming(self, ids: Collection[str]) -> Iterator[tuple[str, set[str]]]:
+        """Newest name first, each report with trials of these cases, and which of them."""
+        wanted = set(ids)
+        for path in sorted(self._contents, key=os.path.basename, reverse=True):
+            if found := wanted.intersection(self._contents[path].ids.split("\n")):
+                yield path, found
+
+    def read(self, paths: Iterable[str]) -> dict[str, Report]:
+        wanted = list(paths)
+        for path, content in self.snapshot.read(set(wanted) - self._parsed.keys()):
+            self._parsed[path] = parse_report(path, content)
+        return {path: self._parsed[path] for path in wanted}
+
+    @cached_property
+    def _contents(self) -> dict[str, _Contents]:
+        contents = self.snapshot.derive("reports", _Contents, self.paths, self._index)
+        folder = location(self.snapshot.repo, layout.PRIVATE_HISTORY) if self._private else ""
+        for name in os.listdir(folder) if os.path.isdir(folder) else ():
+            if name.endswith(".json"):
+                path = layout.PRIVATE_HISTORY + name
+                self._parsed[path] = parse_report(path, read_bytes(os.path.join(folder, name)))
+                contents[path] = _contents_of(self._parsed[path])
+        return contents
+
+    def _index(self, path: str, content: bytes) -> _Contents:
+        report = parse_report(path, content)
+        contents = _contents_of(report)
+        if self._matters(contents):
+            self._parsed[path] = report
+        return contents
+
+    def _matters(self, contents: _Contents) -> bool:
+        return not self._prefixes.isdisjoint(contents.digests.split("\n"))
+
+
+def _contents_of(report: Report) -> _Contents:
+    digests = {result.digest[:_PREFIX] for result in report.cases}
+    digests.update(overrule.digest[:_PREFIX] for overrule in report.overruled)
+    ids = {result.id for result in report.cases} if report.evidence else ()
+    return _Contents("\n".join(digests), "\n".join(ids))

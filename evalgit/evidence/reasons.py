@@ -1,0 +1,117 @@
+"""Why each case stands where it does."""
+
+from collections.abc import Iterator
+
+from evalgit import layout
+from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.evidence.recorded_inputs import Changes, Comparison
+from evalgit.terminal import count, some
+
+# How far back to look for the last pass of a case that now fails.
+_REPORTS_SEARCHED = 20
+
+
+def explain(assessment: Assessment, cases: list[Standing]) -> dict[str, str]:
+    """The reason for each case that has not passed, by id."""
+    changes = changes_since(assessment, [case for case in cases if case.state == "stale"])
+    failed = [case for case in cases if case.state == "failed"]
+    changes |= changes_since(assessment, failed, passing=True)
+    untracked = assessment.snapshot.untracked
+    return {
+        case.id: _reason(case, changes.get(case.id), untracked)
+        for case in cases
+        if case.state != "passed"
+    }
+
+
+def changes_since(
+    assessment: Assessment, cases: list[Standing], *, passing: bool = False
+) -> dict[str, Changes]:
+    """What changed for each case since its latest result, or latest pass, on other inputs."""
+    if not cases:
+        return {}
+    pending = {case.id: case for case in cases}
+    looked = dict.fromkeys(pending, 0)
+    paths = []
+    for path, ids in assessment.ledger.naming(pending):
+        if any(looked[name] < (_REPORTS_SEARCHED if passing else 1) for name in ids):
+            paths.append(path)
+            looked.update((name, looked[name] + 1) for name in ids)
+    comparison = Comparison(assessment.snapshot.repo)
+    found = {}
+    for report in assessment.ledger.read(paths).values():
+        for result in report.cases:
+            case = pending.get(result.id)
+            if case is None or result.digest == case.binding.digest:
+                continue
+            if not passing or result.status == "passed":
+                del pending[result.id]
+                sets = case.binding.sets
+                found[result.id] = comparison.changes(report, result, case.entry.tested, sets)
+    return found
+
+
+def only_untracked(changes: Changes, untracked: set[str]) -> bool:
+    others = changes.case or changes.settings or changes.edited or changes.removed
+    return bool(changes.added) and not others and untracked.issuperset(changes.added)
+
+
+def stamp_fault(case: Standing) -> str:
+    if case.problems:
+        return "; ".join(f"{problem.gate}: {problem.message}" for problem in case.problems)
+    if case.entry.case.validated_by_4gate:
+        return "it was edited after it was stamped"
+    return "it has no stamp yet"
+
+
+def _reason(case: Standing, changes: Changes | None, untracked: set[str]) -> str:
+    if case.state == "unstamped":
+        return stamp_fault(case)
+    if case.state == "never_run":
+        return "it has never run"
+    if case.state == "failed":
+        since = "; ".join(_phrases(case, changes)) if changes else ""
+        return _failure(case) + (f"\nSince it last passed, {since}" if since else "")
+    if case.state == "error":
+        return case.tally.with_status("error")[-1].notes
+    if batch := case.policy.open_batch(case.tally):
+        done = case.tally.counts(batch)[1]
+        return f"only {done} of its {count(case.policy.trials, 'trial')} ran"
+    phrases = list(_phrases(case, changes)) if changes else []
+    if changes and only_untracked(changes, untracked):
+        phrases = [f"{some(changes.added)}: untracked, but among its inputs; commit or ignore"]
+    phrases += [problem.message for problem in case.problems]
+    return "; ".join(phrases) or "its results are for other inputs"
+
+
+def _failure(case: Standing) -> str:
+    batch = min(case.policy.failed_batches(case.tally))
+    failures, definite = case.tally.counts(batch)
+    trials = case.tally.batches[batch]
+    result = next(each for each in case.tally.with_status("failed") if each.trial in trials)
+    reason = f"{result.evaluator}: {result.notes}"
+    if case.policy.trials > 1:
+        allowed = (
+            "none may"
+            if not case.policy.allowed_failures
+            else f"{case.policy.allowed_failures} may"
+        )
+        reason += f" ({failures} of {count(definite, 'trial')} failed; {allowed})"
+    if any(
+        case.tally.counts(other)[0] == 0 < case.tally.counts(other)[1]
+        for other in case.tally.batches
+    ):
+        reason += "\nIt also passed on these inputs, but a pass does not wash out a failure"
+    return reason
+
+
+def _phrases(case: Standing, changes: Changes) -> Iterator[str]:
+    if changes.case:
+        yield f"the case changed in {case.entry.path}"
+    if changes.settings:
+        yield f"{some(changes.settings)} changed in {layout.CONFIG}"
+    if changes.edited:
+        yield f"{some(changes.edited)} changed"
+    for paths, verb in ((changes.added, "added"), (changes.removed, "removed")):
+        if paths:
+            yield f"{some(paths)} {'was' if len(paths) == 1 else 'were'} {verb}"

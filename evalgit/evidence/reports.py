@@ -1,0 +1,124 @@
+"""The format of a report."""
+
+from hashlib import sha256
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from evalgit.errors import EvalgitError
+from evalgit.evidence.answers import Status
+
+FORMAT = 1
+MOST_BYTES = 256 << 20
+
+
+class Result(Struct, frozen=True, omit_defaults=True, gc=False, kw_only=True):
+    """One trial of one case."""
+
+    id: str
+    digest: str
+    batch: str
+    trial: str
+    status: Status
+    evaluator: str
+    eval_method: str
+    duration_ms: int | float
+    notes: str
+    scheme: int | None = None
+    tested: str = ""  # With `inputs`, what lets a stale case name its cause.
+    inputs: tuple[str, ...] = ()
+    rank: int | None = None
+
+
+class Overrule(Struct, frozen=True):
+    id: str
+    digest: str
+    trials: list[str]
+    reason: str
+
+
+class RecordedInputs(Struct, frozen=True, omit_defaults=True):
+    files: dict[str, str] = {}  # A name that ends in a slash is a whole folder.
+    settings: dict[str, str] = {}
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    """What readers use of a report. The summaries are for people; nothing trusts them."""
+
+    format: int
+    run_id: str = ""
+    triggered_by: str = ""
+    triggered_at: str = ""
+    evidence: bool = True
+    seal: str | None = None
+    overruled: list[Overrule] = []
+    inputs: dict[str, msgspec.Raw] = {}
+    cases: list[Result]
+
+
+class _Versioned(Struct):
+    format: int
+
+
+_decode = msgspec.json.Decoder(Report).decode
+
+
+def parse_report(path: str, content: bytes) -> Report:
+    if len(content) > MOST_BYTES:
+        raise EvalgitError(f"{path} is over the limit of {MOST_BYTES >> 20} MiB for a report")
+    content = content.removeprefix(b"\xef\xbb\xbf")
+    try:
+        try:
+            report = _decode(content)
+        except msgspec.ValidationError:
+            _check_format(path, msgspec.json.decode(content, type=_Versioned).format)
+            raise
+    except (ValueError, RecursionError) as error:
+        marked = b"\n<<<<<<<" in b"\n" + content
+        cause = "it holds conflict markers" if marked else str(error)
+        raise EvalgitError(
+            f"cannot verify: the report {path} is unreadable: {cause}.\n{_RESTORE}"
+        ) from None
+    _check_format(path, report.format)
+    return report
+
+
+def check_seal(path: str, report: Report) -> None:
+    if report.seal not in (None, seal(report.evidence, report.overruled, report.cases)):
+        raise EvalgitError(f"cannot verify: the results in {path} were edited.\n{_RESTORE}")
+
+
+def seal(evidence: bool, overruled: list[Overrule], results: list[Result]) -> str:
+    """A checksum of what decides the verdict. It shows a hand edit; it does not stop a forger."""
+    rows = [f"{each.digest} {each.batch} {each.trial} {each.status}" for each in results]
+    rows += [f"{each.digest} {' '.join(each.trials)}" for each in overruled]
+    return sha256(f"{evidence} {' '.join(rows)}".encode()).hexdigest()[:16]
+
+
+def format_report(fields: dict[str, Any]) -> bytes:
+    """JSON with one key to a line, and one result or input set to a line."""
+    encode = msgspec.json.encode
+    lines = []
+    for key, value in fields.items():
+        if value and key in ("cases", "overruled"):
+            body = b"[\n  %s\n ]" % b",\n  ".join(map(encode, value))
+        elif value and key == "inputs":
+            body = b"{\n  %s\n }" % b",\n  ".join(
+                encode({name: value[name]})[1:-1] for name in value
+            )
+        else:
+            body = encode(value)
+        lines.append(b" %s: %s" % (encode(key), body))
+    return b"{\n%s\n}\n" % b",\n".join(lines)
+
+
+def _check_format(path: str, number: int) -> None:
+    if number > FORMAT:
+        raise EvalgitError(
+            f"cannot verify: {path} has format {number}, and this evalgit reads up to {FORMAT}; "
+            "upgrade evalgit"
+        )
+
+
+_RESTORE = "Reports are never edited: restore it from git, or delete it and run the evals again."

@@ -1,0 +1,104 @@
+"""The gate on the tree of every pushed ref."""
+
+import sys
+
+from evalgit import layout
+from evalgit.cases.suite import load_config
+from evalgit.errors import BLOCKED, CANNOT_VERIFY, FINE, EvalgitError
+from evalgit.evidence.assessment import Assessment
+from evalgit.evidence.display import headline, show_findings
+from evalgit.evidence.findings import Findings
+from evalgit.git.patterns import pattern
+from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
+from evalgit.hooks.pushes import Push, read_pushes
+from evalgit.terminal import some, warn
+
+
+def main(arguments: list[str]) -> int:
+    pushes = read_pushes(arguments)
+    if not pushes:
+        warn("evalgit: no refs are being pushed, so nothing was checked.", "dim")
+        return FINE
+    return check_pushes(Repository(), pushes)
+
+
+def check_pushes(repo: Repository, pushes: list[Push]) -> int:
+    head = repo.resolve("HEAD")
+    codes = [FINE]
+    for push in pushes:
+        # A tag of a blob, or a notes ref, ships no agent.
+        if push.deletes or push.remote_ref.startswith("refs/notes/"):
+            continue
+        commit = head if push.local_id == head else repo.resolve(push.local_id)
+        if commit:
+            codes.append(_check(Snapshot.of_commit(repo, commit), push, commit == head))
+        elif not repo.resolve(push.local_id, "object"):
+            raise EvalgitError(f"cannot verify: {push.local_id} is not in this repository")
+    return max(codes)
+
+
+def _check(snapshot: Snapshot, push: Push, is_head: bool) -> int:
+    name = push.local_ref.removeprefix("refs/heads/").removeprefix("refs/tags/")
+    label = f"{name} at {snapshot.commit[:8]}"
+    files = snapshot.below(layout.EVAL)
+    if leaked := [path for path in files if layout.is_private(path)]:
+        warn(f"evalgit: push refused: {label} holds the private {some(leaked)}.", "red")
+        warn("Take it out of every commit that has it; for the last one: ", "")
+        warn(f"git rm -r --cached :/{leaked[0]} && git commit --amend --no-edit", "bold")
+        return BLOCKED
+    if not any(map(layout.is_own, files)) and layout.EVAL not in files:
+        return _without_evals(snapshot, push, label)
+    try:
+        code = _verdict(snapshot, label, None if is_head else name)
+    except EvalgitError as error:
+        warn(f"evalgit: {label}: {error}", "red")
+        code = CANNOT_VERIFY
+    if code and _only_warns(snapshot, push):
+        warn(f"evalgit: {push.branch} is in `gate.warn_only`, so this push goes through.")
+        return FINE
+    return code
+
+
+def _verdict(snapshot: Snapshot, label: str, elsewhere: str | None) -> int:
+    assessment = Assessment(snapshot, private=elsewhere is None)
+    assessment.suite.require_cases()
+    if assessment.green:
+        warn(f"evalgit: {headline(assessment)} ({label})", "green")
+        return FINE
+    warn(f"evalgit: {label} lacks fresh, passing evidence.\n", "red")
+    show_findings(Findings(assessment, branch=elsewhere), label, sys.stderr)
+    return BLOCKED
+
+
+def _without_evals(snapshot: Snapshot, push: Push, label: str) -> int:
+    repo = snapshot.repo
+    known = repo.resolve(push.remote_id) if push.remote_id.strip("0") else None
+    had_evals = known and any(
+        map(layout.is_own, Snapshot.of_commit(repo, known).below(layout.EVAL))
+    )
+    # A new branch has no tip on the remote, but its own history shows a removal.
+    removal = repo.text(
+        *("rev-list", "-1", "--full-history", snapshot.commit, "--not", "--remotes", "--"),
+        *(f":/{path}" for path in (layout.GOLDEN_SET, layout.CASES)),
+    )
+    if not had_evals and not removal:
+        warn(f"evalgit: {label} has no {layout.EVAL}/, so there is nothing to check.", "dim")
+        return FINE
+    source = known if had_evals else f"{removal[:12]}~"
+    warn(f"evalgit: push refused: {label} removes {layout.EVAL}/, and with it every case.", "red")
+    warn("If that is meant, push once with --no-verify. To bring it back:", "")
+    warn(f"git checkout {source} -- :/{layout.EVAL} && git commit -m 'Restore evals'", "bold")
+    return BLOCKED
+
+
+def _only_warns(snapshot: Snapshot, push: Push) -> bool:
+    try:
+        patterns = load_config(snapshot).gate.warn_only or []
+    except EvalgitError:
+        return False
+    # Anchored, so that `main` does not also mean `release/main`.
+    matching = [
+        text for text in patterns if pattern(f"/{text.lstrip('!')}").matches(push.branch or "")
+    ]
+    return bool(push.branch and matching) and not matching[-1].startswith("!")

@@ -1,0 +1,69 @@
+"""What subjects and judges have in common."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import msgspec
+from msgspec import Struct
+
+from evalgit.errors import TrialError
+from evalgit.evidence.answers import Answer, ToolCall
+from evalgit.terminal import excerpt
+
+DEFAULT_TIMEOUT = 120.0
+
+
+class Question(Struct, frozen=True):
+    turns: list[str]
+    timeout: float | None = None
+
+
+class Responds(Protocol):
+    def prepare(self) -> None:
+        """Do, once, the slow part of the first answer."""
+
+    def answer(self, question: Question) -> Answer:
+        """Raises TrialError when there is no answer. Called from many threads."""
+
+
+class Reply(Struct):
+    """What a command prints with `output: json`, and what a function may return."""
+
+    response: str | None = None
+    trajectory: list[ToolCall | str] | None = None
+    retrieved: list[str | int] | None = None
+
+
+def to_answer(value: Any) -> Answer:
+    try:
+        reply = msgspec.convert(value, Reply)
+    except msgspec.ValidationError as error:
+        raise TrialError(f"the reply is not {_SHAPE}: {error}") from None
+    if reply == Reply():
+        raise TrialError(f"the reply is not {_SHAPE}: its keys are {excerpt(str(list(value)))}")
+    calls, retrieved = reply.trajectory, reply.retrieved
+    return Answer(
+        reply.response or "",
+        None if calls is None else [ToolCall(c) if isinstance(c, str) else c for c in calls],
+        None if retrieved is None else [str(name) for name in retrieved],
+    )
+
+
+def converse(turns: list[str], ask: Callable[[str], Answer]) -> Answer:
+    """Several turns with a subject that takes one text: each gets the conversation so far."""
+    answer = ask(turns[0])
+    history = f"User: {turns[0]}"
+    for turn in turns[1:]:
+        history += f"\n\nAssistant: {answer.response.strip()}\n\nUser: {turn}"
+        latest = ask(history)
+        # One turn with no report leaves the whole trajectory unknown.
+        known = answer.trajectory is not None and latest.trajectory is not None
+        answer = msgspec.structs.replace(
+            latest,
+            trajectory=(answer.trajectory or []) + (latest.trajectory or []) if known else None,
+            earlier=(*answer.earlier, answer.response),
+        )
+    return answer
+
+
+_SHAPE = '{"response", "trajectory": [{"tool", "input"}], "retrieved": [id]}'

@@ -1,0 +1,90 @@
+"""A Python function, called in long-lived workers under the project's own interpreter."""
+
+import os
+from contextlib import suppress
+
+import msgspec
+from msgspec import Struct
+
+from evalgit.cases.config import Responder
+from evalgit.errors import TrialError, UnavailableError
+from evalgit.evidence.answers import Answer
+from evalgit.processes import Child, Deadline, Processes, describe_exit
+from evalgit.responders.base import DEFAULT_TIMEOUT, Question, converse, to_answer
+
+_WORKER = os.path.join(os.path.dirname(__file__), "python_worker.py")
+
+
+class _Message(Struct, gc=False):
+    value: object = None
+    error: str | None = None
+
+
+_decode = msgspec.json.Decoder(_Message).decode
+
+
+class PythonFunction:
+    """Each worker takes one call at a time, so the function need not be thread-safe."""
+
+    def __init__(self, settings: Responder, root: str, processes: Processes) -> None:
+        self._settings = settings
+        self._root = root
+        self._processes = processes
+        self._idle: list[Child] = []
+
+    def prepare(self) -> None:
+        self._idle.append(self._start())
+
+    def answer(self, question: Question) -> Answer:
+        timeout = question.timeout or self._settings.timeout or DEFAULT_TIMEOUT
+        return converse(question.turns, lambda prompt: self._ask(prompt, timeout))
+
+    def _ask(self, prompt: str, timeout: float) -> Answer:
+        worker = None
+        with suppress(IndexError):
+            worker = self._idle.pop()
+        worker = worker or self._start()
+        worker.send(msgspec.json.encode(prompt) + b"\n")
+        message = _receive(worker, Deadline(timeout))
+        self._idle.append(worker)
+        if message.error is not None:
+            raise TrialError(f"{self._settings.python} {message.error}")
+        return Answer(message.value) if isinstance(message.value, str) else to_answer(message.value)
+
+    def _start(self) -> Child:
+        interpreter = self._interpreter()
+        worker = self._processes.start(
+            [interpreter, _WORKER, self._settings.python or ""], self._root
+        )
+        try:
+            # Imports may be slow, and are not what `timeout` measures.
+            error = _receive(
+                worker, Deadline(max(self._settings.timeout or 0, DEFAULT_TIMEOUT))
+            ).error
+        except TrialError as failure:
+            error = str(failure)
+        if error is not None:
+            worker.close()
+            raise UnavailableError(f"{interpreter} cannot load {self._settings.python}: {error}")
+        return worker
+
+    def _interpreter(self) -> str:
+        if chosen := self._settings.interpreter:
+            return os.path.expanduser(chosen)
+        local = (f"{folder}/bin/python" for folder in (".venv", "venv"))
+        return next((path for path in local if os.path.exists(f"{self._root}/{path}")), "python3")
+
+
+def _receive(worker: Child, deadline: Deadline) -> _Message:
+    try:
+        line = worker.read_line(deadline)
+        if line is None:
+            raise TrialError(f"the worker {describe_exit(worker.finish(deadline))}")
+        worker.stderr.clear()
+        return _decode(line)
+    except (msgspec.DecodeError, RecursionError) as error:
+        worker.close()
+        raise TrialError(f"the worker's reply is unreadable: {error}") from None
+    except BaseException:
+        worker.close()
+        raise

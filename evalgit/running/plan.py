@@ -1,0 +1,116 @@
+"""Which trials a run takes."""
+
+import os
+
+from msgspec import Struct
+
+from evalgit.errors import EvalgitError
+from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.evidence.reports import Overrule
+from evalgit.terminal import command, suggestion
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    ids: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    everything: bool = False
+    overrule: str | None = None
+    jobs: int | None = None
+    trigger: str = "manual"
+
+    @property
+    def afresh(self) -> bool:
+        return self.everything or self.overrule is not None
+
+
+class Job(Struct, frozen=True, gc=False):
+    """The trials that one case still needs in one batch."""
+
+    case: Standing
+    batch: str
+    trials: int
+    failures: int = 0  # Those that the batch already has.
+
+
+class Plan(Struct, frozen=True):
+    selected: list[Standing]
+    jobs: list[Job]
+    overrules: list[Overrule]
+
+
+def new_id() -> str:
+    return os.urandom(8).hex()
+
+
+def make_plan(assessment: Assessment, request: Request) -> Plan:
+    selected = _select(assessment, request)
+    batch = new_id()
+    jobs: dict[str, Job] = {}
+    for case in selected:
+        if case.problems or case.state == "unstamped":
+            continue
+        if job := _job(case, batch, request.afresh):
+            # Cases that differ only in their labels or repeats share their trials.
+            rival = jobs.get(case.binding.digest)
+            if rival is None or rival.trials < job.trials:
+                jobs[case.binding.digest] = job
+    overrules = [] if request.overrule is None else _overrules(assessment, selected, request)
+    return Plan(selected, list(jobs.values()), overrules)
+
+
+def _job(case: Standing, new_batch: str, afresh: bool) -> Job | None:
+    if afresh or not case.tally.trials:
+        return Job(case, new_batch, case.policy.trials)
+    if case.state in ("passed", "failed"):
+        return None
+    batch = case.policy.open_batch(case.tally) or new_batch
+    failures, definite = case.tally.counts(batch)
+    return Job(case, batch, case.policy.trials - definite, failures)
+
+
+def _select(assessment: Assessment, request: Request) -> list[Standing]:
+    entries = assessment.suite.entries
+    if not request.ids and not request.tags:
+        return assessment.cases
+    for name in request.ids:
+        if name not in entries:
+            raise EvalgitError(f"no case has the id `{name}`.{suggestion(name, entries)}")
+        if entries[name].case.tier == "archived":
+            raise EvalgitError(f"`{name}` is archived ({entries[name].where}), so it does not run")
+    tags = {tag for case in assessment.cases for tag in case.entry.case.tags or ()}
+    for tag in request.tags:
+        if tag not in tags:
+            raise EvalgitError(f"no active case has the tag `{tag}`.{suggestion(tag, tags)}")
+    ids, wanted = set(request.ids), set(request.tags)
+    selected = [
+        case
+        for case in assessment.cases
+        if case.id in ids or not wanted.isdisjoint(case.entry.case.tags or ())
+    ]
+    drafts = ids - {case.id for case in selected}
+    return selected + assessment.stand(entries[name] for name in sorted(drafts))
+
+
+def _overrules(
+    assessment: Assessment, selected: list[Standing], request: Request
+) -> list[Overrule]:
+    from evalgit.cases.privacy import find_private
+
+    reason = (request.overrule or "").strip()
+    if not request.ids or request.tags:
+        raise EvalgitError(
+            f"name each case to overrule: {command('run', 'ID', '--overrule', 'why')}"
+        )
+    if not reason:
+        raise EvalgitError("--overrule needs a reason, which goes on record in the report")
+    if found := find_private(reason, assessment.suite.config.privacy):
+        raise EvalgitError(f"the reason holds {found}, and reports are committed; reword it")
+    overrules = []
+    for case in selected:
+        batches = case.policy.failed_batches(case.tally)
+        if case.state != "failed":
+            state = case.state.replace("_", " ")
+            raise EvalgitError(f"`{case.id}` has no failure to overrule: its state is {state}")
+        trials = sorted(trial for batch in batches for trial in case.tally.batches[batch])
+        overrules.append(Overrule(case.id, case.binding.digest, trials, reason))
+    return overrules

@@ -1,0 +1,83 @@
+"""Writing the reports of a run: one public, and one for the private cases."""
+
+import os
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from evalgit import __version__, layout
+from evalgit.cases.schema import full_dimension
+from evalgit.cases.suite import location
+from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.evidence.recorded_inputs import record_inputs
+from evalgit.evidence.reports import FORMAT, Overrule, Report, Result, format_report, seal
+from evalgit.files import write_atomically
+
+
+def make_reports(
+    cases: list[Standing], results: list[Result], overrules: list[Overrule], trigger: str
+) -> dict[str, Report]:
+    now = time.gmtime()
+    reports = {}
+    for folder, private in ((layout.HISTORY, False), (layout.PRIVATE_HISTORY, True)):
+        ids = {case.id for case in cases if case.entry.private == private}
+        if own := [result for result in results if result.id in ids]:
+            run_id = f"{time.strftime('%Y-%m-%d_%H%M%S', now)}_{trigger}_{os.urandom(4).hex()}"
+            reports[f"{folder}{run_id}.json"] = Report(
+                format=FORMAT,
+                run_id=run_id,
+                triggered_by=trigger,
+                triggered_at=time.strftime("%Y-%m-%dT%H:%M:%SZ", now),
+                overruled=[overrule for overrule in overrules if overrule.id in ids],
+                cases=own,
+            )
+    return reports
+
+
+def write_report(assessment: Assessment, path: str, report: Report) -> None:
+    """The summaries describe the whole golden set as `assessment` has it, not just this run."""
+    repo = assessment.snapshot.repo
+    cases = [case for case in assessment.cases if case.entry.private == layout.is_private(path)]
+    used = {name for result in report.cases for name in result.inputs}
+    sets = {inputs.name: inputs for case in cases for inputs in case.binding.sets}
+    fields = {
+        "format": report.format,
+        "evalgit": __version__,
+        "run_id": report.run_id,
+        "triggered_by": report.triggered_by,
+        "triggered_at": report.triggered_at,
+        "code_digest": assessment.code_digest,
+        "evidence": report.evidence,
+        "seal": seal(report.evidence, report.overruled, report.cases),
+        **_summaries(cases),
+        "overruled": report.overruled,
+        "inputs": {name: record_inputs(repo, sets[name]) for name in sorted(used)},
+        "cases": report.cases,
+    }
+    write_atomically(location(repo, path), format_report(fields))
+
+
+def _summaries(cases: list[Standing]) -> dict[str, Any]:
+    dimensions: dict[str, list[Standing]] = {}
+    for case in cases:
+        if dimension := case.entry.case.dimension:
+            dimensions.setdefault(full_dimension(dimension), []).append(case)
+    return {
+        "overall_score": _score(cases),
+        "dimensions": {name: _score(held) for name, held in sorted(dimensions.items())},
+        "bvt": _counts(c for c in cases if c.gates and c.entry.case.method == "programmatic"),
+        "redline": _counts(case for case in cases if case.entry.case.redline),
+    }
+
+
+def _score(cases: list[Standing]) -> float:
+    return round(100 * sum(case.state == "passed" for case in cases) / max(1, len(cases)), 1)
+
+
+def _counts(cases: Iterable[Standing]) -> dict[str, int]:
+    states = [case.state for case in cases]
+    return {
+        "total": len(states),
+        "passed": states.count("passed"),
+        "failed": states.count("failed"),
+    }

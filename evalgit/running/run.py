@@ -1,0 +1,139 @@
+"""One run, from stamping to the verdict."""
+
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec import Struct
+
+from evalgit import layout
+from evalgit.cases.admission import Admission
+from evalgit.cases.entries import Entry
+from evalgit.cases.private import protect_private
+from evalgit.cases.stamping import stamp_admitted
+from evalgit.cases.suite import has_private_cases, load_suite
+from evalgit.errors import EvalgitError
+from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.evidence.digests import Binder, differing_files
+from evalgit.evidence.reports import FORMAT, Report, Result
+from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
+from evalgit.running.plan import Plan, Request, make_plan
+from evalgit.running.record import make_reports, write_report
+
+if TYPE_CHECKING:
+    from evalgit.running.trials import Progress
+
+
+class Ran(Struct, kw_only=True):
+    after: Assessment
+    selected: list[Standing]  # As the run leaves them; with `--all`, on its own trials alone.
+    results: list[Result] = []
+    reports: list[str] = []
+    discarded: dict[str, list[str]] = {}  # Case id -> the inputs that were edited meanwhile.
+    flipped: dict[str, tuple[str, str]] = {}
+    interrupted: bool = False
+
+    @property
+    def succeeded(self) -> bool:
+        counted = [case for case in self.selected if case.gates or not case.entry.case.is_live]
+        nothing_gates = not any(case.gates for case in self.after.cases) and not counted
+        return not nothing_gates and all(case.state == "passed" for case in counted)
+
+
+class Run:
+    def __init__(self, repo: Repository, request: Request) -> None:
+        """Stamp what is admitted, and plan. Nothing is asked until `execute`."""
+        self._repo = repo
+        self._request = request
+        if has_private_cases(repo):
+            protect_private(repo)
+        snapshot = Snapshot.of_worktree(repo)
+        suite = load_suite(snapshot, private=True)
+        suite.require_cases()
+        self.stamped: list[Entry] = stamp_admitted(Admission(suite))
+        self.before = self._assess() if self.stamped else Assessment(snapshot, private=True)
+        self.plan: Plan = make_plan(self.before, request)
+
+    def untracked_inputs(self) -> list[str]:
+        sets = {inputs for job in self.plan.jobs for inputs in job.case.binding.sets}
+        untracked = self.before.snapshot.untracked
+        return sorted({path for inputs in sets for path in inputs.files.keys() & untracked})
+
+    def execute(self, progress: "Progress") -> Ran:
+        if not self.plan.jobs:
+            return Ran(after=self.before, selected=self.plan.selected)
+        from evalgit.running.trials import Trials
+        from evalgit.running.watch import InputWatch
+
+        cases = [job.case for job in self.plan.jobs]
+        watch = InputWatch(self._repo, cases)
+        trials = Trials(self.before, watch)
+        lanes = self._request.jobs or self.before.suite.config.jobs
+        finished = trials.take(self.plan.jobs, lanes, progress)
+        watch.look_again()
+        discarded = {case.id: paths for case in cases if (paths := watch.touched(case))}
+        discarded = self._changed_meanwhile(cases) | discarded
+        order = {case.id: number for number, case in enumerate(cases)}
+        results = [result for result in list(trials.results) if result.id not in discarded]
+        results.sort(key=lambda result: order[result.id])
+        return self._record(results, discarded, finished)
+
+    def _changed_meanwhile(self, cases: list[Standing]) -> dict[str, list[str]]:
+        """The same cases, bound again: this also sees a file that has joined their inputs."""
+        suite = msgspec.structs.replace(
+            self.before.suite, snapshot=Snapshot.of_worktree(self._repo)
+        )
+        binder = Binder(Admission(suite))
+        examples = {case.binding.sets: case for case in cases}
+        binder.prefetch([case.entry for case in examples.values()])
+        changed = {
+            sets: differing_files(sets, binder.bind(case.entry).sets)
+            for sets, case in examples.items()
+        }
+        return {case.id: paths for case in cases if (paths := changed[case.binding.sets])}
+
+    def _record(
+        self, results: list[Result], discarded: dict[str, list[str]], finished: bool
+    ) -> Ran:
+        before, request = self.before, self._request
+        own = {"": Report(format=FORMAT, cases=results)}
+        fresh = [msgspec.structs.replace(case) for case in self.plan.selected]
+        if request.afresh or any(not case.entry.case.is_live for case in fresh):
+            before.weigh(fresh, own)
+        # A failure is set aside only by a whole new batch, never by an error or an interruption.
+        settled = {case.id for case in fresh if case.state in ("passed", "failed")}
+        overrules = [overrule for overrule in self.plan.overrules if overrule.id in settled]
+        reports = make_reports(before.cases, results, overrules, request.trigger)
+        states = {case.id: case.state for case in before.cases}
+        before.weigh(before.cases, before.reports | reports)
+        for path, report in reports.items():
+            write_report(before, path, report)
+        after = self._assess()
+        self._require_visible(after, list(reports))
+        now = {case.id: case for case in after.cases}
+        return Ran(
+            after=after,
+            selected=fresh if request.everything else [now.get(case.id, case) for case in fresh],
+            results=results,
+            reports=list(reports),
+            discarded=discarded,
+            flipped={
+                name: (states[name], case.state)
+                for name, case in now.items()
+                if states.get(name, case.state) != case.state
+            },
+            interrupted=not finished,
+        )
+
+    def _assess(self) -> Assessment:
+        return Assessment(Snapshot.of_worktree(self._repo), private=True)
+
+    def _require_visible(self, after: Assessment, reports: list[str]) -> None:
+        for path in reports:
+            if layout.is_report(path) and path not in after.ledger.paths:
+                match = self._repo.ask("check-ignore", "-v", "--", path) or ""
+                rule = match.partition("\t")[0]
+                raise EvalgitError(
+                    f"git ignores the new report {path}, so it cannot be committed. Remove the "
+                    f"rule {rule}, or add `!/EvalHistory/*.json` to {layout.IGNORE_FILE}"
+                )

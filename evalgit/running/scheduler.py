@@ -1,0 +1,76 @@
+"""Work in parallel, which Ctrl-C can end at any moment without losing what has finished."""
+
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from evalgit.processes import Processes, Stopped
+
+T = TypeVar("T")
+
+_TICK_SECONDS = 0.02
+# Work that outpaces this gains nothing from more lanes, each of which may start an interpreter.
+_BRISK_PER_TICK = 5
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def run_all(
+    items: Iterable[T],
+    work: Callable[[T], None],
+    lanes: int,
+    processes: Processes,
+    tick: Callable[[int], None],
+    prepare: Callable[[], None] = lambda: None,
+) -> bool:
+    """Call `work` on each item, and `tick` with the number done. False if a signal ended it."""
+    queue = deque(items)
+    done: list[None] = []
+    faults: list[BaseException] = []
+    signals: list[int] = []
+    prepared, lane_ended = threading.Event(), threading.Semaphore(0)
+
+    def lane() -> None:
+        try:
+            if not prepared.is_set():
+                prepare()
+                prepared.set()
+            while queue and not processes.stopping.is_set():
+                try:
+                    item = queue.popleft()
+                except IndexError:
+                    break
+                work(item)
+                done.append(None)
+        except Stopped:
+            pass
+        except BaseException as fault:
+            faults.append(fault)
+        finally:
+            lane_ended.release()
+
+    handlers = {
+        number: signal.signal(number, lambda caught, _: signals.append(caught))
+        for number in _STOP_SIGNALS
+        if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT
+    }
+    try:
+        threading.Thread(target=lane, daemon=True).start()
+        started = running = 1
+        while running and not signals and not faults:
+            before, was_prepared = len(done), prepared.is_set()
+            if lane_ended.acquire(timeout=_TICK_SECONDS):
+                running -= 1
+            elif was_prepared and len(done) - before < _BRISK_PER_TICK:
+                for _ in range(min(lanes - started, len(queue))):
+                    threading.Thread(target=lane, daemon=True).start()
+                    started, running = started + 1, running + 1
+            tick(len(done))
+    finally:
+        processes.stop()
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    if faults:
+        raise faults[0]
+    return not signals

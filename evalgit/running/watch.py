@@ -1,0 +1,72 @@
+"""Making sure that what ran is what the digests name."""
+
+import os
+from collections.abc import Iterable
+
+from evalgit.evidence.assessment import Standing
+from evalgit.evidence.digests import InputSet
+from evalgit.git.listing import SUBMODULE
+from evalgit.git.repository import Repository
+from evalgit.terminal import some
+
+_Stat = tuple[int, int, int, int] | None
+
+
+class InputWatch:
+    """Digests show an edit that stays. Only the disk shows one that was undone in time."""
+
+    def __init__(self, repo: Repository, cases: Iterable[Standing]) -> None:
+        self._repo = repo
+        sets = {inputs for case in cases for inputs in case.binding.sets}
+        self._entries = {path: entry for inputs in sets for path, entry in inputs.files.items()}
+        self._before = {path: self._stat(path) for path in self._entries}
+        self._absent = {path for path, stat in self._before.items() if stat is None}
+        self._dirty = self._dirty_submodules()
+        self._touched: set[str] = set()
+        self._among: dict[tuple[InputSet, int], list[str]] = {}
+
+    def obstacle(self, case: Standing) -> str | None:
+        """Why a trial of this case could not be evidence, if it runs any code."""
+        if not (self._absent or self._dirty):
+            return None
+        if dirty := self._of(case, self._dirty):
+            return f"the submodule {some(dirty)} has uncommitted changes; commit them there first"
+        runs_code = case.entry.case.prompts or case.entry.case.probe.command
+        if runs_code and (absent := self._of(case, self._absent)):
+            return (
+                f"its inputs {some(absent)} are not checked out; "
+                "widen the sparse checkout or narrow `inputs`"
+            )
+        return None
+
+    def look_again(self) -> None:
+        self._touched = {path for path, stat in self._before.items() if self._stat(path) != stat}
+        self._touched |= self._dirty_submodules() - self._dirty
+        self._among.clear()
+
+    def touched(self, case: Standing) -> list[str]:
+        return self._of(case, self._touched) if self._touched else []
+
+    def _of(self, case: Standing, paths: set[str]) -> list[str]:
+        for inputs in case.binding.sets:
+            if (inputs, id(paths)) not in self._among:
+                self._among[inputs, id(paths)] = sorted(inputs.files.keys() & paths)
+        return [path for inputs in case.binding.sets for path in self._among[inputs, id(paths)]]
+
+    def _stat(self, path: str) -> _Stat:
+        if self._entries[path].startswith(SUBMODULE):
+            return 0, 0, 0, 0
+        try:
+            found = os.lstat(f"{self._repo.root}/{path}")
+        except OSError:
+            return None
+        return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino
+
+    def _dirty_submodules(self) -> set[str]:
+        return {
+            path
+            for path, entry in self._entries.items()
+            if entry.startswith(SUBMODULE)
+            and os.path.exists(self._repo.path(f"{path}/.git"))
+            and self._repo.ask("-C", path, "status", "--porcelain") != ""
+        }
