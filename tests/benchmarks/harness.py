@@ -1,0 +1,93 @@
+"""Timing whole processes, side by side."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tests.support.project import CHECKOUT, EVALGIT, Machine
+
+# A child's peak memory starts at its parent's, so a bare interpreter does the timing.
+TIMER = """
+import os, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+open(sys.argv[1], "w").write(f"{time.perf_counter() - started} {usage.ru_maxrss}")
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+NO_OP_CONFIG = """\
+repos:
+  - repo: local
+    hooks:
+      - {id: noop, name: noop, entry: "true", language: system, always_run: true}
+"""
+
+
+@dataclass
+class Timing:
+    ms: float
+    mb: float
+    output: str
+
+
+class Bench:
+    def __init__(self, folder):
+        self.folder = folder
+        self.machine = Machine(folder, [Path(sys.executable).parent, *self._system_path()])
+
+    def time(self, project, *argv, before=None, runs=9, code=0, stdin="", env=None):
+        """The median of `runs`, after one that is not counted. `before` is never timed."""
+        argv = [EVALGIT if word == "evalgit" else word for word in argv]
+        record = self.folder / "timing"
+        samples = []
+        for _ in range(runs + 1):
+            if before:
+                before()
+            timer = (sys.executable, "-ISc", TIMER, record)
+            done = project.run(*timer, *argv, code=code, stdin=stdin, env=env, timeout=1800)
+            samples.append([float(number) for number in record.read_text().split()])
+        seconds, peak = (statistics.median(column) for column in zip(*samples[1:], strict=True))
+        return Timing(
+            seconds * 1000, peak / (1 << (20 if sys.platform == "darwin" else 10)), done.text
+        )
+
+    @cached_property
+    def no_op(self):
+        """A `pre-commit run` whose one hook does nothing: the unit of the hook targets."""
+        project = self.machine.project("no-op")
+        project.write(".pre-commit-config.yaml", NO_OP_CONFIG)
+        project.commit()
+        timing = self.time(project, "pre-commit", "run", runs=15)
+        self.row("no-op pre-commit run", timing)
+        return timing
+
+    def row(self, name, timing, against=None, at_most=None):
+        """Print a timing, with its ratio to another and the target for that ratio."""
+        line = f"  {name:58} {timing.ms:8.0f} ms {timing.mb:5.0f} MB"
+        if against:
+            line += f" {timing.ms / against.ms:6.2f}x"
+        if at_most:
+            met = "met" if timing.ms <= at_most * against.ms else "MISSED"
+            line += f"  target {at_most:.2f}x {met}"
+        print(line, flush=True)
+
+    def peer(self, *requirements):
+        """The `bin` of an environment of its own with a peer in it, kept between runs."""
+        folder = CHECKOUT / ".cache" / f"peer-{requirements[0].replace('==', '-')}"
+        if not (folder / "complete").exists():
+            subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
+            subprocess.run([folder / "bin/pip", "install", "-q", *requirements], check=True)
+            (folder / "complete").touch()
+        return folder / "bin"
+
+    @staticmethod
+    def _system_path():
+        return [os.path.dirname(shutil.which("git")), *os.defpath.split(":")]
+
+
+def drop_cache(project):
+    shutil.rmtree(project.root / ".git/evalgit", ignore_errors=True)
