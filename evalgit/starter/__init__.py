@@ -1,0 +1,1 @@
+"""The first minutes: setting up a repository, and the demo."""
