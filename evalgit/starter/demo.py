@@ -12,7 +12,7 @@ from evalgit.terminal import command, launcher, say
 
 def play(folder: str | None) -> None:
     root = scratch.claim_folder(folder)
-    scratch.create_repository(root, shop.FILES)
+    scratch.create_repository(root, shop.FILES, "Add the support bot")
     _tell(_Stage(root))
     say()
     say("The repository is yours to explore:", "bold")
@@ -27,8 +27,7 @@ def _tell(stage: "_Stage") -> None:
 
     stage.scene("Run the cases, commit the report, push.")
     stage.type("evalgit install", quiet=True)
-    stage.type("evalgit run")
-    stage.commit("Add the support bot")
+    stage.type("evalgit run --commit")
     stage.type("git push -q")
 
     stage.scene("Someone rewords a rule. The report is now stale, so the push is blocked.")
@@ -37,17 +36,16 @@ def _tell(stage: "_Stage") -> None:
     stage.type("git push -q", BLOCKED, naming=shop.RULES_FILE)
 
     stage.scene("Run the cases again. The new wording broke an answer.")
-    stage.type("evalgit run", BLOCKED, naming="30 days")
-    stage.commit("Record the failing run")
+    stage.type("evalgit run --commit", BLOCKED, naming="30 days")
 
     stage.scene("Fix the rule and run again. The push goes through.")
     stage.edit(shop.BROKEN_RULE, shop.FIXED_RULE)
-    stage.type("evalgit run")
     stage.commit("Restore the return window")
+    stage.type("evalgit run --commit")
     stage.type("git push -q")
 
-    stage.scene("Each report is in git, beside the rules that it tested.")
-    stage.type("git log --oneline --name-only -- AGENTS.md Eval/EvalHistory")
+    stage.scene("The history shows each change and how it scored.")
+    stage.type("git log --oneline")
 
 
 class _Stage:
@@ -69,7 +67,7 @@ class _Stage:
         say(f"   + {new}", "green")
 
     def commit(self, message: str) -> None:
-        self.type(f"git add -A && git commit -qm {shlex.quote(message)}")
+        self.type(f"git commit -qam {shlex.quote(message)}")
 
     def type(self, line: str, code: int = FINE, *, naming: str = "", quiet: bool = False) -> None:
         """Show and run a line, and stop the story if it does not end as the story says."""

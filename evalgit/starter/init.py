@@ -40,6 +40,11 @@ def _check_folder(repo: Repository) -> None:
     folder = repo.path(layout.EVAL)
     if os.path.islink(folder) or os.path.isfile(folder):
         raise EvalgitError(f"{folder} is a file or a link; evalgit needs a folder of that name")
+    if os.path.isdir(folder) and layout.EVAL not in os.listdir(repo.root):
+        raise EvalgitError(
+            f"this disk ignores letter case, so git would record {layout.EVAL}/ under the name of "
+            "a folder that is already here. Rename that folder, then run this again."
+        )
     for path in (layout.CONFIG, layout.GOLDEN_SET):
         if repo.ask("check-ignore", path):
             rule = repo.text("check-ignore", "--verbose", path).partition("\t")[0]

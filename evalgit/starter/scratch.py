@@ -32,19 +32,19 @@ def claim_folder(folder: str | None) -> str:
     """The absolute path of an empty folder: this one, or a new temporary one."""
     if folder is None:
         return tempfile.mkdtemp(prefix="evalgit-demo-")
-    if os.path.lexists(folder) and (not os.path.isdir(folder) or os.listdir(folder)):
-        raise EvalgitError(f"{folder} is in use; the demo needs a new or empty folder")
-    root = os.path.abspath(folder)
-    if not folder:
-        raise EvalgitError("the folder's name is empty; give one, or leave it out")
+    root = os.path.realpath(folder)
+    if os.path.lexists(root) and (not os.path.isdir(root) or os.listdir(root)):
+        raise EvalgitError(f"{root} is in use; the demo needs a new or empty folder")
     os.makedirs(root, exist_ok=True)
     return root
 
 
-def create_repository(root: str, files: Mapping[str, str]) -> None:
-    """A repository that holds these files, uncommitted, and its bare remote."""
+def create_repository(root: str, files: Mapping[str, str], message: str) -> None:
+    """A repository with these files as its first commit, and its empty bare remote."""
     for level in (ConfigLevel.SYSTEM, ConfigLevel.XDG, ConfigLevel.GLOBAL):
         pygit2.settings.search_path[level] = ""
+    for path, text in {**files, ".gitignore": f"/{_REMOTE}/\n"}.items():
+        write_atomically(os.path.join(root, path), text.encode(), sync=False)
     try:
         repo = pygit2.init_repository(root, initial_head="main", origin_url=f"./{_REMOTE}")
         for name, value in _SETTINGS.items():
@@ -53,8 +53,10 @@ def create_repository(root: str, files: Mapping[str, str]) -> None:
         remote.config["core.hooksPath"] = "hooks"
     except (pygit2.GitError, UnicodeError) as error:
         raise EvalgitError(f"cannot make a repository in {root}: {error}") from None
-    for path, text in {**files, ".gitignore": f"/{_REMOTE}/\n"}.items():
-        write_atomically(os.path.join(root, path), text.encode(), sync=False)
+    repo.index.add_all()
+    repo.index.write()
+    author = repo.default_signature
+    repo.create_commit("HEAD", author, author, f"{message}\n", repo.index.write_tree(), [])
 
 
 def environment() -> dict[str, str]:

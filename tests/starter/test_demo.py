@@ -21,7 +21,7 @@ def test_the_story_is_in_the_history_that_it_leaves(project, machine):
     assert left.git("ls-remote", "origin", "main").out.split()[0] == left.head()
     history = [
         left.evalgit("gate", f"HEAD~{back}", "--json", code=None).states["refund-window"]
-        for back in (3, 2, 1, 0)
+        for back in (4, 3, 2, 0)
     ]
     assert history == ["passed", "stale", "failed", "passed"]
     assert len(told.splitlines()) < 70
@@ -58,10 +58,12 @@ def test_it_owes_nothing_to_the_users_set_up(project, machine, system_tools):
     left.git("push")
 
 
-@pytest.mark.parametrize("folder", ["notes", "notes/mine.txt", "notes/mine.txt/below", ""])
+@pytest.mark.parametrize(
+    "folder", ["notes", "notes/mine.txt", "notes/mine.txt/below", "", "new/../notes"]
+)
 def test_a_folder_in_use_is_refused(project, folder):
     project.write("notes/mine.txt", "mine")
-    assert folder in project.evalgit("demo", folder, code=2).err
+    assert str(project.root) in project.evalgit("demo", folder, code=2).err
     assert [path.name for path in (project.root / "notes").iterdir()] == ["mine.txt"]
     assert project.read("notes/mine.txt") == "mine"
 
@@ -69,5 +71,5 @@ def test_a_folder_in_use_is_refused(project, folder):
 def test_it_stops_when_a_command_belies_the_story(monkeypatch, tmp_path):
     (tmp_path / "empty").mkdir()
     monkeypatch.setattr(shop, "BROKEN_RULE", "You can return it within 30 days.")
-    with pytest.raises(EvalgitError, match="`evalgit run` gave exit 0"):
+    with pytest.raises(EvalgitError, match="`evalgit run --commit` gave exit 0"):
         demo.play("empty")
