@@ -1,0 +1,56 @@
+"""The built package works with no checkout beside it."""
+
+import tarfile
+import zipfile
+
+import pytest
+
+from tests.support.packaging import new_environment
+from tests.support.project import CHECKOUT
+
+TEMPLATES = {
+    str(path.relative_to(CHECKOUT / "hooks")): path.read_bytes()
+    for path in (CHECKOUT / "hooks").rglob("*")
+    if path.is_file()
+}
+pytestmark = pytest.mark.usefixtures("bare_path")
+
+
+def assert_it_works(project, scripts):
+    demo = project.run(scripts / "evalgit", "demo", cwd="..")
+    assert "stale" in demo.text
+    project.run(scripts / "evalgit", "install")
+    assert str(scripts) in project.git("config", "evalgit.command").out
+
+
+def test_a_wheel_built_from_the_sdist(project, source_repository, offline_pip):
+    tools = new_environment(project, "tools", "hatchling", env=offline_pip)
+    dist = project.machine.folder / "dist"
+    build = (tools / "python", "-m", "hatchling", "build", "-d", dist, "-t")
+    project.run(*build, "sdist", cwd=source_repository.root)
+    with tarfile.open(next(dist.glob("*.tar.gz"))) as sdist:
+        top = sdist.getnames()[0].split("/")[0]
+        assert {f"{top}/hooks/{name}" for name in TEMPLATES} <= set(sdist.getnames())
+    project.run("tar", "-xf", sdist.name, cwd=dist)
+    project.run(*build, "wheel", cwd=dist / top)
+    with zipfile.ZipFile(next(dist.glob("*.whl"))) as wheel:
+        shipped = {name: wheel.read(f"evalgit/hooks/templates/{name}") for name in TEMPLATES}
+    assert shipped == TEMPLATES and "shim.sh" in shipped
+    assert_it_works(project, new_environment(project, "env", wheel.filename, env=offline_pip))
+
+
+def test_an_install_from_a_git_url(project, source_repository, offline_pip):
+    url = f"git+{source_repository.root.as_uri()}"
+    scripts = new_environment(project, "env", url, env=offline_pip)
+    assert_it_works(project, scripts)
+
+    project.run(scripts / "evalgit", "install", "--pre-commit")
+    assert "file:" not in project.read(".pre-commit-config.yaml")
+
+    # The same install, had the URL been one that others can reach.
+    project.run(scripts / "evalgit", "uninstall")
+    record = next(scripts.parent.glob("lib/*/site-packages/evalgit-*/direct_url.json"))
+    project.replace(record, source_repository.root.as_uri(), "https://example.invalid/evalgit")
+    project.run(scripts / "evalgit", "install", "--pre-commit")
+    assert "repo: https://example.invalid/evalgit" in project.read(".pre-commit-config.yaml")
+    assert source_repository.head() in project.read(".pre-commit-config.yaml")
