@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from tests.support.project import CHECKOUT, EVALGIT, Machine
+from tests.support.project import CHECKOUT, Machine
 
 # A child's peak memory starts at its parent's, so a bare interpreter does the timing.
 TIMER = """
@@ -38,10 +38,14 @@ class Bench:
     def __init__(self, folder):
         self.folder = folder
         self.machine = Machine(folder, [Path(sys.executable).parent, *self._system_path()])
+        # As users have it: from a wheel, with none of the development tools beside it.
+        installed = self.environment("evalgit", CHECKOUT)
+        _pip_install(installed, CHECKOUT)
+        self.evalgit = installed / "evalgit"
 
     def time(self, project, *argv, before=None, runs=9, code=0, stdin="", env=None):
         """The median of `runs`, after one that is not counted. `before` is never timed."""
-        argv = [EVALGIT if word == "evalgit" else word for word in argv]
+        argv = [self.evalgit if word == "evalgit" else word for word in argv]
         record = self.folder / "timing"
         samples = []
         for _ in range(runs + 1):
@@ -75,18 +79,22 @@ class Bench:
             line += f"  target {at_most:.2f}x {met}"
         print(line, flush=True)
 
-    def peer(self, *requirements):
-        """The `bin` of an environment of its own with a peer in it, kept between runs."""
-        folder = CHECKOUT / ".cache" / f"peer-{requirements[0].replace('==', '-')}"
+    def environment(self, name, *requirements):
+        """The `bin` of a virtual environment of its own, kept between runs."""
+        folder = CHECKOUT / ".cache" / f"bench-{name}"
         if not (folder / "complete").exists():
             subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
-            subprocess.run([folder / "bin/pip", "install", "-q", *requirements], check=True)
+            _pip_install(folder / "bin", *requirements)
             (folder / "complete").touch()
         return folder / "bin"
 
     @staticmethod
     def _system_path():
         return [os.path.dirname(shutil.which("git")), *os.defpath.split(":")]
+
+
+def _pip_install(bin_folder, *requirements):
+    subprocess.run([bin_folder / "pip", "install", "-qq", *requirements], check=True)
 
 
 def drop_cache(project):

@@ -17,7 +17,7 @@ print(sum(all(check.value for check in case.assertions.values()) for case in rep
 
 
 def measure(bench):
-    python = bench.peer("pydantic-evals==2.85.0") / "python"
+    python = bench.environment("pydantic-evals-2.85.0", "pydantic-evals==2.85.0") / "python"
     for cases, speed_up in ((100, 5), (1000, 5), (10_000, 3)):
         project = keyword_project(bench, f"run-{cases}", cases)
         entries = (
