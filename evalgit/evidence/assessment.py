@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
+from evalgit import layout
 from evalgit.cases.admission import Admission
 from evalgit.cases.entries import Entry, Problem
 from evalgit.cases.suite import load_suite
@@ -84,16 +85,22 @@ class Assessment:
 
     def weigh(self, cases: list[Standing], reports: Mapping[str, Report]) -> None:
         """Set the tally and state of each case from these reports."""
-        tallies = tally_trials(reports, {case.binding.digest for case in cases})
+        # A private report is never pushed, so it says nothing of a public case.
+        pushed = {path: reports[path] for path in reports if not layout.is_private(path)}
+        public = tally_trials(pushed, {c.binding.digest for c in cases if not c.entry.private})
+        own = {case.binding.digest for case in cases if case.entry.private}
+        private = tally_trials(reports, own) if own else {}
         unproven = {}
         for case in cases:
+            tallies = private if case.entry.private else public
             case.tally = tallies.get(case.binding.digest, _NO_TRIALS)
             case.state = case.policy.state(case.tally)
             if case.state == "stale" and not case.tally.trials:
                 unproven[case.id] = case
-        for _, ids in self.ledger.naming(unproven) if unproven else ():
-            for ran_before in ids:
-                unproven.pop(ran_before, None)
+        for path, ids in self.ledger.naming(unproven) if unproven else ():
+            for name in ids & unproven.keys():
+                if unproven[name].entry.private or not layout.is_private(path):
+                    del unproven[name]
         for case in unproven.values():
             case.state = "never_run"
         for case in cases:

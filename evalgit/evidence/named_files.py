@@ -2,9 +2,12 @@
 
 import posixpath
 import re
+from collections.abc import Iterable
 from functools import cache
 
 from evalgit.cases.config import Responder
+
+_VARIABLE = r"\$\{?\w+\}?"  # `$ROOT/bot.py` is taken to start at the root.
 
 
 def support_patterns(responder: Responder) -> list[str]:
@@ -19,33 +22,48 @@ def support_patterns(responder: Responder) -> list[str]:
 @cache
 def command_patterns(command: str) -> list[str]:
     """An anchored pattern for each word that could be a path. Most will match nothing."""
-    words = re.findall(r"""[^\s"'`;|&<>()=,:]+""", command)
-    # A name with a space in it is quoted or escaped.
-    words += [
-        double or single for double, single in re.findall(r""""([^"]*)"|'([^']*)'""", command)
-    ]
-    words += [word.replace("\\", "") for word in re.findall(r"(?:\\.|[^\s\\])+", command)]
-    folders = ["", *re.findall(r"""(?:\bcd|\s-C)\s+["']?([\w./-]+)""", command)]
+    words = _words(command)
+    folders = dict.fromkeys(posixpath.normpath(f"./{name}") for name in _folders(command))
     bare, slashed = [], []
-    for word in dict.fromkeys(words):
-        name = re.sub(r"^\$\{?\w+\}?", "", word)  # `$ROOT/bot.py` is taken to start at the root.
-        for folder in folders if re.search(r"\w", name) else ():
-            path = posixpath.normpath(f"./{folder}/{name}")
-            if "/" in name:
+    # Outer folders first, so that leaving out a folder never drops a file named inside it.
+    for folder in sorted(folders, key=lambda name: (name != ".", name)):
+        for word in words:
+            path = posixpath.normpath(f"{folder}/{word}")
+            if "/" in word:
                 slashed.append(f"/{path}")
             else:  # A bare word such as `test` or `docs` names a file at most, never a folder.
                 bare += [f"/{path}", f"!/{path}/"]
-    modules = re.findall(r"(?:^|\s)-m\s*([\w.]+)", command)
-    return (
-        bare
-        + slashed
-        + [text for name in modules for text in _module_patterns(name, "__main__.py")]
-    )
+    for module in re.findall(r"""(?:^|\s)-[BEIOPSbdqsu]*m\s*["']?([\w.]+)""", command):
+        slashed += _module_patterns(module, folders, "__main__.py")
+    return bare + slashed
 
 
-def _module_patterns(module: str, *also: str) -> list[str]:
+def _words(command: str) -> list[str]:
+    words = re.findall(r"""[^\s"'`;|&<>()=,:]+""", command)
+    # As in `curl -d @body.json` and `${RULES:-rules.md}`.
+    words += [word[1:].removesuffix("}") for word in words if re.match(r"@|-.*\}$", word)]
+    # A name with a space in it is quoted or escaped.
+    words += re.findall(r'"([^"]*)"', command) + re.findall(r"'([^']*)'", command)
+    words += [word.replace("\\", "") for word in re.findall(r"(?:\\.|[^\s\\])+", command)]
+    names = (re.sub(f"^{_VARIABLE}", "", word) for word in words)
+    return [name for name in dict.fromkeys(names) if re.search(r"\w", name)]
+
+
+def _folders(command: str) -> list[str]:
+    """The root, and each folder that the command starts names from."""
+    folders = [""]
+    change = r"(?:\bcd\s+|\s-C\s+|\s--(?:directory|cwd|prefix)[\s=]+|\bPYTHONPATH=)"
+    for found in re.findall(rf"""{change}(?:"([^"]*)"|'([^']*)'|([^\s;&|)"']+))""", command):
+        for name in re.sub(_VARIABLE, "", "".join(found)).split(":"):
+            folders += [name, f"{folders[-1]}/{name}"]
+    return folders
+
+
+def _module_patterns(module: str, folders: Iterable[str] = (".",), *also: str) -> list[str]:
     parts = module.split(".")
     path = "/".join(parts)
     names = [f"{path}.py", *(f"{path}/{name}" for name in also)]
     names += ["/".join([*parts[:end], "__init__.py"]) for end in range(1, len(parts) + 1)]
-    return [f"{root}/{name}" for root in ("", "/src") for name in names]
+    return [
+        f"/{folder}/{root}{name}" for folder in folders for root in ("", "src/") for name in names
+    ]

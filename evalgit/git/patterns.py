@@ -8,6 +8,11 @@ _TOKEN = r"(?s)\\.|\*+|\?|\[[!^]?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|."
 _NAMED_CLASSES = {
     "[:alnum:]": "a-zA-Z0-9",
     "[:alpha:]": "a-zA-Z",
+    "[:blank:]": r" \t",
+    "[:cntrl:]": r"\x00-\x1f\x7f",
+    "[:graph:]": "!-~",
+    "[:print:]": " -~",
+    "[:punct:]": r"!-/:-@\[-`{-~",
     "[:digit:]": "0-9",
     "[:lower:]": "a-z",
     "[:upper:]": "A-Z",
@@ -28,6 +33,8 @@ class Pattern:
         self._parts = [part for part in body.split("/") if part not in ("", ".")]
         self.body = "/".join(self._parts)
         self.is_literal = _WILDCARDS.isdisjoint(self.body)
+        # Whether it spells a way through folders, any of which may be a symlink or submodule.
+        self.has_route = len(self._parts) > 1 and self._parts[0] != "**" and not self.negated
 
     @cached_property
     def prefix(self) -> str:
@@ -60,6 +67,19 @@ class Pattern:
             return True
         return not self.is_literal and self._regex.match(path) is not None
 
+    def remainders(self, folder: str) -> list[str]:
+        """What is left of an anchored pattern to match inside this folder, in each reading."""
+        parts, places = self._parts, {0}
+        for name in folder.split("/"):
+            before, places = places, set()
+            for place in before:
+                while parts[place : place + 1] == ["**"]:
+                    places.add(place)
+                    place += 1
+                if place < len(parts) and pattern(f"/{parts[place]}").matches(name):
+                    places.add(place + 1)
+        return ["/".join(parts[place:]) for place in places if place < len(parts)]
+
     @cached_property
     def _regex(self) -> re.Pattern[str]:
         pieces = [] if self.anchored else ["(?:.*/)?"]
@@ -79,6 +99,10 @@ class Pattern:
 @cache
 def pattern(text: str) -> Pattern:
     return Pattern(text)
+
+
+def escape(path: str) -> str:
+    return "".join(f"\\{letter}" if letter in _WILDCARDS else letter for letter in path)
 
 
 def _translate(part: str) -> str:

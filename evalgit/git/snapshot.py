@@ -11,7 +11,7 @@ from evalgit.files import read_bytes
 from evalgit.git import listing
 from evalgit.git.listing import SUBMODULE, SYMLINK, Files, object_id
 from evalgit.git.objects import hash_object
-from evalgit.git.patterns import Pattern, pattern
+from evalgit.git.patterns import Pattern, escape, pattern
 from evalgit.git.repository import Repository
 
 T = TypeVar("T")
@@ -60,7 +60,7 @@ class Snapshot:
         for wanted in map(pattern, patterns):
             if wanted.negated or ".." in wanted.body.split("/") or self._has_listed(wanted):
                 continue
-            if wanted.prefix or not wanted.fragment or self.kind == "commit":
+            if wanted.prefix or wanted.has_route or not wanted.fragment or self.kind == "commit":
                 prefixes.add(wanted.prefix)
             else:
                 fragments.add(wanted.fragment)
@@ -93,14 +93,9 @@ class Snapshot:
         """Like `select`, with the target of each symlink and whatever a path leads through."""
         chosen = self.select(patterns)
         pending = [path for path, entry in chosen.items() if entry.startswith(SYMLINK)]
-        for wanted in map(pattern, patterns):
-            if "/" in wanted.body and wanted.prefix and not wanted.negated:
-                real, passed = self.trace(wanted.prefix)
-                chosen.update(passed)
-                if passed and real is not None:
-                    beyond = self.select([f"/{real}{wanted.body[len(wanted.prefix) :]}"])
-                    chosen.update(beyond)
-                    pending += [path for path in beyond if beyond[path].startswith(SYMLINK)]
+        passed, beyond = self._through_links(patterns)
+        chosen |= passed | beyond
+        pending += [path for path, entry in beyond.items() if entry.startswith(SYMLINK)]
         seen = set(pending)
         self._read_links(pending)
         while pending:
@@ -120,20 +115,28 @@ class Snapshot:
         """
         passed: Files = {}
         for _ in range(_MOST_LINK_HOPS):
-            path = posixpath.normpath(path)
-            if path == ".." or path.startswith(("/", "../")):
+            if path.startswith("/"):
                 break
-            if path == ".":
-                return "", passed
-            link = self._first_link(path)
+            # `..` is the parent of the real folder, so the links before it are followed first.
+            parts = [part for part in path.split("/") if part not in ("", ".")]
+            up = parts.index("..") if ".." in parts else len(parts)
+            path = "/".join(parts)
+            link = self._first_link("/".join(parts[:up])) if up else None
             if link is None:
-                return path, passed
+                if up == len(parts):
+                    return path, passed
+                if up == 0:
+                    break
+                path = "/".join(parts[: up - 1] + parts[up + 1 :])
+                continue
             passed[link] = self._files[link]
             if passed[link].startswith(SUBMODULE):
                 return path, passed
             self._read_links([link])
-            target = posixpath.join(posixpath.dirname(link), self._link_targets[link])
-            path = target + path[len(link) :]
+            folder, target = posixpath.dirname(link), self._link_targets[link]
+            while folder and target.startswith("../"):  # A link's own folder is a real one.
+                folder, target = posixpath.dirname(folder), target[3:].lstrip("/")
+            path = posixpath.join(folder, target) + path[len(link) :]
         return None, passed
 
     def read(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
@@ -232,6 +235,41 @@ class Snapshot:
                     path = folder
         return self._by_name
 
+    def _through_links(self, patterns: Collection[str]) -> tuple[Files, Files]:
+        """The links that patterns lead through, and what the patterns match beyond them."""
+        given = list(map(pattern, patterns))
+        passed: Files = {}
+        beyond: Files = {}
+        for number, first in enumerate(given):
+            if not first.has_route:
+                continue
+            pending, seen = [first], {first.body}
+            while pending:
+                for start, rest in self._crossings(pending.pop()):
+                    if rest and start in self._files and _excluded(f"{start}/", given[number:]):
+                        continue
+                    real, links = self.trace(start)
+                    if rest and real in self._files and real not in links:
+                        continue  # A link to a file has nothing beyond it.
+                    passed |= links
+                    if real is None or real == start:
+                        continue
+                    onward = pattern(f"/{escape(real)}/{rest}")
+                    if onward.body not in seen:
+                        seen.add(onward.body)
+                        beyond |= self.select([f"/{onward.body}"])
+                        pending.append(onward)
+        return passed, beyond
+
+    def _crossings(self, wanted: Pattern) -> Iterator[tuple[str, str]]:
+        """Each path at which a pattern may cross a link, with the rest of the pattern."""
+        yield wanted.prefix, wanted.body[len(wanted.prefix) :]
+        if wanted.is_literal or ".." in wanted.prefix.split("/"):
+            return
+        for path, entry in self.below(wanted.prefix).items():
+            if entry.startswith((SYMLINK, SUBMODULE)):
+                yield from ((path, rest) for rest in wanted.remainders(path))
+
     def _first_link(self, path: str) -> str | None:
         parts = path.split("/")
         if not self.below(path) and len(parts) > 1:
@@ -245,3 +283,7 @@ class Snapshot:
     def _read_links(self, links: Iterable[str]) -> None:
         unread = [link for link in links if link not in self._link_targets]
         self._link_targets.update((link, os.fsdecode(name)) for link, name in self.read(unread))
+
+
+def _excluded(path: str, patterns: list[Pattern]) -> bool:
+    return any(each.negated and each.matches(path) for each in patterns)
