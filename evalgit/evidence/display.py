@@ -21,11 +21,12 @@ def show_findings(findings: Findings, subject: str, to: TextIO | None = None) ->
         say("Watched, and not blocking:", "dim", to=to)
         show_cases(watched, findings.reasons, to)
     say(f"{headline(assessment)} ({subject})", "green" if assessment.green else "red", to=to)
-    if failed := [case.id for case in blocking if case.state == "failed"]:
-        overrule = command("run", failed[0], "--overrule")
-        say(f'If it was only a flake: {overrule} "why"', "dim", to=to)
     if step := findings.next_step():
         say(step, "bold", to=to)
+    failed = (case.entry.case for case in blocking if case.state == "failed")
+    if flaky := next((case for case in failed if case.checks != ["file_contains"]), None):
+        overrule = command("run", flaky.id, "--overrule")
+        say(f'Or, if it was only a flake, say so on record: {overrule} "why"', "dim", to=to)
 
 
 def headline(assessment: Assessment) -> str:
@@ -34,7 +35,8 @@ def headline(assessment: Assessment) -> str:
         return f"Green: {gating:,} of {count(gating, 'case')} passed"
     if not gating:
         return "Blocked: every case is a draft, archived or only watched, so nothing is proven"
-    return f"Blocked: {breakdown(assessment.blocking)} of {count(gating, 'case')}"
+    blocking = assessment.blocking
+    return f"Blocked by {len(blocking):,} of {count(gating, 'case')}: {breakdown(blocking)}"
 
 
 def breakdown(cases: Iterable[Standing]) -> str:

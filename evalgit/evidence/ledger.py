@@ -1,8 +1,10 @@
 """The reports of one snapshot. Each is checked once, and read again only when it matters."""
 
 import os
+import struct
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
+from zlib import crc32
 
 from msgspec import Struct
 
@@ -12,14 +14,12 @@ from evalgit.evidence.reports import Report, check_seal, parse_report
 from evalgit.files import read_bytes
 from evalgit.git.snapshot import Snapshot
 
-_PREFIX = 10
-
 
 class _Contents(Struct, frozen=True, array_like=True, gc=False):
-    """Which digests and ids a report speaks of, as words."""
+    """Which digests and ids a report speaks of."""
 
-    digests: str
-    ids: str
+    digests: bytes  # A checksum of each. One that collides only gets a report read in vain.
+    ids: str  # One to a line.
 
 
 class Ledger:
@@ -27,14 +27,14 @@ class Ledger:
         self.snapshot = snapshot
         self._private = private
         self._parsed: dict[str, Report] = {}
-        self._prefixes: set[str] = set()
+        self._wanted: set[int] = set()
         self.paths = [
             path for path in snapshot.below(layout.HISTORY[:-1]) if layout.is_report(path)
         ]
 
     def concerning(self, digests: Collection[str]) -> dict[str, Report]:
         """The reports with a trial or an overrule for one of these digests."""
-        self._prefixes = {digest[:_PREFIX] for digest in digests}
+        self._wanted = _checksums(digests)
         reports = self.read(path for path, held in self._contents.items() if self._matters(held))
         for path, report in reports.items():
             check_seal(path, report)
@@ -72,11 +72,14 @@ class Ledger:
         return contents
 
     def _matters(self, contents: _Contents) -> bool:
-        return not self._prefixes.isdisjoint(contents.digests.split("\n"))
+        return not self._wanted.isdisjoint(memoryview(contents.digests).cast("I"))
 
 
 def _contents_of(report: Report) -> _Contents:
-    digests = {result.digest[:_PREFIX] for result in report.cases}
-    digests.update(overrule.digest[:_PREFIX] for overrule in report.overruled)
+    digests = _checksums([each.digest for each in report.cases + report.overruled])
     ids = {result.id for result in report.cases} if report.evidence else ()
-    return _Contents("\n".join(digests), "\n".join(ids))
+    return _Contents(struct.pack(f"{len(digests)}I", *digests), "\n".join(ids))
+
+
+def _checksums(digests: Iterable[str]) -> set[int]:
+    return set(map(crc32, map(str.encode, digests)))
