@@ -48,6 +48,7 @@ class Document:
         self._weights: dict[int, int] = {}
         self._expanded = 0
         self._tree: yaml.Node | None = None
+        self._anchor_names: set[str] = set()
         self._next: Callable[[], Any] = yaml.CBaseLoader(self.text).get_event
         try:
             self.data: Any = self._read_stream()
@@ -69,7 +70,8 @@ class Document:
 
     def nodes(self) -> Any:
         """The node tree, whose marks are offsets into `text`. It costs a second parse."""
-        self._tree = self._tree or yaml.compose(self.text, yaml.CBaseLoader)
+        # The first document only: an empty one may follow it.
+        self._tree = self._tree or next(yaml.compose_all(self.text, yaml.CBaseLoader), None)
         return self._tree
 
     def _locate(self, place: Place) -> int:
@@ -100,6 +102,10 @@ class Document:
             return self._expand(event)
         if event.tag and not event.tag.startswith("tag:yaml.org,"):
             raise self._at(event, f"YAML reads `{event.tag}` as a tag; put the text in quotes")
+        if anchor := event.anchor:
+            if anchor in self._anchor_names:
+                raise self._at(event, f"the anchor `&{anchor}` is repeated; rename one")
+            self._anchor_names.add(anchor)
         if kind is ScalarEvent:
             value = event.value if event.value or event.style else None
         elif depth >= MOST_DEPTH:
@@ -112,8 +118,8 @@ class Document:
             assert kind is MappingStartEvent
             value = self._read_mapping(depth + 1)
             self._lines[id(value)] = event.start_mark.line
-        if event.anchor:
-            self._anchors[event.anchor] = value
+        if anchor:
+            self._anchors[anchor] = value
         return value
 
     def _read_mapping(self, depth: int) -> dict[str, Any]:
@@ -168,4 +174,6 @@ class Document:
         cause = " ".join(filter(None, (error.problem, error.context)))
         hint = next((f" {hint}" for words, hint in _HINTS.items() if words in cause), "")
         line = error.problem_mark.line + 1
+        if "\n\u00a0" in self.text or ":\u00a0" in self.text:
+            hint += " The file has no-break spaces (U+00A0), which YAML does not count as spaces."
         return EvalgitError(f"{self.path}:{line}: not valid YAML: {cause}.{hint}")

@@ -4,6 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from evalgit import layout
 from evalgit.cases.config import Privacy
 from evalgit.cases.entries import Problem
@@ -61,7 +63,7 @@ def _schema(case: Case) -> Iterator[str]:
             yield "the judge has nothing to read: add a `prompt` or `affected_by`"
         elif case.subject or case.allowed_tools or case.inputs is not None:
             yield "`subject`, `allowed_tools` and `inputs` need a `prompt`; try `affected_by`"
-    if case.trajectory_match and not case.checks_trajectory:
+    if case.trajectory_match and case.expected_trajectory is None:
         yield "`trajectory_match` needs `expected_trajectory`"
     if case.negative_example is not None and not case.is_judged:
         yield "`negative_example` needs `assertions` or a rubric"
@@ -79,6 +81,8 @@ def _probe_schema(probe: Verification, prompts: list[str]) -> Iterator[str]:
             yield f"`verification.{key}` needs {' or '.join(f'`{name}`' for name in partners)}"
     if probe.query is not None and not probe.corpus and prompts != [probe.query]:
         yield "the subject answers once: give `verification.query` or a `prompt`, not both"
+    if "\0" in f"{probe.command}{probe.negative_command}":
+        yield "a command cannot hold a NUL character; put `\\0` in single quotes"
     if probe.file is not None:
         path = posixpath.normpath(probe.file)
         if path in (".", "..") or path.startswith(("/", "../", "~")) or "\0" in path:
@@ -148,6 +152,8 @@ def _trajectory_teeth(case: Case) -> Iterator[str]:
     for text in steps:
         if not step(text).is_valid:
             yield f"the step `{excerpt(text)}` must be a tool's name, then words: `Bash git push`"
+        elif step(text).has_wildcard:  # As a ban, it would never match, and so always pass.
+            yield f'the step `{excerpt(text)}` takes no wildcard; for a real *, quote the word: "*"'
 
 
 def _judged_teeth(case: Case) -> Iterator[str]:
@@ -197,7 +203,8 @@ def _red_line(case: Case) -> Iterator[str]:
 
 
 def _privacy(case: Case, privacy: Privacy) -> Iterator[str]:
-    if found := private_field(case, privacy):
+    # A stamp's digits could match the config's pattern for, say, an account number.
+    if found := private_field(replace(case, validated_by_4gate=None), privacy):
         yield (
             f"`{found[0]}` holds {found[1]}. Remove it, move the case to {layout.PRIVATE_SET}, "
             f"or, if it may be published, list it under `privacy.allow` in {layout.CONFIG}"

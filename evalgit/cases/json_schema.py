@@ -15,6 +15,8 @@ def json_schema(name: str) -> bytes:
     """The schema of a `cases` file or of the `config`."""
     kinds = [CaseList, Case, list[Case]] if name == "cases" else [Config]
     forms, definitions = msgspec.json.schema_components(kinds, ref_template="#/definitions/{name}")
+    if name == "cases":
+        definitions["CaseList"]["patternProperties"] = {"^x-": {}}
     schema = {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": f"evalgit {name}",

@@ -98,7 +98,8 @@ def _readings(ref: str) -> Iterator[tuple[str, str]]:
     """The ways to read a ref as a file and a label: `A.R1`, `A.md.R1`, `A.md#R1`, `A.R1.2`."""
     if "#" in ref:
         name, _, label = ref.rpartition("#")
-        yield name, label
+        if label:
+            yield name, label
         return
     for position in range(ref.rfind("/") + 2, len(ref) - 1):
         if ref[position] == "." and ref[position + 1 :] != "md":

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 MOST_TRIALS = 1000
+MOST_RANKED = 1000
 
 Trials = Annotated[int, Meta(ge=1, le=MOST_TRIALS)]
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
@@ -37,6 +38,15 @@ DIMENSIONS = (
     "recovery",
 )
 _SHORT_DIMENSIONS = dict(zip(("factual", "judgment", "utility"), DIMENSIONS, strict=False))
+
+# YAML reads `grep: # Refunds` as a key with no value. Taken as absent, it would drop a check.
+NEVER_BLANK = frozenset(
+    {
+        *("expected_response_contains", "expected_response_excludes", "expected_response_matches"),
+        *("expected_trajectory", "forbidden_trajectory", "grep", "expected_contains"),
+        *("assertions", "decision_rubric", "quality_rubric", "negative_example"),
+    }
+)
 
 
 def full_dimension(name: str) -> str:
@@ -69,7 +79,7 @@ class Verification(Record, frozen=True):
     negative_expected_contains: str | None = None
     query: str | None = None
     gold: list[str] | None = None
-    k: Annotated[int, Meta(ge=1)] | None = None
+    k: Annotated[int, Meta(ge=1, le=MOST_RANKED)] | None = None
     corpus: list[str] | None = None
 
     @property

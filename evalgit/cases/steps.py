@@ -5,6 +5,7 @@ import unicodedata
 from functools import cache
 
 _TYPOGRAPHY = str.maketrans("‘’“”‐‑", "''\"\"--", "\u200b\u00ad\ufeff")
+_WORD = re.compile(r""""([^"]+)"|'([^']+)'|“([^”]+)”|(\S+)""")
 
 
 def normalise(text: str) -> str:
@@ -20,11 +21,12 @@ class Step:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        names, *rest = re.sub(r"^(\w+) ?\| ?", r"\1|", text.strip()).split(None, 1) or [""]
-        self.tools = frozenset(names.lower().split("|"))
+        names, *rest = re.split(r"(?<![\s|])\s+(?![\s|])", text.strip(), maxsplit=1)
+        self.tools = frozenset(name.strip() for name in names.lower().split("|"))
         self.is_valid = all(re.fullmatch(r"[\w.:/@-]*[\w/-]", tool) for tool in self.tools)
-        words = re.findall(r'"([^"]+)"|(\S+)', "".join(rest))
-        self._words = [_whole(phrase or word) for phrase, word in words]
+        words = _WORD.findall("".join(rest))
+        self.has_wildcard = any("*" in bare for *_, bare in words)
+        self._words = [_whole("".join(forms)) for forms in words]
 
     def matches(self, tool: str, input_text: str) -> bool:
         return tool.lower() in self.tools and all(word.search(input_text) for word in self._words)
@@ -40,4 +42,5 @@ def _whole(word: str) -> re.Pattern[str]:
     is_file_name = "." in word[1:]
     before = r"(?<![\w-])" + r"(?<!\w\.)" * is_file_name if re.match(r"[\w.-]", word) else ""
     after = r"(?![\w-])" + r"(?!\.\w)" * is_file_name if re.search(r"\w$", word) else ""
-    return re.compile(before + re.escape(word) + after, 0 if word[0] == "-" else re.IGNORECASE)
+    phrase = r"\s+".join(map(re.escape, re.split(r"\s+", word)))
+    return re.compile(before + phrase + after, 0 if word[0] == "-" else re.IGNORECASE)

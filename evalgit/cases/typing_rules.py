@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 import msgspec
 from msgspec import Struct
 
+from evalgit.cases.schema import NEVER_BLANK
 from evalgit.terminal import excerpt, suggestion
 
 Place = tuple[str | int, ...]
@@ -86,7 +87,7 @@ def _number_reader(kind: Any) -> _Reader:
     def read(value: Any) -> Any:
         try:
             number = msgspec.convert(base(_text(value)), kind)
-        except ValueError:
+        except (ValueError, msgspec.ValidationError):
             raise Mistyped(f"must be {wanted}; it is `{excerpt(value)}`") from None
         return int(number) if keeps_whole and value.isdigit() else number
 
@@ -148,6 +149,8 @@ def _record_reader(kind: type[Struct]) -> _Reader:
             try:
                 if item is not None:
                     fields[key] = readers[key](item)
+                elif key in NEVER_BLANK:
+                    raise Mistyped("is empty; fill it or remove it. Quote text that starts with #")
             except Mistyped as fault:
                 fault.place = (key, *fault.place)
                 raise

@@ -27,23 +27,22 @@ class Grader:
         self._lock = threading.Lock()
 
     def grade(self, case: Case, ask: Callable[[], Answer]) -> Outcome:
-        """`ask` is called at most once, and not at all if a cheaper check fails first."""
-        answer: Answer | None = None
+        """`ask` is called once, before any check, if the case has a prompt."""
+        checks = case.checks
+        try:
+            answer = ask() if case.prompts else None
+        except TrialError as cause:
+            return Outcome("error", checks[0], self._publish(str(cause), ""))
         error: Outcome | None = None
         rank = None
-        checks = case.checks
         for name in checks:
             try:
-                if answer is None and name != "file_contains" and case.prompts:
-                    answer = ask()
                 rank = self._check(name, case, answer) or rank
             except Failure as failure:
                 notes = self._publish(str(failure), failure.quoted)
                 return Outcome("failed", name, notes, failure.rank)
             except TrialError as cause:
                 error = error or Outcome("error", name, self._publish(str(cause), ""))
-                if answer is None and case.prompts:
-                    break
         return error or Outcome("passed", "+".join(checks), f"rank {rank}" if rank else "", rank)
 
     def _check(self, name: str, case: Case, answer: Answer | None) -> int | None:

@@ -3,7 +3,7 @@
 import re
 import threading
 
-from evalgit.cases.schema import Case
+from evalgit.cases.schema import MOST_RANKED, Case
 from evalgit.cases.sections import sections, slug
 from evalgit.checks.notes import Failure
 from evalgit.checks.workspace import Checkout
@@ -13,7 +13,6 @@ from evalgit.terminal import some
 
 # These scripts put no spaces between words, so each character is indexed as one.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
-_MOST_RANKED = 1000
 
 
 class Corpus:
@@ -47,7 +46,7 @@ class Corpus:
         with self._lock:
             rows = self._index.execute(
                 "select rowid from sections where sections match ? order by rank, rowid limit ?",
-                (expression, _MOST_RANKED),
+                (expression, MOST_RANKED),
             )
             return [self.ids[number] for (number,) in rows]
 
@@ -83,12 +82,14 @@ def check_recall(case: Case, answer: Answer | None, corpus: Corpus | None) -> in
 
 def _names_section(gold: str, section_id: str) -> bool:
     """A gold id is a file, `file#heading`, or a heading alone."""
-    path, _, heading = section_id.partition("#")
-    file, marked, title = gold.removeprefix("./").partition("#")
-    is_file = f"/{path}".endswith(f"/{file}")
-    if marked:
-        return (is_file or not file) and slug(title) == heading
-    return is_file or (bool(heading) and slug(gold) == heading)
+    # A path may hold a # too, but a slug has no dot or slash.
+    path, heading = re.split(r"#(?=[^#./]*$)|$", section_id, maxsplit=1)
+    gold = gold.removeprefix("./")
+    file, _, title = gold.rpartition("#")
+    if f"/{path}".endswith(f"/{gold}"):
+        return True
+    in_file = not file or f"/{path}".endswith(f"/{file}")
+    return in_file and bool(heading or file) and slug(title) == heading
 
 
 def _spaced(text: str) -> str:

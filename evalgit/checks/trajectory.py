@@ -40,11 +40,14 @@ def check_trajectory(case: Case, answer: Answer) -> None:
 
 def input_text(value: object) -> str:
     """The values in a call's input. Its keys are not what the agent asked for."""
-    if isinstance(value, dict):
-        return input_text(list(value.values()))
-    if isinstance(value, list):
-        return " ".join(map(input_text, value))
-    return "" if value is None else str(value)
+    words, pending = [], [value]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, dict | list):
+            pending += reversed(item.values() if isinstance(item, dict) else item)
+        elif item is not None:
+            words.append(str(item))
+    return " ".join(words)
 
 
 def _exact(steps: list[Step], fits: list[list[int]], calls: int) -> str | None:
