@@ -1,6 +1,7 @@
 """The entry point, and the one place where errors become exit codes."""
 
 import gc
+import io
 import os
 import sys
 from typing import NoReturn
@@ -13,6 +14,8 @@ _CLOSED_PIPE = 141
 def main() -> NoReturn:
     # Commands build many small records and few cycles; collecting would double a large load.
     gc.set_threshold(200_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # For terminals that are not UTF-8.
     try:
         code = _dispatch(sys.argv[1:])
         sys.stdout.flush()

@@ -9,12 +9,13 @@ from evalgit import layout
 from evalgit.cli.options import json_option
 from evalgit.cli.progress import ProgressBar
 from evalgit.errors import BLOCKED, FINE, INTERRUPTED
+from evalgit.evidence.assessment import Standing
 from evalgit.evidence.display import show_cases, show_findings
 from evalgit.evidence.findings import Findings
 from evalgit.git.repository import Repository
 from evalgit.running.plan import Request
 from evalgit.running.run import Ran, Run
-from evalgit.terminal import command, count, say, say_json, some, warn
+from evalgit.terminal import command, count, printable, say, say_json, some, warn
 
 
 @click.command()
@@ -64,25 +65,46 @@ def run(
         ran = started.execute(progress)
     _show_discarded(ran)
     findings = Findings(ran.after)
-    if as_json:
-        say_json(_as_json(ran, findings))
-    else:
+    if not as_json:
         _show(ran, findings, to_commit=not commit)
+    if commit and not ran.interrupted:
+        _commit(ran)
+    if as_json:  # Last, since a commit that fails prints its own JSON.
+        say_json(_as_json(ran, findings))
     if ran.interrupted:
         warn(f"Interrupted; what had finished is kept. To go on: {command('run')}")
         return INTERRUPTED
-    if commit:
-        _commit(ran)
     return FINE if ran.succeeded else BLOCKED
 
 
 def _as_json(ran: Ran, findings: Findings) -> dict[str, object]:
     report = next(filter(layout.is_report, ran.reports), None)
     trials = Counter(result.status for result in ran.results)
+    verdict = findings.as_json()
+    if unseen := _unseen(ran):
+        reasons = _explain(ran, unseen)
+        rows = {row["id"]: row for row in verdict["cases"]}
+        for case in unseen:
+            row = rows.setdefault(case.id, {"id": case.id, "gating": "watch"})
+            row.update(state=case.state, reason=printable(reasons[case.id]))
+        verdict["cases"] = list(rows.values())
     return {
-        **findings.as_json(),
+        **verdict,
+        "verdict": verdict["verdict"] if ran.succeeded else "blocked",
         "run": {"succeeded": ran.succeeded, "trials": trials, "report": report},
     }
+
+
+def _unseen(ran: Ran) -> list[Standing]:
+    """A draft, or a fresh run that errors beside older passes, does not show in the verdict."""
+    states = {case.id: case.state for case in ran.after.cases}
+    return [case for case in ran.selected if "passed" != case.state != states.get(case.id)]
+
+
+def _explain(ran: Ran, cases: list[Standing]) -> dict[str, str]:
+    from evalgit.evidence.reasons import explain
+
+    return explain(ran.after, cases)
 
 
 def _show_discarded(ran: Ran) -> None:
@@ -104,13 +126,9 @@ def _show(ran: Ran, findings: Findings, to_commit: bool) -> None:
         say(f"Ran {count(len(ran.results), 'trial')}: {counts}.{where}")
     elif not ran.interrupted and not ran.discarded:
         say("Nothing to run.")
-    # A draft, or a fresh run that errors beside older passes, does not show in the verdict.
-    states = {case.id: case.state for case in ran.after.cases}
-    if unseen := [case for case in ran.selected if "passed" != case.state != states.get(case.id)]:
-        from evalgit.evidence.reasons import explain
-
+    if unseen := _unseen(ran):
         say("In this run:")
-        show_cases(unseen, explain(ran.after, unseen))
+        show_cases(unseen, _explain(ran, unseen))
         if ran.after.green and not ran.succeeded:
             say("This run did not pass, though the evidence on record is green.", "red")
             return

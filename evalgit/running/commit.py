@@ -7,6 +7,7 @@ from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.digests import differing_files
 from evalgit.evidence.display import breakdown
 from evalgit.git.listing import Files
+from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.running.run import Ran
 
@@ -19,6 +20,9 @@ def commit_evidence(ran: Ran) -> str | None:
     head = repo.resolve("HEAD")
     committed = Snapshot.of_commit(repo, head).below(layout.EVAL) if head else {}
     paths = _evidence_paths(ran.after, committed)
+    # A case that moved to another file would otherwise be in the commit twice.
+    present = ran.after.snapshot.below(layout.EVAL)
+    gone = [path for path in committed if layout.is_case_file(path) and path not in present]
     if not paths:
         return None
     public = Assessment(ran.after.snapshot)
@@ -32,13 +36,14 @@ def commit_evidence(ran: Ran) -> str | None:
     body = flips[:_MOST_FLIPS] + [f"- and {len(flips) - _MOST_FLIPS} more"] * (
         len(flips) > _MOST_FLIPS
     )
-    names = os.fsencode("\0".join(f":(literal){path}" for path in paths))
-    from_stdin = ("--pathspec-from-file=-", "--pathspec-file-nul")
-    repo.git("add", *from_stdin, stdin=names)
-    repo.git(
-        "commit", "-q", "--only", "-m", subject, "-m", "\n".join(body), *from_stdin, stdin=names
-    )
+    _git_on(repo, paths, "add")
+    _git_on(repo, paths + gone, "commit", "-q", "--only", "-m", subject, "-m", "\n".join(body))
     return subject
+
+
+def _git_on(repo: Repository, paths: list[str], *arguments: str) -> None:
+    names = os.fsencode("\0".join(f":(literal){path}" for path in paths))
+    repo.git(*arguments, "--pathspec-from-file=-", "--pathspec-file-nul", stdin=names)
 
 
 def uncommitted_inputs(tested: Assessment) -> list[str]:

@@ -45,15 +45,17 @@ def new_id() -> str:
 def make_plan(assessment: Assessment, request: Request) -> Plan:
     selected = _select(assessment, request)
     batch = new_id()
-    jobs: dict[str, Job] = {}
+    jobs: dict[object, Job] = {}
     for case in selected:
         if case.problems or case.state == "unstamped":
             continue
         if job := _job(case, batch, request.afresh):
-            # Cases that differ only in their labels or repeats share their trials.
-            rival = jobs.get(case.binding.digest)
+            # Cases that differ only in their labels or repeats share their trials, as long
+            # as those go to the same report.
+            key = case.binding.digest, case.entry.private, case.entry.case.is_live
+            rival = jobs.get(key)
             if rival is None or rival.trials < job.trials:
-                jobs[case.binding.digest] = job
+                jobs[key] = job
     overrules = [] if request.overrule is None else _overrules(assessment, selected, request)
     return Plan(selected, list(jobs.values()), overrules)
 
@@ -87,8 +89,10 @@ def _select(assessment: Assessment, request: Request) -> list[Standing]:
         for case in assessment.cases
         if case.id in ids or not wanted.isdisjoint(case.entry.case.tags or ())
     ]
-    drafts = ids - {case.id for case in selected}
-    return selected + assessment.stand(entries[name] for name in sorted(drafts))
+    others = sorted(ids - {case.id for case in selected})
+    drafts = assessment.stand(entries[name] for name in others)
+    assessment.weigh(drafts, {})  # So that one which is not admitted says why.
+    return selected + drafts
 
 
 def _overrules(

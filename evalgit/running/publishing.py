@@ -22,7 +22,8 @@ class Publisher:
             for name, value in os.environ.items()
             if len(value) >= _SHORTEST_SECRET
             and re.search("KEY|TOKEN|SECRET|PASSW|CREDENTIAL", name.upper())
-            and not value.startswith(("/", "core."))
+            and not name.startswith("GIT_CONFIG_KEY_")
+            and not (value.startswith("/") and os.path.exists(value))
         }
 
     def __call__(self, note: str, quoted: str = "") -> str:

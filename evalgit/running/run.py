@@ -22,6 +22,7 @@ from evalgit.running.record import make_reports, write_report
 
 if TYPE_CHECKING:
     from evalgit.running.trials import Progress
+    from evalgit.running.watch import InputWatch
 
 
 class Ran(Struct, kw_only=True):
@@ -62,19 +63,29 @@ class Run:
     def execute(self, progress: "Progress") -> Ran:
         if not self.plan.jobs:
             return Ran(after=self.before, selected=self.plan.selected)
+        from evalgit.running.scheduler import undisturbed
         from evalgit.running.trials import Trials
         from evalgit.running.watch import InputWatch
 
-        cases = [job.case for job in self.plan.jobs]
-        watch = InputWatch(self._repo, cases)
+        watch = InputWatch(self._repo, (job.case for job in self.plan.jobs))
         trials = Trials(self.before, watch)
         lanes = self._request.jobs or self.before.suite.config.jobs
-        finished = trials.take(self.plan.jobs, lanes, progress)
+        finished = False
+        try:
+            finished = trials.take(self.plan.jobs, lanes, progress)
+        finally:
+            # Finished trials may have cost money: neither a fault nor a second Ctrl-C loses them.
+            with undisturbed():
+                ran = self._keep(list(trials.results), watch, finished)
+        return ran
+
+    def _keep(self, taken: list[Result], watch: "InputWatch", finished: bool) -> Ran:
+        cases = [job.case for job in self.plan.jobs]
         watch.look_again()
         discarded = {case.id: paths for case in cases if (paths := watch.touched(case))}
         discarded = self._changed_meanwhile(cases) | discarded
         order = {case.id: number for number, case in enumerate(cases)}
-        results = [result for result in list(trials.results) if result.id not in discarded]
+        results = [result for result in taken if result.id not in discarded]
         results.sort(key=lambda result: order[result.id])
         return self._record(results, discarded, finished)
 

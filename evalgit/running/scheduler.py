@@ -3,7 +3,8 @@
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from evalgit.processes import Processes, Stopped
@@ -14,6 +15,17 @@ _TICK_SECONDS = 0.02
 # Work that outpaces this gains nothing from more lanes, each of which may start an interpreter.
 _BRISK_PER_TICK = 5
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+@contextmanager
+def undisturbed() -> Iterator[None]:
+    """Ignore Ctrl-C, here and in the git processes that start meanwhile."""
+    handlers = {number: signal.signal(number, signal.SIG_IGN) for number in _STOP_SIGNALS}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
 
 def run_all(

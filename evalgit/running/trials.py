@@ -59,7 +59,7 @@ class Trials:
     def _take_one(self, job: Job) -> None:
         standing = job.case
         case, digest = standing.entry.case, standing.binding.digest
-        if job.failures + self._failures[digest] > standing.policy.allowed_failures:
+        if job.failures + self._failures[case.id] > standing.policy.allowed_failures:
             return
         started = time.perf_counter()
         if obstacle := self._watch.obstacle(standing):
@@ -68,7 +68,7 @@ class Trials:
             outcome = self._grader.grade(case, lambda: self._ask(case))
         if outcome.status == "failed":
             with self._lock:
-                self._failures[digest] += 1
+                self._failures[case.id] += 1
         self.results.append(
             Result(
                 id=case.id,
