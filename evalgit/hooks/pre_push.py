@@ -1,5 +1,6 @@
 """The gate on the tree of every pushed ref."""
 
+import shlex
 import sys
 
 from evalgit import layout
@@ -12,7 +13,9 @@ from evalgit.git.patterns import pattern
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.hooks.pushes import Push, read_pushes
-from evalgit.terminal import some, warn
+from evalgit.terminal import warn
+
+_PRIVATE_PATHS = (f":/{layout.PRIVATE_SET}*", f":/{layout.PRIVATE}")
 
 
 def main(arguments: list[str]) -> int:
@@ -42,10 +45,9 @@ def _check(snapshot: Snapshot, push: Push, is_head: bool) -> int:
     name = push.local_ref.removeprefix("refs/heads/").removeprefix("refs/tags/")
     label = f"{name} at {snapshot.commit[:8]}"
     files = snapshot.below(layout.EVAL)
-    if leaked := [path for path in files if layout.is_private(path)]:
-        warn(f"evalgit: push refused: {label} holds the private {some(leaked)}.", "red")
-        warn("Take it out of every commit that has it; for the last one: ", "")
-        warn(f"git rm -r --cached :/{leaked[0]} && git commit --amend --no-edit", "bold")
+    leak = _first_leak(snapshot, push)
+    if leak or any(map(layout.is_private, files)):
+        _show_leak(snapshot, label, leak, is_head)
         return BLOCKED
     if not any(map(layout.is_own, files)) and layout.EVAL not in files:
         return _without_evals(snapshot, push, label)
@@ -57,7 +59,37 @@ def _check(snapshot: Snapshot, push: Push, is_head: bool) -> int:
     if code and _only_warns(snapshot, push):
         warn(f"evalgit: {push.branch} is in `gate.warn_only`, so this push goes through.")
         return FINE
+    if code == BLOCKED and push.local_ref.startswith("refs/tags/"):
+        again = "-a -m " + shlex.quote(name) + " " if push.local_id != snapshot.commit else ""
+        warn(f"Then move the tag to the new commit: git tag -f {again}{shlex.quote(name)}", "bold")
     return code
+
+
+def _first_leak(snapshot: Snapshot, push: Push) -> str | None:
+    """A push publishes every commit, so a private file leaks even if a later one removes it."""
+    on_remote = [push.remote_id] if push.remote_id.strip("0") else []
+    commits = snapshot.repo.text(
+        *("log", "--format=%H", "--no-show-signature", "--no-patch", "--ignore-missing"),
+        *("--full-history", "--topo-order", "--root", "-m", "--no-renames", "--diff-filter=AM"),
+        *(snapshot.commit, "--not", "--remotes", *on_remote, "--", *_PRIVATE_PATHS),
+    )
+    return commits.rpartition("\n")[2] or None
+
+
+def _show_leak(snapshot: Snapshot, label: str, first: str | None, is_head: bool) -> None:
+    where = f"{layout.PRIVATE_SET} or {layout.PRIVATE}"
+    since = f", from commit {first[:8]} on" if first else ""
+    warn(f"evalgit: push refused: {label} holds private files ({where}){since}.", "red")
+    if not is_head:
+        warn("Copy your private files somewhere safe, then take them out of each such commit.", "")
+        return
+    steps = [f"git rm -q -r -f --cached --ignore-unmatch {shlex.join(_PRIVATE_PATHS)}"]
+    amend = "--amend --no-edit --allow-empty"
+    steps.append(f"git commit {amend if first else '-m ' + shlex.quote('Untrack files')}")
+    if first and first != snapshot.commit:
+        warn("This folds that commit and the later ones into one, without those files.", "")
+        steps.insert(0, f"git reset --soft {first[:12]}")
+    warn(f"To go on: {' && '.join(steps)}", "bold")
 
 
 def _verdict(snapshot: Snapshot, label: str, elsewhere: str | None) -> int:
@@ -87,8 +119,11 @@ def _without_evals(snapshot: Snapshot, push: Push, label: str) -> int:
         return FINE
     source = known if had_evals else f"{removal[:12]}~"
     warn(f"evalgit: push refused: {label} removes {layout.EVAL}/, and with it every case.", "red")
-    warn("If that is meant, push once with --no-verify. To bring it back:", "")
-    warn(f"git checkout {source} -- :/{layout.EVAL} && git commit -m 'Restore evals'", "bold")
+    warn("If that is meant, push once with --no-verify.", "")
+    warn(
+        f"To go on: git checkout {source} -- :/{layout.EVAL} && git commit -m 'Restore evals'",
+        "bold",
+    )
     return BLOCKED
 
 
