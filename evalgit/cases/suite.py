@@ -33,6 +33,8 @@ class Suite(Struct, frozen=True):
                 f"no cases in this {self.snapshot.kind}. If you have written some, "
                 f"commit them: git add {layout.EVAL} && git commit"
             )
+        if self.files:
+            raise EvalgitError(f"no cases yet: write one in {next(iter(self.files))}")
         raise EvalgitError(
             f"no cases in {layout.GOLDEN_SET} or {layout.CASES}. To start: {command('init')}"
         )

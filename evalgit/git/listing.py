@@ -23,13 +23,26 @@ def object_id(entry: str) -> str:
     return entry[7:]
 
 
-def list_tree(repo: Repository, tree: str, prefixes: Collection[str] = ()) -> Files:
+def list_tree(
+    repo: Repository, tree: str, prefixes: Collection[str] = (), *, recursive: bool = True
+) -> Files:
+    options = ["-z", "--full-tree", *["-r"] * recursive]
     paths = [f":(literal){prefix}" for prefix in prefixes]
     files = {}
-    for record in _records(repo.git("ls-tree", "-r", "-z", "--full-tree", tree, "--", *paths)):
+    for record in _records(repo.git("ls-tree", *options, tree, "--", *paths)):
         meta, _, path = record.partition("\t")
-        files[path] = meta[:7] + meta[meta.rindex(" ") + 1 :]
+        if meta[0] != "0":  # Not a folder.
+            files[path] = meta[:7] + meta[meta.rindex(" ") + 1 :]
     return files
+
+
+def is_plain_folder(repo: Repository, path: str) -> bool:
+    """Whether the disk shows that a path is neither a symlink nor a submodule."""
+    full = repo.path(path)
+    if os.path.islink(full) or not os.path.isdir(full) or os.path.lexists(f"{full}/.git"):
+        return False
+    with os.scandir(full) as entries:
+        return any(entries)
 
 
 def list_index(repo: Repository, pathspecs: Collection[str]) -> Files:

@@ -37,6 +37,7 @@ class Snapshot:
         self._by_name: dict[str, list[str]] | None = None
         self._prefixes: set[str] = set()
         self._fragments: set[str] = set()
+        self._looked_at: set[str] = set()
         self._link_targets: dict[str, str] = {}
 
     @classmethod
@@ -71,6 +72,7 @@ class Snapshot:
             self._list({""}, set())
         elif prefixes or fragments:
             self._list(prefixes, fragments)
+            self._list_links_above(prefix for prefix in prefixes if not self._range(prefix))
 
     def below(self, path: str) -> Files:
         """The file at this exact path, or the files in this folder. No pattern, no link."""
@@ -191,6 +193,23 @@ class Snapshot:
             self.untracked |= untracked
         self._prefixes |= prefixes
         self._fragments |= fragments
+        self._add(found)
+
+    def _list_links_above(self, paths: Iterable[str]) -> None:
+        """List any symlink or submodule on the way to these paths, but not whole folders."""
+        above = {path[:end] for path in paths for end in range(len(path)) if path[end] == "/"}
+        folders = {folder for folder in above - self._looked_at if not self._covers(folder)}
+        self._looked_at |= folders
+        if self.kind == "worktree":
+            folders = {each for each in folders if not listing.is_plain_folder(self.repo, each)}
+        if folders and self.kind == "commit":
+            self._add(listing.list_tree(self.repo, self.commit, folders, recursive=False))
+        elif folders:
+            self._list(folders, set())
+
+    def _add(self, found: Files) -> None:
+        if not found:
+            return
         # What was listed first stands, so that one snapshot never gives two answers.
         self._files = found | self._files
         self._sorted = sorted(self._files)
@@ -272,8 +291,8 @@ class Snapshot:
 
     def _first_link(self, path: str) -> str | None:
         parts = path.split("/")
-        if not self.below(path) and len(parts) > 1:
-            self.below(parts[0])
+        if not self.below(path):
+            self._list_links_above([path])
         for end in range(1, len(parts) + 1):
             start = "/".join(parts[:end])
             if self._files.get(start, "").startswith((SYMLINK, SUBMODULE)):
