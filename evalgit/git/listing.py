@@ -62,9 +62,12 @@ def list_index(repo: Repository, pathspecs: Collection[str]) -> Files:
 
 def list_worktree(repo: Repository, pathspecs: Collection[str]) -> tuple[Files, set[str], set[str]]:
     """What `git add -A` would stage; which of it is not staged yet; which is untracked."""
-    options = ("-z", "-v", "--stage", "--modified", "--others", "--exclude-standard")
+    options = ("-z", "-v", "--stage", "--others", "--exclude-standard")
     files: Files = {}
-    suspect, untracked = set(), set()
+    untracked = set()
+    # Not `ls-files --modified`, which looks at every file whatever the pathspecs.
+    differing = ("diff-files", "--name-only", "-z", "--no-renames", "--ignore-submodules=dirty")
+    suspect = set(_records(repo.git(*differing, "--", *pathspecs)))
     for record in _records(repo.git("ls-files", *options, "--", *pathspecs)):
         tag = record[0]
         if tag == "?":
@@ -79,7 +82,7 @@ def list_worktree(repo: Repository, pathspecs: Collection[str]) -> tuple[Files, 
     links = tuple(f"{path}/" for path in untracked if os.path.islink(repo.path(path)))
     if links:
         suspect.update(path for path in files if path.startswith(links))
-    before = {path: files.pop(path) for path in suspect}
+    before = {path: files.pop(path) for path in suspect if path in files}
     present = [path for path in suspect | untracked if _can_be_staged(repo, path, before.get(path))]
     after = _hash(repo, present, before)
     files.update(after)

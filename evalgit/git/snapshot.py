@@ -71,6 +71,8 @@ class Snapshot:
         if "" in prefixes or len(fragments) > _MOST_PATHSPECS:
             self._list({""}, set())
         elif prefixes or fragments:
+            if self.kind == "worktree":
+                prefixes |= self._possible_links_above(prefixes)
             self._list(prefixes, fragments)
             self._list_links_above(prefix for prefix in prefixes if not self._range(prefix))
 
@@ -197,15 +199,19 @@ class Snapshot:
 
     def _list_links_above(self, paths: Iterable[str]) -> None:
         """List any symlink or submodule on the way to these paths, but not whole folders."""
-        above = {path[:end] for path in paths for end in range(len(path)) if path[end] == "/"}
-        folders = {folder for folder in above - self._looked_at if not self._covers(folder)}
-        self._looked_at |= folders
-        if self.kind == "worktree":
-            folders = {each for each in folders if not listing.is_plain_folder(self.repo, each)}
+        folders = self._possible_links_above(paths)
         if folders and self.kind == "commit":
             self._add(listing.list_tree(self.repo, self.commit, folders, recursive=False))
         elif folders:
             self._list(folders, set())
+
+    def _possible_links_above(self, paths: Iterable[str]) -> set[str]:
+        above = {path[:end] for path in paths for end in range(len(path)) if path[end] == "/"}
+        folders = {folder for folder in above - self._looked_at if not self._covers(folder)}
+        self._looked_at |= folders
+        if self.kind == "worktree":
+            return {each for each in folders if not listing.is_plain_folder(self.repo, each)}
+        return folders
 
     def _add(self, found: Files) -> None:
         if not found:
