@@ -1,7 +1,7 @@
 """What subjects and judges have in common."""
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import msgspec
 from msgspec import Struct
@@ -10,12 +10,17 @@ from evalgit.errors import TrialError
 from evalgit.evidence.answers import Answer, ToolCall
 from evalgit.terminal import excerpt
 
+if TYPE_CHECKING:
+    from evalgit.git.sandbox import Sandbox
+
 DEFAULT_TIMEOUT = 120.0
 
 
 class Question(Struct, frozen=True):
     turns: list[str]
     timeout: float | None = None
+    allowed_tools: list[str] | None = None
+    sandbox: "Sandbox | None" = None  # Where an agent subject works. A judge has none.
 
 
 class Responds(Protocol):

@@ -19,6 +19,28 @@ def choose(
         from evalgit.responders.python import PythonFunction
 
         return PythonFunction(settings, snapshot.repo.root, processes)
+    if settings and settings.provider:
+        from evalgit.responders.providers import connect
+
+        return connect(settings, snapshot, processes)
+    if settings and settings.agent:
+        from evalgit.responders.agents import connect as connect_agent
+
+        return connect_agent(settings, snapshot.repo.root, processes)
     raise UnavailableError(
-        f"there is no {role} to ask: set `{role}.command` or `{role}.python` in {layout.CONFIG}"
+        f"there is no {role} to ask: give `{role}` a `command`, `python`, `provider` or `agent` "
+        f"in {layout.CONFIG}"
     )
+
+
+def payer(settings: Responder, root: str) -> str | None:
+    """Which key or account a model call is billed to; None where evalgit cannot know."""
+    if settings.provider:
+        from evalgit.responders import providers
+
+        return providers.payer(settings)
+    if settings.agent:
+        from evalgit.responders import agents
+
+        return agents.payer(settings, root)
+    return None
