@@ -4,13 +4,16 @@ import os
 import select
 import signal
 import subprocess
+import sys
 import threading
 import time
+import weakref
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from msgspec import Struct
 
+from evalgit import reaper
 from evalgit.errors import TrialError, UnavailableError
 
 MOST_OUTPUT = 16 << 20
@@ -38,6 +41,52 @@ class Finished(Struct, frozen=True):
     stderr: str
 
 
+class Watchdog:
+    """Tells the reaper, which starts on first use, what to end if this process dies."""
+
+    def __init__(self) -> None:
+        self._reaper: subprocess.Popen[bytes] | None = None
+        self._held: set[int | str] = set()
+        self._lock = threading.Lock()
+
+    def start(self) -> None:
+        with self._lock:
+            if self._reaper is None:
+                self._reaper = subprocess.Popen(
+                    (sys.executable, "-I", "-S", reaper.__file__),
+                    cwd="/",
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    bufsize=0,
+                    start_new_session=True,
+                )
+                weakref.finalize(self, _dismiss, self._reaper, self._held)
+
+    def hold(self, group_or_folder: int | str) -> None:
+        self.start()
+        with self._lock:
+            self._held.add(group_or_folder)
+            self._send(f"+{group_or_folder}")
+
+    def release(self, group_or_folder: int | str) -> None:
+        with self._lock:
+            if group_or_folder in self._held:
+                self._held.remove(group_or_folder)
+                self._send(f"-{group_or_folder}")
+
+    def _send(self, record: str) -> None:
+        assert self._reaper and self._reaper.stdin
+        with suppress(BrokenPipeError, ValueError):  # The run can go on without its watchdog.
+            self._reaper.stdin.write(os.fsencode(record) + b"\0")
+
+
+def _dismiss(process: subprocess.Popen[bytes], held: set[int | str]) -> None:
+    if not held:
+        process.kill()  # Sooner than waiting for it to find that there is nothing to do.
+    process.__exit__(None, None, None)
+
+
 class Processes:
     """The children of one run."""
 
@@ -47,6 +96,7 @@ class Processes:
             "PYTHONDONTWRITEBYTECODE": "1",
         }
         self.stopping = threading.Event()
+        self.watchdog = Watchdog()
         self._groups: set[int] = set()
         self._lock = threading.Lock()
 
@@ -55,6 +105,7 @@ class Processes:
             if self.stopping.is_set():
                 raise Stopped
             try:
+                self.watchdog.start()
                 process = subprocess.Popen(
                     argv,
                     cwd=cwd,
@@ -70,6 +121,7 @@ class Processes:
             except (OSError, ValueError) as error:
                 raise TrialError(f"cannot start {argv[0]}: {error}") from None
             self._groups.add(process.pid)
+            self.watchdog.hold(process.pid)
         return Child(self, process)
 
     def shell(
@@ -93,6 +145,7 @@ class Processes:
                 self._groups.remove(group)
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(group, signal.SIGKILL)
+                self.watchdog.release(group)
 
     def stop(self) -> None:
         """End every child, and start no more."""

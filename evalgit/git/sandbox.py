@@ -1,0 +1,143 @@
+"""Throwaway repositories that hold the snapshot under test, one for each trial."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from evalgit.errors import EvalgitError, TrialError
+from evalgit.git.snapshot import Snapshot
+from evalgit.processes import Processes, Stopped
+from evalgit.reaper import remove_tree
+
+if TYPE_CHECKING:
+    from evalgit.git.template import Template
+
+
+class Sandbox:
+    """`root` is the repository, and `scratch` an empty private folder beside it."""
+
+    def __init__(self, folder: "_Folder") -> None:
+        self._folder = folder
+        self.root = os.path.join(folder.path, "project")
+        self.scratch = os.path.join(folder.path, "scratch")
+
+    def remove(self) -> None:
+        self._folder.remove()
+
+    def keep(self) -> str:
+        """Spare `root` and return it. `scratch` may hold credentials, so it still goes."""
+        if remove_tree(self.scratch):
+            self._folder.keep()
+        return self.root
+
+
+class Sandboxes:
+    """The sandboxes of one run. Any thread may make one."""
+
+    def __init__(self, snapshot: Snapshot, processes: Processes) -> None:
+        self._repo = snapshot.repo
+        self._processes = processes
+        self._folders: list[_Folder] = []
+        self._closed = False
+        self._lock = threading.Lock()
+        self._template: Template | TrialError | None = None
+        self._building = threading.Lock()
+
+    def make(self) -> Sandbox:
+        template = self._shared_template()
+        with self._filling() as folder:
+            sandbox = Sandbox(folder)
+            os.mkdir(sandbox.scratch, 0o700)
+            template.copy_to(sandbox.root, self._processes)
+        return sandbox
+
+    def close(self) -> None:
+        """Remove all that was not kept, and make no more."""
+        with self._lock:
+            self._closed = True
+        for folder in self._folders:
+            folder.remove()
+
+    def _shared_template(self) -> "Template":
+        from evalgit.git.template import Template
+
+        with self._building:
+            if self._template is None:
+                try:
+                    with self._filling() as folder:
+                        self._template = Template(self._repo, folder.path, self._check)
+                except TrialError as error:
+                    self._template = error
+        if isinstance(self._template, TrialError):
+            raise TrialError(*self._template.args)
+        return self._template
+
+    @contextmanager
+    def _filling(self) -> Iterator["_Folder"]:
+        """A new folder, which stays only if the block succeeds."""
+        with self._lock:
+            self._check()
+            folder = _Folder(self._processes, self._repo.root)
+            self._folders.append(folder)
+        try:
+            yield folder
+            self._check()
+        except BaseException as error:
+            folder.remove()
+            if not isinstance(error, OSError | EvalgitError):
+                raise
+            self._check()
+            raise TrialError(f"cannot make a sandbox: {error}") from None
+
+    def _check(self) -> None:
+        if self._closed or self._processes.stopping.is_set():
+            raise Stopped
+
+
+@contextmanager
+def scratch_folder(processes: Processes) -> Iterator[str]:
+    """An empty private folder outside any repository."""
+    folder = _Folder(processes)
+    try:
+        yield folder.path
+    finally:
+        folder.remove()
+
+
+class _Folder:
+    """A temporary folder that does not outlive this process unless it is kept."""
+
+    def __init__(self, processes: Processes, project: str | None = None) -> None:
+        self.path = os.path.join(_temporary_root(project), f"evalgit-{os.urandom(6).hex()}")
+        self._watchdog = processes.watchdog
+        self._kept = False
+        try:
+            self._watchdog.hold(self.path)
+            os.mkdir(self.path, 0o700)
+        except OSError as error:
+            self._watchdog.release(self.path)
+            raise TrialError(f"cannot make {self.path}: {error.strerror}") from None
+
+    def keep(self) -> None:
+        self._kept = True
+        self._watchdog.release(self.path)
+
+    def remove(self) -> None:
+        if not self._kept and remove_tree(self.path):
+            self._watchdog.release(self.path)
+
+
+def _temporary_root(project: str | None) -> str:
+    """Agents load the rules of the folders above them, so no repository may be among those."""
+    import tempfile
+
+    for name in (os.environ.get("TMPDIR") or tempfile.gettempdir(), "/tmp", "/var/tmp"):
+        folder = Path(os.path.realpath(name))
+        above = (folder, *folder.parents)
+        inside = any(str(each) == project or os.path.lexists(each / ".git") for each in above)
+        if not inside and os.access(folder, os.W_OK):
+            return str(folder)
+    raise TrialError("no temporary folder lies outside a repository; set TMPDIR to one that does")

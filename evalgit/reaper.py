@@ -1,0 +1,66 @@
+"""The watchdog child, which cleans up when evalgit is killed and cannot.
+
+It is run as a script, with no site packages. Each record on stdin adds (`+`) or withdraws (`-`)
+a process group (a number) or a folder (an absolute path), and ends in a NUL.
+"""
+
+import os
+import sys
+
+_ATTEMPTS = 5
+
+
+def remove_tree(path: str) -> bool:
+    """Remove a folder whatever the permissions in it, following no link. True if it is gone."""
+    # A process that is being killed may still add a file, so one pass is not always enough.
+    for _ in range(_ATTEMPTS):
+        if not os.path.lexists(path):
+            break
+        _remove_once(path)
+    return not os.path.lexists(path)
+
+
+def _remove_once(top: str) -> None:
+    from contextlib import suppress
+
+    folders = []
+    pending = [(top, os.path.isdir(top) and not os.path.islink(top))]
+    while pending:
+        path, is_folder = pending.pop()
+        with suppress(OSError):
+            if not is_folder:
+                os.unlink(path)
+                continue
+            folders.append(path)
+            os.chmod(path, 0o700)
+            with os.scandir(path) as entries:
+                pending += [(each.path, each.is_dir(follow_symlinks=False)) for each in entries]
+    for folder in reversed(folders):
+        with suppress(OSError):
+            os.rmdir(folder)
+
+
+def _watch() -> set[bytes]:
+    """What is still registered when the pipe closes."""
+    held: set[bytes] = set()
+    partial = b""
+    while chunk := sys.stdin.buffer.read(1 << 16):
+        *records, partial = (partial + chunk).split(b"\0")
+        for record in records:
+            (held.add if record.startswith(b"+") else held.discard)(record[1:])
+    return held
+
+
+def _reap(held: set[bytes]) -> None:
+    import signal
+    from contextlib import suppress
+
+    for group in filter(bytes.isdigit, held):
+        with suppress(OSError):
+            os.killpg(int(group), signal.SIGKILL)
+    for folder in filter(os.path.isabs, held):
+        remove_tree(os.fsdecode(folder))
+
+
+if __name__ == "__main__":
+    _reap(_watch())
