@@ -13,6 +13,9 @@ class EvalgitError(Exception):
 class TrialError(Exception):
     """A trial has no definite result: it is neither a pass nor a failure."""
 
+    # The whole of any text that the message quotes a part of, for the secret scanner.
+    quoted = ""
+
 
 class UnavailableError(TrialError):
     """A subject or judge cannot answer any prompt, so asking it again is a waste."""

@@ -55,6 +55,19 @@ class Responder(Record, frozen=True):
     def kind(self) -> str | None:
         return next((kind for kind in _KINDS if getattr(self, kind)), None)
 
+    @property
+    def is_model(self) -> bool:
+        return bool(self.provider or self.agent)
+
+    @property
+    def may_cost(self) -> bool:
+        """A command or function may call a model, unless its owner says that it is free."""
+        return bool(self.is_model or ((self.command or self.python) and not self.free))
+
+    def calls_for(self, turns: int) -> int:
+        """What one conversation counts against a cap: a call for each turn, or one agent run."""
+        return (min(1, turns) if self.agent else turns) if self.may_cost else 0
+
 
 class Gate(Record, frozen=True):
     warn_only: list[str] | None = None
@@ -83,6 +96,22 @@ class Config(Record, frozen=True):
     def subject_of(self, case: Case) -> Responder | None:
         return (self.subjects or {}).get(case.subject) if case.subject else self.subject
 
+    @staticmethod
+    def subject_role(case: Case) -> str:
+        return f"subjects.{case.subject}" if case.subject else "subject"
+
+    @property
+    def responders(self) -> dict[str, Responder | None]:
+        """By role, which is also the place in the config."""
+        named = {f"subjects.{name}": each for name, each in (self.subjects or {}).items()}
+        return {"subject": self.subject, **named, "judge": self.judge}
+
+    def is_free(self, case: Case) -> bool:
+        """Whether a case is known to need no model."""
+        subject = self.subject_of(case) if case.prompts else None
+        judge_is_free = bool(self.judge and self.judge.free)
+        return not (subject and subject.may_cost) and (judge_is_free or not case.is_judged)
+
     def repeats(self, case: Case) -> tuple[int, int]:
         """How many trials a case takes, and how many of them must pass."""
         inherits = case.trials is None and bool(case.prompts)
@@ -96,14 +125,9 @@ def parse_config(path: str, data: bytes) -> Config:
 
     document = Document(path, data)
     config = document.build(document.data or {}, Config)
-    responders: dict[tuple[str, ...], Responder | None] = {
-        ("subject",): config.subject,
-        ("judge",): config.judge,
-        **{("subjects", name): subject for name, subject in (config.subjects or {}).items()},
-    }
-    for place, responder in responders.items():
+    for role, responder in config.responders.items():
         if responder and (fault := _fault(responder)):
-            raise document.error((*place, fault[0]), f"`{'.'.join(place)}` {fault[1]}")
+            raise document.error((*role.split(".", 1), fault[0]), f"`{role}` {fault[1]}")
     if (config.min_pass or 1) > config.trials:
         raise document.error(("min_pass",), f"`min_pass` is above `trials` ({config.trials})")
     for number, text in enumerate(config.privacy.patterns or ()):

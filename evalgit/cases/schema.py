@@ -29,6 +29,10 @@ Evaluator = Literal[
     "quality_score",
 ]
 
+JUDGED_CHECKS = ("goal_success", "quality_score")
+# These look at files and not at the answer: for an agent, at its sandbox.
+WORKSPACE_CHECKS = ("file_contains", "canary_pass", "runtime_health")
+
 DIMENSIONS = (
     "factual_accuracy",
     "judgment_quality",
@@ -184,6 +188,10 @@ class Case(Record, frozen=True):
     @property
     def is_judged(self) -> bool:
         return bool(self.assertions or self.decision_rubric or self.quality_rubric)
+
+    @property
+    def judged_checks(self) -> list[str]:
+        return [name for name in self.checks if name in JUDGED_CHECKS] if self.is_judged else []
 
     @property
     def match_mode(self) -> str:

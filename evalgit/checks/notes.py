@@ -1,5 +1,6 @@
 """How a check says that it failed."""
 
+from evalgit.evidence.answers import Verdict
 from evalgit.terminal import excerpt
 
 _WIDTH = 120
@@ -12,10 +13,17 @@ class Failure(Exception):
     too, since a cut can leave most of a secret and hide what gave it away.
     """
 
-    def __init__(self, note: str, quoted: str = "", rank: int | None = None) -> None:
+    def __init__(
+        self,
+        note: str,
+        quoted: str = "",
+        rank: int | None = None,
+        verdicts: tuple[Verdict, ...] = (),
+    ) -> None:
         super().__init__(note)
         self.quoted = quoted
         self.rank = rank
+        self.verdicts = verdicts
 
 
 def quote(text: str, around: str = "") -> str:

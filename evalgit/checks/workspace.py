@@ -4,8 +4,8 @@ import os
 import threading
 from typing import Protocol
 
-from evalgit.cases.refs import real_file, regular_files, select_inputs
-from evalgit.cases.sections import markdown
+from evalgit.cases.refs import Refs, real_file, regular_files, select_inputs
+from evalgit.cases.sections import labelled, markdown
 from evalgit.checks.notes import Failure
 from evalgit.errors import TrialError
 from evalgit.files import read_bytes
@@ -30,6 +30,7 @@ class Checkout:
         self._processes = processes
         self._lock = threading.Lock()
         self._texts: dict[str, str] = {}
+        self._refs = Refs(snapshot)
 
     def text(self, path: str) -> str:
         with self._lock:
@@ -40,6 +41,22 @@ class Checkout:
     def paths(self, patterns: list[str]) -> list[str]:
         with self._lock:
             return sorted(regular_files(select_inputs(self._snapshot, patterns)))
+
+    def context(self, refs: list[str]) -> list[tuple[str, str]]:
+        """The name and text of each file or section that these refs name."""
+        with self._lock:
+            included = self._refs.files_of(refs)
+            resolved = [self._refs.resolve(ref) for ref in refs if not ref.startswith("!")]
+        named = {}
+        for ref in resolved:
+            for path in sorted(included.keys() & regular_files(ref.files)):
+                text = self.text(path)
+                if ref.label:
+                    parts = labelled(text, ref.label)
+                    named[f"{path}, {ref.label}"] = "\n\n".join(part.text for part in parts)
+                else:
+                    named[path] = "(a binary file)" if "\0" in text else text
+        return list(named.items())
 
     def shell(self, command: str, timeout: float) -> Finished:
         return self._processes.shell(command, self._snapshot.repo.root, timeout)
@@ -70,7 +87,29 @@ class Checkout:
         )
 
 
+class Folder:
+    """An agent's sandbox, as the agent left it."""
+
+    def __init__(self, root: str, processes: Processes) -> None:
+        self._root = os.path.realpath(root)
+        self._processes = processes
+
+    def text(self, path: str) -> str:
+        real = os.path.realpath(os.path.join(self._root, path))
+        if not real.startswith(f"{self._root}/"):
+            raise Failure(f"{path} leads out of the sandbox")
+        if not os.path.isfile(real):
+            raise Failure(f"{path} is missing from the sandbox")
+        return read_text(real, path)
+
+    def shell(self, command: str, timeout: float) -> Finished:
+        return self._processes.shell(command, self._root, timeout)
+
+
 def read_text(location: str, name: str) -> str:
-    if os.path.getsize(location) > MOST_FILE_BYTES:
-        raise TrialError(f"{name} is over the limit of {MOST_FILE_BYTES >> 20} MiB for a check")
-    return markdown(read_bytes(location))
+    try:
+        if os.path.getsize(location) > MOST_FILE_BYTES:
+            raise TrialError(f"{name} is over the limit of {MOST_FILE_BYTES >> 20} MiB for a check")
+        return markdown(read_bytes(location))
+    except OSError as error:
+        raise TrialError(f"cannot read {name}: {error.strerror}") from None

@@ -20,6 +20,7 @@ _SECTIONS = {
         "run": "run",
         "gate": "verdicts",
         "validate": "validate",
+        "show": "show",
     },
     "For tools": {
         "schema": "validate",

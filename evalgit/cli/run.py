@@ -2,45 +2,59 @@
 
 import re
 from collections import Counter
+from typing import Any
 
 import click
 
 from evalgit import layout
 from evalgit.cli.options import json_option
 from evalgit.cli.progress import ProgressBar
+from evalgit.cli.spending import confirm, describe, max_calls_option, yes_option
 from evalgit.errors import BLOCKED, FINE, INTERRUPTED
+from evalgit.evidence.answers import Usage
 from evalgit.evidence.assessment import Standing
 from evalgit.evidence.display import show_cases, show_findings
 from evalgit.evidence.findings import Findings
 from evalgit.git.repository import Repository
 from evalgit.running.plan import Request
+from evalgit.running.record import total_usage
 from evalgit.running.run import Ran, Run
 from evalgit.terminal import command, count, printable, say, say_json, some, warn
 
 
+def _shard(_: object, __: object, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    parts = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text)
+    if not parts or not 1 <= int(parts[1]) <= int(parts[2]):
+        raise click.BadParameter("give I/N with I from 1 to N, such as 2/4")
+    return int(parts[1]), int(parts[2])
+
+
+def _trigger(_: object, __: object, text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,39}", text, re.ASCII):
+        raise click.BadParameter("use letters, digits, - and _")
+    return text
+
+
 @click.command()
 @click.argument("ids", nargs=-1)
-@click.option(
-    "--all", "everything", is_flag=True, help="Ask afresh, and exit on these trials alone."
-)
+@click.option("--all", "everything", is_flag=True, help="Ask afresh; exit on these trials alone.")
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only cases with this tag.")
+@click.option("--free", is_flag=True, help="Only cases that are known to need no model.")
+@click.option("--shard", callback=_shard, metavar="I/N", help="Only part I of N of the work.")
+@click.option("--dry-run", "dry", is_flag=True, help="Say what would run and who pays; stop.")
+@max_calls_option
+@yes_option
 @click.option("--jobs", "-j", type=click.IntRange(1, 512), help="Trials at a time.")
+@click.option("--keep", is_flag=True, help="Leave the sandbox of a trial that did not pass.")
 @click.option("--overrule", metavar="REASON", help="Set aside the failure of IDS and ask afresh.")
 @click.option("--commit", is_flag=True, help="Commit the new reports and the stamped case files.")
 @click.option(
-    "--trigger", default="manual", metavar="WORD", help="What started the run, for its report."
+    "--trigger", default="manual", callback=_trigger, metavar="WORD", help="Names the report."
 )
 @json_option
-def run(
-    ids: tuple[str, ...],
-    everything: bool,
-    tags: tuple[str, ...],
-    jobs: int | None,
-    overrule: str | None,
-    commit: bool,
-    trigger: str,
-    as_json: bool,
-) -> int:
+def run(commit: bool, yes: bool, as_json: bool, **options: Any) -> int:
     """Run the cases that lack evidence, and write a report.
 
     It exits 0 when every gating case that you selected has passed.
@@ -51,19 +65,17 @@ def run(
       evalgit run refund-window --tag billing
       evalgit run refund-window --overrule "the API was down"
     """
-    if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,39}", trigger, re.ASCII):
-        raise click.BadParameter("use letters, digits, - and _", param_hint="--trigger")
-    request = Request(
-        ids=ids, tags=tags, everything=everything, overrule=overrule, jobs=jobs, trigger=trigger
-    )
+    request = Request(**options)
     started = Run(Repository(), request)
-    if started.stamped:
-        warn(f"Stamped {count(len(started.stamped), 'case')}.", "dim")
-    if untracked := started.untracked_inputs():
-        warn(f"Untracked files count as inputs; commit or ignore them: {some(untracked)}")
+    _show_warnings(started)
+    if request.dry:
+        _show_plan(started, as_json)
+        return FINE
+    if started.work:
+        confirm(started.work.spending, yes, request.max_calls)
     with ProgressBar() as progress:
         ran = started.execute(progress)
-    _show_discarded(ran)
+    _show_leftovers(ran, request)
     findings = Findings(ran.after)
     if not as_json:
         _show(ran, findings, to_commit=not commit)
@@ -75,6 +87,34 @@ def run(
         warn(f"Interrupted; what had finished is kept. To go on: {command('run')}")
         return INTERRUPTED
     return FINE if ran.succeeded else BLOCKED
+
+
+def _show_warnings(started: Run) -> None:
+    if started.stamped:
+        warn(f"Stamped {count(len(started.stamped), 'new or edited case')} as admitted.", "dim")
+    if untracked := started.untracked_inputs():
+        warn(f"Untracked files count as inputs; commit or ignore them: {some(untracked)}")
+    if started.work and (model := started.work.self_judging_model):
+        warn(f"The judge and the subject are the same model, {model}: it may favour itself.")
+
+
+def _show_plan(started: Run, as_json: bool) -> None:
+    from evalgit.running.spending import Spending
+
+    ids = [job.case.id for job in started.plan.jobs]
+    trials = sum(job.trials for job in started.plan.jobs)
+    spending = started.work.spending if started.work else Spending()
+    if as_json:
+        plan = {"cases": ids, "trials": trials}
+        say_json({**Findings(started.before).as_json(), "plan": plan, "spending": spending})
+        return
+    if refused := [case.id for case in started.plan.selected if case.problems]:
+        warn(f"Not admitted, so they would not run: {some(refused)}. See: {command('validate')}")
+    if not ids:
+        say("Nothing to run.")
+        return
+    say(f"Would run {count(trials, 'trial')} of {count(len(ids), 'case')}: {some(ids, 20)}")
+    say("\n".join(describe(spending)) or "  no model calls and no agent runs")
 
 
 def _as_json(ran: Ran, findings: Findings) -> dict[str, object]:
@@ -91,7 +131,12 @@ def _as_json(ran: Ran, findings: Findings) -> dict[str, object]:
     return {
         **verdict,
         "verdict": verdict["verdict"] if ran.succeeded else "blocked",
-        "run": {"succeeded": ran.succeeded, "trials": trials, "report": report},
+        "run": {
+            "succeeded": ran.succeeded,
+            "trials": trials,
+            "report": report,
+            "usage": total_usage(ran.results),
+        },
     }
 
 
@@ -107,7 +152,11 @@ def _explain(ran: Ran, cases: list[Standing]) -> dict[str, str]:
     return explain(ran.after, cases)
 
 
-def _show_discarded(ran: Ran) -> None:
+def _show_leftovers(ran: Ran, request: Request) -> None:
+    if ran.capped:
+        warn(f"Stopped at --max-calls {request.max_calls}; the rest is unproven.")
+    for name, folder in ran.kept_sandboxes:
+        warn(f"Kept the sandbox of {name}: {folder}", "")
     if ran.discarded:
         paths = sorted({path for edited in ran.discarded.values() for path in edited})
         warn(
@@ -124,7 +173,10 @@ def _show(ran: Ran, findings: Findings, to_commit: bool) -> None:
         )
         where = f" Wrote {' and '.join(ran.reports)}" if ran.reports else ""
         say(f"Ran {count(len(ran.results), 'trial')}: {counts}.{where}")
-    elif not ran.interrupted and not ran.discarded:
+        if (usage := total_usage(ran.results)) != Usage():
+            cost = "" if usage.cost_usd is None else f"; reported cost ${usage.cost_usd:.4f}"
+            say(f"Tokens: {usage.input_tokens:,} in, {usage.output_tokens:,} out{cost}.", "dim")
+    elif not (ran.interrupted or ran.discarded or ran.capped):
         say("Nothing to run.")
     if unseen := _unseen(ran):
         say("In this run:")

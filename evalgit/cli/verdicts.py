@@ -1,5 +1,7 @@
 """`status`, `gate` and `hook`."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from evalgit.cli.options import json_option
@@ -12,6 +14,9 @@ from evalgit.git.snapshot import Snapshot
 from evalgit.hooks import dispatch
 from evalgit.terminal import say, say_json, some
 
+if TYPE_CHECKING:
+    from evalgit.running.spending import Spending
+
 
 @click.command()
 @json_option
@@ -23,13 +28,29 @@ def status(as_json: bool) -> int:
     assessment = Assessment(Snapshot.of_worktree(Repository()), private=True)
     assessment.suite.require_cases()
     findings = Findings(assessment)
+    spending = _spending(assessment)
     if as_json:
-        say_json(findings.as_json())
+        say_json({**findings.as_json(), "spending": spending})
         return FINE
     if reports := sorted(assessment.snapshot.untracked.intersection(assessment.reports)):
         say(f"Not committed yet: {some(reports, 2)}", "yellow")
     show_findings(findings, "working tree")
+    if spending and (spending.routes or spending.cached_answers):
+        from evalgit.cli.spending import describe
+
+        say("\n".join(["A run would take up to:", *describe(spending)]), "dim")
     return FINE
+
+
+def _spending(assessment: Assessment) -> "Spending | None":
+    from evalgit.running.plan import Request, make_plan
+
+    request = Request(dry=True)
+    if not (plan := make_plan(assessment, request)).jobs:
+        return None
+    from evalgit.running.work import Work
+
+    return Work(assessment, plan, request).spending
 
 
 @click.command()

@@ -6,6 +6,9 @@ from msgspec import Struct
 
 Status = Literal["passed", "failed", "error"]
 
+# The outcome of giving the judge a wrong answer on purpose.
+NEGATIVE_EXAMPLE = "negative_example"
+
 
 class ToolCall(Struct, frozen=True, omit_defaults=True):
     tool: str
@@ -38,8 +41,33 @@ class Answer(Struct, frozen=True, omit_defaults=True):
     usage: Usage | None = None
 
 
+class Verdict(Struct, frozen=True, omit_defaults=True):
+    """What the judge made of one assertion or criterion."""
+
+    claim: str
+    explanation: str
+    passed: bool | None = None
+    score: float | None = None
+
+
 class Outcome(Struct, frozen=True, omit_defaults=True, gc=False):
     status: Status
     evaluator: str
     notes: str = ""
     rank: int | None = None
+    verdicts: tuple[Verdict, ...] = ()
+
+
+def overall(outcomes: list[Outcome]) -> Outcome:
+    """A trial's outcome from those of its checks: the first failure, else the first error."""
+    if len(outcomes) == 1:
+        return outcomes[0]
+    for status in ("failed", "error"):
+        for outcome in outcomes:
+            if outcome.status == status:
+                return outcome
+    names = [each.evaluator for each in outcomes if each.evaluator != NEGATIVE_EXAMPLE]
+    notes = "; ".join(filter(None, (each.notes for each in outcomes)))
+    return Outcome(
+        "passed", "+".join(names), notes, max(each.rank or 0 for each in outcomes) or None
+    )

@@ -35,6 +35,11 @@ class Standing(Struct, gc=False):
         return self.entry.case.is_gating or self.state == "unstamped"
 
     @property
+    def is_settled(self) -> bool:
+        """Whether its trials give a pass or a failure, stamped or not."""
+        return self.policy.state(self.tally) in ("passed", "failed")
+
+    @property
     def blocks(self) -> bool:
         return self.state != "passed" and self.gates
 

@@ -25,6 +25,8 @@ def show_findings(findings: Findings, subject: str, to: TextIO | None = None) ->
         say(step, "bold", to=to)
     failed = (case.entry.case for case in blocking if case.state == "failed")
     if flaky := next((case for case in failed if case.checks != ["file_contains"]), None):
+        if flaky.prompts or flaky.is_judged:
+            say(f"To see the whole trial: {command('show', flaky.id)}", "dim", to=to)
         overrule = command("run", flaky.id, "--overrule")
         say(f'Or, if it was only a flake, say so on record: {overrule} "why"', "dim", to=to)
 

@@ -20,6 +20,7 @@ class _Contents(Struct, frozen=True, array_like=True, gc=False):
 
     digests: bytes  # A checksum of each. One that collides only gets a report read in vain.
     ids: str  # One to a line.
+    overruled: list[str]
 
 
 class Ledger:
@@ -46,6 +47,9 @@ class Ledger:
         for path in sorted(self._contents, key=os.path.basename, reverse=True):
             if found := wanted.intersection(self._contents[path].ids.split("\n")):
                 yield path, found
+
+    def overruled_trials(self) -> set[str]:
+        return {trial for held in self._contents.values() for trial in held.overruled}
 
     def read(self, paths: Iterable[str]) -> dict[str, Report]:
         wanted = list(paths)
@@ -78,7 +82,8 @@ class Ledger:
 def _contents_of(report: Report) -> _Contents:
     digests = _checksums([each.digest for each in report.cases + report.overruled])
     ids = {result.id for result in report.cases} if report.evidence else ()
-    return _Contents(struct.pack(f"{len(digests)}I", *digests), "\n".join(ids))
+    overruled = [trial for overrule in report.overruled for trial in overrule.trials]
+    return _Contents(struct.pack(f"{len(digests)}I", *digests), "\n".join(ids), overruled)
 
 
 def _checksums(digests: Iterable[str]) -> set[int]:

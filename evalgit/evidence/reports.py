@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from evalgit.errors import EvalgitError
-from evalgit.evidence.answers import Status
+from evalgit.evidence.answers import Status, Usage
 
 FORMAT = 1
 MOST_BYTES = 256 << 20
@@ -29,6 +29,10 @@ class Result(Struct, frozen=True, omit_defaults=True, gc=False, kw_only=True):
     tested: str = ""  # With `inputs`, what lets a stale case name its cause.
     inputs: tuple[str, ...] = ()
     rank: int | None = None
+    model: str | None = None
+    judge_model: str | None = None
+    usage: Usage | None = None  # What this run paid for the trial.
+    cached: bool = False
 
 
 class Overrule(Struct, frozen=True):
@@ -50,6 +54,8 @@ class Report(Struct, frozen=True, kw_only=True):
     run_id: str = ""
     triggered_by: str = ""
     triggered_at: str = ""
+    code_digest: str = ""
+    shard: str | None = None
     evidence: bool = True
     seal: str | None = None
     overruled: list[Overrule] = []

@@ -28,7 +28,7 @@ def choose(
 
         return connect_agent(settings, snapshot.repo.root, processes)
     raise UnavailableError(
-        f"there is no {role} to ask: give `{role}` a `command`, `python`, `provider` or `agent` "
+        f"there is no {role} to ask: set `{role}.command`, `.python`, `.provider` or `.agent` "
         f"in {layout.CONFIG}"
     )
 

@@ -17,6 +17,11 @@ class Request(Struct, frozen=True, kw_only=True):
     overrule: str | None = None
     jobs: int | None = None
     trigger: str = "manual"
+    free: bool = False
+    shard: tuple[int, int] | None = None
+    max_calls: int | None = None
+    keep: bool = False
+    dry: bool = False
 
     @property
     def afresh(self) -> bool:
@@ -44,10 +49,16 @@ def new_id() -> str:
 
 def make_plan(assessment: Assessment, request: Request) -> Plan:
     selected = _select(assessment, request)
+    if request.free:
+        selected = [case for case in selected if assessment.suite.config.is_free(case.entry.case)]
+    if request.shard:
+        from evalgit.running.shards import share
+
+        selected = share(assessment, selected, *request.shard, afresh=request.afresh)
     batch = new_id()
     jobs: dict[object, Job] = {}
     for case in selected:
-        if case.problems or case.state == "unstamped":
+        if case.problems:
             continue
         if job := _job(case, batch, request.afresh):
             # Cases that differ only in their labels or repeats share their trials, as long
@@ -63,7 +74,7 @@ def make_plan(assessment: Assessment, request: Request) -> Plan:
 def _job(case: Standing, new_batch: str, afresh: bool) -> Job | None:
     if afresh or not case.tally.trials:
         return Job(case, new_batch, case.policy.trials)
-    if case.state in ("passed", "failed"):
+    if case.is_settled:
         return None
     batch = case.policy.open_batch(case.tally) or new_batch
     failures, definite = case.tally.counts(batch)

@@ -8,16 +8,18 @@ from typing import Any
 from evalgit import __version__, layout
 from evalgit.cases.schema import full_dimension
 from evalgit.cases.suite import location
+from evalgit.evidence.answers import Usage
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.recorded_inputs import record_inputs
 from evalgit.evidence.reports import FORMAT, Overrule, Report, Result, format_report, seal
 from evalgit.files import write_atomically
+from evalgit.running.plan import Request
 
 
 def make_reports(
-    cases: list[Standing], results: list[Result], overrules: list[Overrule], trigger: str
+    cases: list[Standing], results: list[Result], overrules: list[Overrule], request: Request
 ) -> dict[str, Report]:
-    now = time.gmtime()
+    now, trigger = time.gmtime(), request.trigger
     reports = {}
     for folder, private in ((layout.HISTORY, False), (layout.PRIVATE_HISTORY, True)):
         ids = {case.id for case in cases if case.entry.private == private}
@@ -28,6 +30,7 @@ def make_reports(
                 run_id=run_id,
                 triggered_by=trigger,
                 triggered_at=time.strftime("%Y-%m-%dT%H:%M:%SZ", now),
+                shard="/".join(map(str, request.shard)) if request.shard else None,
                 overruled=[overrule for overrule in overrules if overrule.id in ids],
                 cases=own,
             )
@@ -49,12 +52,22 @@ def write_report(assessment: Assessment, path: str, report: Report) -> None:
         "code_digest": assessment.code_digest,
         "evidence": report.evidence,
         "seal": seal(report.evidence, report.overruled, report.cases),
+        **({"shard": report.shard} if report.shard else {}),
+        "models": {
+            "subject": sorted({result.model for result in report.cases if result.model}),
+            "judge": sorted({result.judge_model for result in report.cases if result.judge_model}),
+        },
+        "usage": total_usage(report.cases),
         **_summaries(cases),
         "overruled": report.overruled,
         "inputs": {name: record_inputs(repo, sets[name]) for name in sorted(used)},
         "cases": report.cases,
     }
     write_atomically(location(repo, path), format_report(fields))
+
+
+def total_usage(results: list[Result]) -> Usage:
+    return sum((result.usage for result in results if result.usage), Usage())
 
 
 def _summaries(cases: list[Standing]) -> dict[str, Any]:

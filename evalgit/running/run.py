@@ -22,7 +22,7 @@ from evalgit.running.record import make_reports, write_report
 
 if TYPE_CHECKING:
     from evalgit.running.trials import Progress
-    from evalgit.running.watch import InputWatch
+    from evalgit.running.work import Work
 
 
 class Ran(Struct, kw_only=True):
@@ -33,6 +33,8 @@ class Ran(Struct, kw_only=True):
     discarded: dict[str, list[str]] = {}  # Case id -> the inputs that were edited meanwhile.
     flipped: dict[str, tuple[str, str]] = {}
     interrupted: bool = False
+    capped: bool = False
+    kept_sandboxes: list[tuple[str, str]] = []  # The case, and the folder.
 
     @property
     def succeeded(self) -> bool:
@@ -46,14 +48,19 @@ class Run:
         """Stamp what is admitted, and plan. Nothing is asked until `execute`."""
         self._repo = repo
         self._request = request
-        if has_private_cases(repo):
+        if has_private_cases(repo) and not request.dry:
             protect_private(repo)
         snapshot = Snapshot.of_worktree(repo)
         suite = load_suite(snapshot, private=True)
         suite.require_cases()
-        self.stamped: list[Entry] = stamp_admitted(Admission(suite))
+        self.stamped: list[Entry] = [] if request.dry else stamp_admitted(Admission(suite))
         self.before = self._assess() if self.stamped else Assessment(snapshot, private=True)
         self.plan: Plan = make_plan(self.before, request)
+        self.work: Work | None = None
+        if self.plan.jobs:
+            from evalgit.running import work
+
+            self.work = work.Work(self.before, self.plan, request)
 
     def untracked_inputs(self) -> list[str]:
         sets = {inputs for job in self.plan.jobs for inputs in job.case.binding.sets}
@@ -61,29 +68,28 @@ class Run:
         return sorted({path for inputs in sets for path in inputs.files.keys() & untracked})
 
     def execute(self, progress: "Progress") -> Ran:
-        if not self.plan.jobs:
+        if self.work is None:
             return Ran(after=self.before, selected=self.plan.selected)
         from evalgit.running.scheduler import undisturbed
         from evalgit.running.trials import Trials
-        from evalgit.running.watch import InputWatch
 
-        watch = InputWatch(self._repo, (job.case for job in self.plan.jobs))
-        trials = Trials(self.before, watch)
-        lanes = self._request.jobs or self.before.suite.config.jobs
+        trials = Trials(self.before, self._request, self.work.watch, self.work.cache)
         finished = False
         try:
-            finished = trials.take(self.plan.jobs, lanes, progress)
+            finished = trials.take(self.work.tasks, progress)
         finally:
             # Finished trials may have cost money: neither a fault nor a second Ctrl-C loses them.
             with undisturbed():
-                ran = self._keep(list(trials.results), watch, finished)
+                ran = self._keep(list(trials.results), self.work, finished)
+        ran.capped, ran.kept_sandboxes = trials.panel.capped, trials.kept_sandboxes
         return ran
 
-    def _keep(self, taken: list[Result], watch: "InputWatch", finished: bool) -> Ran:
+    def _keep(self, taken: list[Result], work: "Work", finished: bool) -> Ran:
         cases = [job.case for job in self.plan.jobs]
-        watch.look_again()
-        discarded = {case.id: paths for case in cases if (paths := watch.touched(case))}
+        work.watch.look_again()
+        discarded = {case.id: paths for case in cases if (paths := work.watch.touched(case))}
         discarded = self._changed_meanwhile(cases) | discarded
+        work.cache.finish(discarded)
         order = {case.id: number for number, case in enumerate(cases)}
         results = [result for result in taken if result.id not in discarded]
         results.sort(key=lambda result: order[result.id])
@@ -114,7 +120,7 @@ class Run:
         # A failure is set aside only by a whole new batch, never by an error or an interruption.
         settled = {case.id for case in fresh if case.state in ("passed", "failed")}
         overrules = [overrule for overrule in self.plan.overrules if overrule.id in settled]
-        reports = make_reports(before.cases, results, overrules, request.trigger)
+        reports = make_reports(before.cases, results, overrules, request)
         states = {case.id: case.state for case in before.cases}
         before.weigh(before.cases, before.reports | reports)
         for path, report in reports.items():

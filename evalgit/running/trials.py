@@ -4,106 +4,198 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
-from typing import TypeVar
+from typing import TYPE_CHECKING
 
-from evalgit.cases.schema import Case
-from evalgit.checks.grading import Grader
-from evalgit.checks.workspace import Checkout
-from evalgit.errors import TrialError, UnavailableError
-from evalgit.evidence.answers import Answer, Outcome
+from evalgit.cases.config import Responder
+from evalgit.checks.grading import Grader, Submission
+from evalgit.checks.workspace import Checkout, Folder, Workspace
+from evalgit.errors import TrialError
+from evalgit.evidence.answer_cache import AnswerCache, Kept
+from evalgit.evidence.answers import Answer, Outcome, Usage, overall
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.digests import SCHEME
 from evalgit.evidence.reports import Result
 from evalgit.processes import Processes
-from evalgit.responders.base import Question, Responds
-from evalgit.responders.choose import choose
-from evalgit.running.plan import Job, new_id
+from evalgit.responders.base import Question
+from evalgit.running.panel import OverBudget, Panel
+from evalgit.running.plan import Request, new_id
 from evalgit.running.publishing import Publisher
 from evalgit.running.scheduler import run_all
+from evalgit.running.tasks import Task
 from evalgit.running.watch import InputWatch
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from evalgit.git.sandbox import Sandbox, Sandboxes
+
 Progress = Callable[[int, int, list[Result]], None]
+
+# An answer that came faster than this is cheaper to ask for again than to write down at once.
+_WORTH_SAVING_SECONDS = 0.005
+
+
+class _Trial:
+    """What one trial has gathered so far."""
+
+    __slots__ = ("judge_calls", "kept", "sandbox", "started", "task", "usage")
+
+    def __init__(self, task: Task, seal: str) -> None:
+        standing, old = task.job.case, task.kept
+        self.task = task
+        self.kept = Kept(
+            task.key, old.trial if old else new_id(), standing.id, standing.binding.digest, seal
+        )
+        if old:
+            self.kept.answer = old.answer
+            self.kept.judge_model = old.judge_model if old.digest == self.kept.digest else None
+        self.sandbox: Sandbox | None = None
+        self.usage: Usage | None = None
+        self.judge_calls = 0
+        self.started = time.perf_counter()
+
+    def pay(self, answer: Answer) -> Answer:
+        if answer.usage:
+            self.usage = self.usage + answer.usage if self.usage else answer.usage
+        return answer
 
 
 class Trials:
-    def __init__(self, assessment: Assessment, watch: InputWatch) -> None:
+    def __init__(
+        self, assessment: Assessment, request: Request, watch: InputWatch, cache: AnswerCache
+    ) -> None:
+        snapshot, config = assessment.snapshot, assessment.suite.config
         self.results: list[Result] = []
-        self._suite = assessment.suite
+        self.kept_sandboxes: list[tuple[str, str]] = []
+        self._snapshot = snapshot
+        self._config = config
+        self._request = request
         self._watch = watch
+        self._cache = cache
         self._processes = Processes()
-        self._publish = Publisher(assessment.snapshot.repo.root, self._suite.config.privacy)
-        self._grader = Grader(Checkout(assessment.snapshot, self._processes), self._publish)
-        self._subjects: dict[str | None, Responds] = {}
-        self._unavailable: dict[str | None, str] = {}
+        self.panel = Panel(config.responders, snapshot, self._processes, request.max_calls)
+        self._publish = Publisher(snapshot.repo.root, config.privacy)
+        self._checkout = Checkout(snapshot, self._processes)
+        self._grader = Grader(self._checkout, self._publish)
+        self._sandboxes: Sandboxes | None = None
         self._failures: Counter[str] = Counter()
         self._lock = threading.Lock()
 
-    def take(self, jobs: list[Job], lanes: int, progress: Progress) -> bool:
+    def take(self, tasks: list[Task], progress: Progress) -> bool:
         """False if the run was interrupted."""
-        # Round by round, so that a case that has already failed can skip its last trials.
-        rounds = range(max(job.trials for job in jobs))
-        queue = [job for number in rounds for job in jobs if job.trials > number]
 
         def prepare() -> None:
-            if (case := queue[0].case.entry.case).prompts:
-                with suppress(TrialError):
-                    self._with_subject(case, lambda subject: subject.prepare())
+            if (case := tasks[0].job.case.entry.case).prompts and not tasks[0].kept:
+                self.panel.prepare(self._config.subject_role(case))
 
         def tick(done: int) -> None:
-            progress(done, len(queue), self.results)
+            self._cache.flush()
+            progress(done, len(tasks), self.results)
 
-        return run_all(queue, self._take_one, lanes, self._processes, tick, prepare)
+        lanes = self._request.jobs or self._config.jobs
+        try:
+            return run_all(tasks, self._take_one, lanes, self._processes, tick, prepare)
+        finally:
+            if self._sandboxes:
+                self._sandboxes.close()
 
-    def _take_one(self, job: Job) -> None:
-        standing = job.case
-        case, digest = standing.entry.case, standing.binding.digest
-        if job.failures + self._failures[case.id] > standing.policy.allowed_failures:
+    def _take_one(self, task: Task) -> None:
+        standing = task.job.case
+        if task.job.failures + self._failures[standing.id] > standing.policy.allowed_failures:
             return
-        started = time.perf_counter()
-        if obstacle := self._watch.obstacle(standing):
-            outcome = Outcome("error", case.checks[0], self._publish(obstacle))
-        else:
-            outcome = self._grader.grade(case, lambda: self._ask(case))
+        if not self.panel.promise(task.subject_calls + task.judge_calls):
+            return
+        trial = _Trial(task, self._watch.seal(standing))
+        try:
+            self._answer_and_grade(trial)
+            self._record(trial)
+        except OverBudget:
+            pass
+        finally:
+            if trial.sandbox:
+                self._leave(trial, trial.sandbox)
+            if task.judge_calls:
+                self.panel.release(task.judge_calls - trial.judge_calls)
+
+    def _answer_and_grade(self, trial: _Trial) -> None:
+        task, kept = trial.task, trial.kept
+        case = task.job.case.entry.case
+        subject = self._config.subject_of(case)
+        try:
+            if obstacle := self._watch.obstacle(task.job.case):
+                raise TrialError(obstacle)
+            if case.prompts and kept.answer is None:
+                kept.answer = trial.pay(self._ask_subject(trial))
+        except TrialError as error:
+            notes = self._publish(str(error), error.quoted)
+            kept.outcomes = [Outcome("error", case.checks[0], notes)]
+            return
+        workspace: Workspace = self._checkout
+        if trial.sandbox:
+            workspace = Folder(trial.sandbox.root, self._processes)
+        submission = Submission(case, kept.answer, workspace, lambda text: self._judge(trial, text))
+        thorough = bool(subject and subject.is_model)
+        for outcome in self._grader.grade(submission, task.known, thorough=thorough):
+            kept.outcomes.append(outcome)
+
+    def _ask_subject(self, trial: _Trial) -> Answer:
+        case = trial.task.job.case.entry.case
+        subject, role = self._config.subject_of(case), self._config.subject_role(case)
+        if subject and subject.is_model:
+            self.panel.require(role)
+            if case.is_judged and self._config.judge:
+                self.panel.require("judge")  # No use in paying for what cannot be graded.
+            trial.sandbox = self._sandbox() if subject.agent else None
+        question = Question(case.prompts, case.scenario_timeout, case.allowed_tools, trial.sandbox)
+        return self.panel.ask(role, question)
+
+    def _judge(self, trial: _Trial, prompt: str) -> str:
+        self._cache.add(trial.kept, now=True)  # Whatever happens to this call, keep the rest.
+        trial.judge_calls += 1
+        reply = trial.pay(self.panel.ask("judge", Question([prompt])))
+        trial.kept.judge_model = reply.model or (self._config.judge or Responder()).model
+        return reply.response
+
+    def _record(self, trial: _Trial) -> None:
+        job, kept = trial.task.job, trial.kept
+        standing, case = job.case, job.case.entry.case
+        outcome = overall(kept.outcomes)
+        seconds = time.perf_counter() - trial.started
+        self._cache.add(kept, now=seconds > _WORTH_SAVING_SECONDS)
         if outcome.status == "failed":
             with self._lock:
                 self._failures[case.id] += 1
+        subject = self._config.subject_of(case)
         self.results.append(
             Result(
                 id=case.id,
-                digest=digest,
+                digest=kept.digest,
                 batch=job.batch,
-                trial=new_id(),
+                trial=kept.trial,
                 status=outcome.status,
                 evaluator=outcome.evaluator,
                 eval_method=case.method,
-                duration_ms=round((time.perf_counter() - started) * 1000),
+                duration_ms=round(seconds * 1000),
                 notes=outcome.notes,
                 scheme=SCHEME,
                 tested=standing.entry.tested[:12],
                 inputs=tuple([inputs.name for inputs in standing.binding.sets]),
                 rank=outcome.rank,
+                model=(kept.answer.model or subject.model) if kept.answer and subject else None,
+                judge_model=kept.judge_model,
+                usage=trial.usage,
+                cached=trial.task.kept is not None,
             )
         )
 
-    def _ask(self, case: Case) -> Answer:
-        question = Question(case.prompts, case.scenario_timeout)
-        return self._with_subject(case, lambda subject: subject.answer(question))
+    def _sandbox(self) -> "Sandbox":
+        from evalgit.git.sandbox import Sandboxes
 
-    def _with_subject(self, case: Case, use: Callable[[Responds], T]) -> T:
-        name = case.subject
-        if name in self._unavailable:
-            raise TrialError(self._unavailable[name])
-        try:
-            with self._lock:
-                if name not in self._subjects:
-                    settings = self._suite.config.subject_of(case)
-                    role = f"subjects.{name}" if name else "subject"
-                    self._subjects[name] = choose(
-                        settings, role, self._suite.snapshot, self._processes
-                    )
-            return use(self._subjects[name])
-        except UnavailableError as error:
-            self._unavailable[name] = str(error)
-            raise
+        with self._lock:
+            self._sandboxes = self._sandboxes or Sandboxes(self._snapshot, self._processes)
+        return self._sandboxes.make()
+
+    def _leave(self, trial: _Trial, sandbox: "Sandbox") -> None:
+        passed = all(outcome.status == "passed" for outcome in trial.kept.outcomes)
+        if self._request.keep and not passed:
+            self.kept_sandboxes.append((trial.kept.case_id, sandbox.keep()))
+        else:
+            sandbox.remove()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from hashlib import sha256
 
 from evalgit.evidence.assessment import Standing
 from evalgit.evidence.digests import InputSet
@@ -23,6 +24,7 @@ class InputWatch:
         self._absent = {path for path, stat in self._before.items() if stat is None}
         self._dirty = self._dirty_submodules()
         self._touched: set[str] = set()
+        self._seals: dict[InputSet, str] = {}
         self._among: dict[tuple[InputSet, int], list[str]] = {}
 
     def obstacle(self, case: Standing) -> str | None:
@@ -38,6 +40,14 @@ class InputWatch:
                 "widen the sparse checkout or narrow `inputs`"
             )
         return None
+
+    def seal(self, case: Standing) -> str:
+        """A name for the state on disk, when the watch began, of a case's inputs."""
+        for inputs in case.binding.sets:
+            if inputs not in self._seals:
+                stats = repr([self._before[path] for path in sorted(inputs.files)])
+                self._seals[inputs] = sha256(stats.encode()).hexdigest()[:12]
+        return "-" + "".join([self._seals[inputs] for inputs in case.binding.sets])
 
     def look_again(self) -> None:
         self._touched = {path for path, stat in self._before.items() if self._stat(path) != stat}

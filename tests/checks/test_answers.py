@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 
 from evalgit.cases import regexes
 from evalgit.cases.schema import Case, Verification
-from evalgit.checks.grading import Grader
-from evalgit.evidence.answers import Answer, ToolCall
+from evalgit.checks.grading import Grader, Submission
+from evalgit.evidence.answers import Answer, ToolCall, overall
 
 
 def grade(answer, **fields):
-    return Grader(None, lambda note, _: note).grade(Case("a", prompt="p", **fields), lambda: answer)
+    submission = Submission(Case("a", prompt="p", **fields), answer, None, None)
+    return overall(list(Grader(None, lambda note, _: note).grade(submission, {})))
 
 
 def assert_outcome(outcome, fault):

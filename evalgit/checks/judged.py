@@ -1,0 +1,92 @@
+"""goal_success and quality_score, and the negative example that gives them teeth."""
+
+import math
+
+import msgspec
+
+from evalgit.cases.schema import Case
+from evalgit.checks.judge import Exhibit, Judge, ask_judge
+from evalgit.checks.notes import Failure, quote
+from evalgit.evidence.answers import Answer, Verdict
+
+DEFAULT_MIN_SCORE = 0.7
+
+
+def check_judged(
+    name: str, case: Case, answer: Answer | None, context: list[Exhibit], judge: Judge
+) -> tuple[str, tuple[Verdict, ...]]:
+    """The note and the verdicts of a pass. With no answer, the context is what is judged."""
+    if answer is not None and not answer.response.strip():
+        raise Failure("the answer is empty")
+    if answer is None and not any(text.strip() for _, text in context):
+        raise Failure("static: the text that `affected_by` names is empty")
+    verdicts = _verdicts(name, case, _exhibits(case, answer, context), judge)
+    prefix = ["static"] if answer is None else []
+    if fault := _fault(name, case, verdicts):
+        said = "\n".join(verdict.explanation for verdict in verdicts)
+        raise Failure(": ".join([*prefix, fault]), said, verdicts=verdicts)
+    score = [f"score {_mean(verdicts):.2f}"] if name == "quality_score" else []
+    return ": ".join(prefix + score), verdicts
+
+
+def check_negative_example(case: Case, context: list[Exhibit], judge: Judge) -> tuple[Verdict, ...]:
+    example = case.negative_example or ""
+    if case.prompts:
+        exhibits = _exhibits(case, Answer(example), context)
+    else:
+        exhibits = _exhibits(case, None, [(context[0][0] if context else "text", example)])
+    verdicts: tuple[Verdict, ...] = ()
+    for name in case.judged_checks:
+        verdicts = _verdicts(name, case, exhibits, judge)
+        if _fault(name, case, verdicts):
+            return verdicts
+    raise Failure(
+        "no teeth: the judge passed `negative_example`, so its pass proves nothing. "
+        "Sharpen the assertions, or use a stronger judge",
+        verdicts=verdicts,
+    )
+
+
+def _verdicts(name: str, case: Case, exhibits: list[Exhibit], judge: Judge) -> tuple[Verdict, ...]:
+    if name == "quality_score":
+        return ask_judge(judge, exhibits, _lines(case.quality_rubric or {}), scored=True)
+    rubric = case.decision_rubric
+    rubric = "; ".join(_lines(rubric)) if isinstance(rubric, dict) else rubric
+    return ask_judge(judge, exhibits, [*(case.assertions or ()), *filter(None, [rubric])])
+
+
+def _fault(name: str, case: Case, verdicts: tuple[Verdict, ...]) -> str | None:
+    if name == "quality_score":
+        needed, mean = case.min_score or DEFAULT_MIN_SCORE, _mean(verdicts)
+        worst = min(verdicts, key=lambda verdict: verdict.score or 0)
+        below = f"score {mean:.3g} is below {needed:g}; lowest is {quote(worst.claim)}"
+        return f"{below}: {worst.explanation}" if mean < needed else None
+    failed = [verdict for verdict in verdicts if not verdict.passed]
+    if not failed:
+        return None
+    more = f" (and {len(failed) - 1} more)" if failed[1:] else ""
+    return f"the judge failed {quote(failed[0].claim)}{more}: {failed[0].explanation}"
+
+
+def _mean(verdicts: tuple[Verdict, ...]) -> float:
+    # Rounded, so that three scores of 0.7 reach 0.7.
+    return round(math.fsum(verdict.score or 0 for verdict in verdicts) / len(verdicts), 9)
+
+
+def _lines(rubric: dict[str, str]) -> list[str]:
+    return [f"{criterion}: {description}" for criterion, description in rubric.items()]
+
+
+def _exhibits(case: Case, answer: Answer | None, context: list[Exhibit]) -> list[Exhibit]:
+    if answer is None:
+        return [(f"the text under judgment, from {name}", text) for name, text in context]
+    exhibits = [(f"background: the agent's rules, from {name}", text) for name, text in context]
+    earlier = iter(answer.earlier)
+    for prompt in case.prompts:
+        exhibits.append(("what the user said", prompt))
+        if (response := next(earlier, None)) is not None:
+            exhibits.append(("what the agent replied", response))
+    if answer.trajectory is not None:
+        calls = "\n".join(msgspec.json.encode(call).decode() for call in answer.trajectory)
+        exhibits.append(("the agent's tool calls, in order", calls or "(none)"))
+    return [*exhibits, ("the answer under judgment", answer.response)]

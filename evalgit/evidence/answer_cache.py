@@ -1,0 +1,159 @@
+"""Whole answers and their grades, kept under the git directory so that none is paid for twice."""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+import msgspec
+from msgspec import Struct
+
+from evalgit.evidence.answers import Answer, Outcome
+from evalgit.git.cache import if_intact, with_checksum
+from evalgit.git.repository import Repository
+
+_KEPT_SECONDS = 90 * 86_400
+_SETUP = """
+pragma journal_mode = wal;
+pragma synchronous = off;
+create table if not exists trials (
+    key text, trial text, case_id text, run text, at real, body blob,
+    primary key (key, trial)
+) without rowid;
+create table if not exists finished_runs (run text primary key);
+"""
+
+
+class Kept(Struct, gc=False):
+    """One trial. `outcomes` are for `digest`; the answer serves any digest with the same key."""
+
+    key: str
+    trial: str
+    case_id: str
+    digest: str
+    # The state of the inputs on disk when the run began. A run that was killed never checked
+    # them again, so its trials hold only while that state lasts.
+    seal: str
+    answer: Answer | None = None
+    outcomes: list[Outcome] = []
+    judge_model: str | None = None
+    run: str = ""
+    at: float = 0
+
+
+class AnswerCache:
+    """A fault here never stops a run: the answer is asked for again."""
+
+    def __init__(self, repo: Repository) -> None:
+        self._path = os.path.join(repo.cache.folder, "answers-1.db")
+        self._run = os.urandom(8).hex()
+        self._connection: sqlite3.Connection | None = None
+        self._waiting: list[Kept] = []
+        self._lock = threading.Lock()
+
+    def find(self, keys: Iterable[str]) -> dict[str, list[Kept]]:
+        """The trials for each key, newest first. Those of finished runs have an empty seal."""
+        found: dict[str, list[Kept]] = {}
+        wanted = msgspec.json.encode(list(keys)).decode()
+        for kept in self._select("key in (select value from json_each(?))", wanted):
+            found.setdefault(kept.key, []).append(kept)
+        return found
+
+    def of_case(self, case_id: str) -> list[Kept]:
+        return self._select("case_id = ?", case_id)
+
+    def add(self, kept: Kept, *, now: bool) -> None:
+        """With `now` it outlives a kill from here on; otherwise from the next `flush`."""
+        kept.run, kept.at = self._run, time.time()
+        with self._lock:
+            self._waiting.append(kept)
+        if now:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._waiting:
+            with self._transaction() as database:
+                waiting, self._waiting = self._waiting, []
+                if database:
+                    database.executemany(
+                        "insert or replace into trials values (?, ?, ?, ?, ?, ?)",
+                        map(_row, waiting),
+                    )
+
+    def finish(self, discarded: Iterable[str]) -> None:
+        """Vouch for this run's trials, less those of cases whose inputs were edited meanwhile."""
+        self.flush()
+        with self._transaction() as database:
+            if database:
+                database.execute(
+                    "delete from trials where at < ? "
+                    "or (run = ? and case_id in (select value from json_each(?)))",
+                    (
+                        time.time() - _KEPT_SECONDS,
+                        self._run,
+                        msgspec.json.encode(list(discarded)).decode(),
+                    ),
+                )
+                database.execute("insert into finished_runs values (?)", (self._run,))
+
+    def _select(self, condition: str, value: str) -> list[Kept]:
+        if not os.path.exists(self._path):
+            return []
+        rows = []
+        with self._transaction() as database:
+            if database:
+                rows = database.execute(
+                    "select body, run in (select run from finished_runs) from trials "
+                    f"where {condition} order by at desc",
+                    (value,),
+                ).fetchall()
+        found = []
+        for body, finished in rows:
+            with suppress(msgspec.DecodeError, TypeError):
+                found.append(_decode(if_intact(body) or b""))
+                found[-1].seal = "" if finished else found[-1].seal
+        return found
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection | None]:
+        with self._lock:
+            self._connection = self._connection or self._open() or self._open()
+            if self._connection is None:
+                yield None
+                return
+            try:
+                with self._connection:
+                    yield self._connection
+            except sqlite3.Error as error:
+                self._connection = None
+                self._discard_if_damaged(error)
+
+    def _open(self) -> sqlite3.Connection | None:
+        try:
+            os.makedirs(os.path.dirname(self._path), exist_ok=True)
+            # Answers are not scanned for secrets, so only their owner may read them.
+            if not os.path.exists(self._path):
+                os.close(os.open(self._path, os.O_CREAT, 0o600))
+            connection = sqlite3.connect(self._path, timeout=30, check_same_thread=False)
+            connection.executescript(_SETUP)
+        except (OSError, sqlite3.Error) as error:
+            self._discard_if_damaged(error)
+            return None
+        return connection
+
+    def _discard_if_damaged(self, error: Exception) -> None:
+        # Its subclasses are such things as a lock or a full disk.
+        if type(error) is sqlite3.DatabaseError:
+            for suffix in ("", "-wal", "-shm"):
+                with suppress(OSError):
+                    os.unlink(self._path + suffix)
+
+
+_decode = msgspec.json.Decoder(Kept).decode
+
+
+def _row(kept: Kept) -> tuple[object, ...]:
+    body = with_checksum(msgspec.json.encode(kept))
+    return kept.key, kept.trial, kept.case_id, kept.run, kept.at, body

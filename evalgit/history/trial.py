@@ -1,0 +1,83 @@
+"""The latest trial of a case, in full where this machine took it."""
+
+import time
+
+from msgspec import Struct
+
+from evalgit.errors import EvalgitError
+from evalgit.evidence.answer_cache import AnswerCache, Kept
+from evalgit.evidence.answers import Answer, Outcome, overall
+from evalgit.evidence.assessment import Assessment
+from evalgit.evidence.reports import Result
+from evalgit.terminal import command
+
+
+class TrialDetail(Struct, frozen=True, kw_only=True):
+    id: str
+    trial: str
+    status: str
+    at: str
+    current: bool  # Whether it tested the case and its inputs as they are now.
+    prompts: list[str]
+    answer: Answer | None = None
+    checks: list[Outcome]
+    report: str | None = None
+    cached: bool  # False when only the report's note is left.
+
+
+def latest_trial(assessment: Assessment, case_id: str) -> TrialDetail:
+    """Of a case that has failed, this is the latest trial that failed."""
+    entry = assessment.suite.entries[case_id]
+    standing = next((case for case in assessment.cases if case.id == case_id), None)
+    standing = standing or assessment.stand([entry])[0]
+    recorded = _recorded(assessment, case_id)
+    if standing.state == "failed":
+        tally = standing.tally
+        recorded = [(tally.reports[each.trial], each) for each in tally.with_status("failed")]
+    cached = AnswerCache(assessment.snapshot.repo).of_case(case_id)
+    path, result = recorded[-1] if recorded else (None, None)
+    at = assessment.ledger.read([path])[path].triggered_at if path else ""
+    kept = next((each for each in cached if result and _same(each, result)), None)
+    # A draft's trial, or one from a run that was killed, is in no report.
+    if cached and standing.state != "failed" and _time(cached[0]) >= at and kept is not cached[0]:
+        kept = cached[0]
+        path, result = next(((p, r) for p, r in recorded if _same(kept, r)), (None, None))
+    if not (source := kept or result):
+        raise EvalgitError(f"`{case_id}` has no trial yet. To take one: {command('run', case_id)}")
+    checks = kept.outcomes if kept else []
+    if result and not checks:
+        checks = [Outcome(result.status, result.evaluator, result.notes, result.rank)]
+    return TrialDetail(
+        id=case_id,
+        trial=source.trial,
+        status=result.status if result else _status(kept, entry.case.checks),
+        at=_time(kept) if kept else at,
+        current=source.digest == standing.binding.digest,
+        prompts=entry.case.prompts,
+        answer=kept.answer if kept else None,
+        checks=checks,
+        report=path,
+        cached=kept is not None,
+    )
+
+
+def _recorded(assessment: Assessment, case_id: str) -> list[tuple[str, Result]]:
+    """The trials of the case in the newest report that has any."""
+    for path, _ in assessment.ledger.naming([case_id]):
+        report = assessment.ledger.read([path])[path]
+        return [(path, result) for result in report.cases if result.id == case_id]
+    return []
+
+
+def _same(kept: Kept, result: Result) -> bool:
+    return (kept.trial, kept.digest) == (result.trial, result.digest)
+
+
+def _status(kept: Kept | None, checks: list[str]) -> str:
+    outcomes = kept.outcomes if kept else []
+    status = overall(outcomes).status if outcomes else "passed"
+    return "unfinished" if status == "passed" and len(outcomes) < len(checks) else status
+
+
+def _time(kept: Kept) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(kept.at))

@@ -1,0 +1,112 @@
+"""From jobs to single trials: which can reuse an answer, and what calls the rest need."""
+
+from collections.abc import Callable
+from hashlib import sha256
+
+from msgspec import Struct
+
+from evalgit.cases.config import Config
+from evalgit.cases.schema import JUDGED_CHECKS, WORKSPACE_CHECKS, Case
+from evalgit.cases.stamps import fingerprint
+from evalgit.evidence.answer_cache import AnswerCache, Kept
+from evalgit.evidence.answers import NEGATIVE_EXAMPLE, Outcome
+from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.running.plan import Job, Request
+
+_NOTHING: dict[str, Outcome] = {}
+
+
+class Task(Struct, frozen=True, gc=False):
+    """One trial to take."""
+
+    job: Job
+    key: str  # Names all that shapes the answer.
+    kept: Kept | None
+    known: dict[str, Outcome]  # The outcomes of `kept` that still hold.
+    subject_calls: int
+    judge_calls: int
+
+
+def make_tasks(
+    assessment: Assessment,
+    jobs: list[Job],
+    request: Request,
+    cache: AnswerCache,
+    seal: Callable[[Standing], str],
+) -> list[Task]:
+    keys = [_answer_key(job.case) for job in jobs]
+    cached = {} if request.afresh else cache.find(keys)
+    overruled = assessment.ledger.overruled_trials() if cached else set()
+    rounds: dict[int, list[Task]] = {}
+    for job, key in zip(jobs, keys, strict=True):
+        usable = _usable(job.case, cached[key], overruled, seal) if key in cached else []
+        for number in range(job.trials):
+            kept = usable[number] if number < len(usable) else None
+            task = _task(assessment.suite.config, job, key, kept, first=not number)
+            # Round by round, a case that has failed can skip its last trials. Under a cap, case by
+            # case, so that the calls prove some cases instead of half proving all.
+            rounds.setdefault(number if request.max_calls is None else 0, []).append(task)
+    return [task for tasks in rounds.values() for task in tasks]
+
+
+def _answer_key(standing: Standing) -> str:
+    case = standing.entry.case
+    if not case.prompts:
+        return standing.binding.digest
+    # What `verification` saw cannot be seen again, so it belongs to the answer.
+    probe = fingerprint(case.verification) if case.verification and _inspects(case) else ""
+    named = f"{standing.entry.asked} {standing.binding.answer_sets} {probe}"
+    return sha256(named.encode()).hexdigest()[:32]
+
+
+def _usable(
+    standing: Standing, trials: list[Kept], overruled: set[str], seal: Callable[[Standing], str]
+) -> list[Kept]:
+    case, counted = standing.entry.case, standing.tally.trials
+    usable = [
+        kept
+        for kept in trials
+        if kept.trial not in overruled
+        and (kept.trial not in counted or counted[kept.trial].status == "error")
+        and (not kept.seal or kept.seal == seal(standing))
+        and _is_complete(case, kept)
+    ]
+    return sorted(usable, key=lambda kept: kept.case_id != case.id)
+
+
+def _is_complete(case: Case, kept: Kept) -> bool:
+    """Whether a trial can be graded again without its subject. A probe alone always runs anew."""
+    if not case.prompts:
+        return case.is_judged
+    statuses = {outcome.evaluator: outcome.status for outcome in kept.outcomes}
+    regradable = (*JUDGED_CHECKS, NEGATIVE_EXAMPLE)
+    return (
+        kept.answer is not None
+        and all(status != "error" or name in regradable for name, status in statuses.items())
+        and all(name in statuses for name in case.checks if name in WORKSPACE_CHECKS)
+    )
+
+
+def _task(config: Config, job: Job, key: str, kept: Kept | None, first: bool) -> Task:
+    case = job.case.entry.case
+    known = _NOTHING
+    if kept:
+        same = kept.digest == job.case.binding.digest
+        known = {
+            outcome.evaluator: outcome
+            for outcome in kept.outcomes
+            if outcome.status != "error" and (same or outcome.evaluator in WORKSPACE_CHECKS)
+        }
+    subject_calls = judge_calls = 0
+    if not kept and (subject := config.subject_of(case)):
+        subject_calls = subject.calls_for(len(case.prompts))
+    settled = any(outcome.status == "failed" for outcome in known.values())
+    if config.judge and config.judge.may_cost and not settled:
+        judge_calls = sum(name not in known for name in case.judged_checks)
+        if first and case.negative_example is not None and NEGATIVE_EXAMPLE not in known:
+            judge_calls += len(case.judged_checks)
+    return Task(job, key, kept, known, subject_calls, judge_calls)
+
+
+def _inspects(case: Case) -> bool:
+    return any(name in WORKSPACE_CHECKS for name in case.checks)
