@@ -15,7 +15,7 @@ def test_json_is_alone_on_stdout(shop):
     shop.write("Eval/rules.md", "Untracked, and an input.")
     done = shop.evalgit("run", "--json", "--commit")
     assert done.json["verdict"] == "green" and done.json["run"]["trials"] == {"passed": 2}
-    assert "Stamped 2" in done.err and "Eval/rules.md" in done.err and "Committed" in done.err
+    assert "Stamped 2 new" in done.err and "Eval/rules.md" in done.err and "Committed" in done.err
     assert "nope" in shop.evalgit("run", "nope", "--json", code=2).json["error"]
 
 
