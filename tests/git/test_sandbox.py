@@ -51,7 +51,7 @@ def test_it_holds_the_working_tree_and_nothing_of_evalgit_or_the_past(green, ent
     green.git("add", "-f", "forced.log")
     green.write("secret.log", "ignored")
     green.write("rules.md", "edited")
-    green.write("Eval/fixtures/run.sh", "true").chmod(0o755)
+    green.write("Eval/fixtures/run.sh", "#!/bin/sh\n").chmod(0o755)
     green.write("Eval/golden_set.private.yaml", "30 days")
     (green.root / "bot.py").unlink()
     inside = enter(green)
