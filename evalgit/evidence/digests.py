@@ -13,6 +13,7 @@ from evalgit.cases.entries import Entry
 from evalgit.cases.refs import select_inputs
 from evalgit.cases.schema import Case
 from evalgit.cases.stamps import canonical, fingerprint
+from evalgit.evidence.agent_files import agent_files, agent_patterns
 from evalgit.evidence.named_files import command_patterns, support_patterns
 from evalgit.git.listing import Files
 
@@ -49,6 +50,7 @@ class Binder:
         self._snapshot = admission.suite.snapshot
         self._config = admission.suite.config
         self._sets: dict[object, InputSet] = {}
+        self._agent_files: dict[str, Files] = {}
         self._combinations: dict[object, tuple[tuple[InputSet, ...], str, str]] = {}
 
     def prefetch(self, entries: Collection[Entry]) -> None:
@@ -58,6 +60,7 @@ class Binder:
             patterns += _check_patterns(case) + WHOLE_TREE * _reads_whole_tree(case)
             if case.prompts and (subject := self._config.subject_of(case)):
                 patterns += _subject_inputs(subject, case) + support_patterns(subject)
+                patterns += agent_patterns(subject.agent) if subject.agent else ()
             if case.is_judged and self._config.judge:
                 patterns += support_patterns(self._config.judge)
         self._admission.prefetch(entries, patterns)
@@ -95,6 +98,10 @@ class Binder:
         if key not in self._sets:
             files = select_inputs(self._snapshot, inputs)
             files |= select_inputs(self._snapshot, support_patterns(responder))
+            # A judge runs outside the project, and the whole tree already holds an agent's files.
+            if role == "subject" and responder.agent and inputs != WHOLE_TREE:
+                files |= self._loaded_by(responder.agent)
+                inputs = inputs + agent_patterns(responder.agent)
             settings = {
                 f"{role}.{name}": fingerprint(value)[:16]
                 for name, value in msgspec.to_builtins(responder).items()
@@ -102,6 +109,11 @@ class Binder:
             }
             self._sets[key] = InputSet(files, inputs, settings)
         return self._sets[key]
+
+    def _loaded_by(self, agent: str) -> Files:
+        if agent not in self._agent_files:
+            self._agent_files[agent] = agent_files(self._snapshot, agent)
+        return self._agent_files[agent]
 
 
 def differing_files(one: Iterable[InputSet], other: Iterable[InputSet]) -> list[str]:

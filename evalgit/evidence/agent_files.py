@@ -1,0 +1,148 @@
+"""The files that an agent CLI loads by itself, whatever `inputs` says."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from evalgit import layout
+from evalgit.cases.refs import real_file, select_inputs
+from evalgit.cases.rules import imported_names
+from evalgit.evidence.named_files import command_patterns
+from evalgit.git.listing import Files
+from evalgit.git.patterns import escape, pattern
+from evalgit.git.snapshot import Snapshot
+
+
+class _Loads(Struct, frozen=True):
+    rules: tuple[str, ...]
+    others: tuple[str, ...]
+    settings: tuple[str, ...]  # These can name further files.
+
+
+_LOADS = {
+    "claude": _Loads(
+        rules=("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"),
+        others=(".claude", ".mcp.json"),
+        settings=(".claude/settings.json", ".claude/settings.local.json", ".mcp.json"),
+    ),
+    "codex": _Loads(
+        rules=("AGENTS.md", "AGENTS.override.md"),
+        others=(".codex", ".agents"),
+        settings=(".codex/config.toml", ".codex/hooks.json"),
+    ),
+    "gemini": _Loads(
+        rules=("GEMINI.md",),
+        others=(".gemini", ".agents", ".geminiignore", "/.env"),
+        settings=(".gemini/settings.json",),
+    ),
+}
+_RULES_KEYS = ("fileName", "contextFileName", "project_doc_fallback_filenames")
+_JSON_STRING_OR_COMMENT = r'(?s)("(?:\\.|[^"\\])*"?)|//[^\n]*|/\*.*?(?:\*/|\Z)'
+
+
+class _Named(Struct):
+    """What a settings file, or the front matter of a skill or subagent, points to."""
+
+    rules: list[str] = []
+    commands: list[str] = []
+    files: list[str] = []
+
+
+def agent_patterns(agent: str) -> list[str]:
+    loads = _LOADS[agent]
+    # A disk that ignores letter case also gives the CLI `claude.md`.
+    spellings = [f"/{form}" for name in loads.rules for form in (name.lower(), name.capitalize())]
+    return [*loads.rules, *spellings, *loads.others]
+
+
+def agent_files(snapshot: Snapshot, agent: str) -> Files:
+    loads = _LOADS[agent]
+    files = select_inputs(snapshot, agent_patterns(agent))
+    markdown = [path for path in files if path.lower().endswith(".md")]
+    sources = (real_file(snapshot, path) for path in (*_settings(files, loads), *markdown))
+    named = snapshot.derive("agent-settings", _Named, set(filter(None, sources)), _named).values()
+
+    rules = select_inputs(snapshot, [_anywhere(name) for each in named for name in each.rules])
+    commands = [command for each in named for command in each.commands]
+    words = [word for text in commands for word in command_patterns(text) if word[0] != "!"]
+    paths = [pattern(word).body for word in words if pattern(word).is_literal]
+    paths += [path for each in named for path in each.files]
+    paths += imported_names(snapshot, [*markdown, *rules])
+    files |= select_inputs(snapshot, [word for word in words if not pattern(word).is_literal])
+    return files | rules | _files_at(snapshot, paths)
+
+
+def _anywhere(name: str) -> str:
+    path = escape(posixpath.normpath(name))
+    return f"**/{path}" if "/" in path or path.startswith("!") else path
+
+
+def _settings(files: Files, loads: _Loads) -> Iterator[str]:
+    """Where settings may be. Their folder may be a link, so they need not be among `files`."""
+    for name in loads.settings:
+        first = f"/{name.partition('/')[0]}/"
+        for path in files:
+            above, found, _ = f"/{path}/".partition(first)
+            if found and f"{above}/{name}/".startswith(f"/{path}/"):
+                yield f"{above}/{name}"[1:]
+
+
+def _files_at(snapshot: Snapshot, paths: Iterable[str]) -> Files:
+    """The files at these paths, and the links and submodules on the way. Never a whole folder."""
+    wanted = {posixpath.normpath(path) for path in paths}
+    snapshot.prefetch(f"/{escape(path)}" for path in wanted)
+    files: Files = {}
+    for path in sorted(wanted):
+        real, passed = snapshot.trace(path)
+        files |= passed
+        if real and (entry := snapshot.below(real).get(real)) and not layout.is_own(real):
+            files[real] = entry
+    return files
+
+
+def _named(path: str, content: bytes) -> _Named:
+    named = _Named()
+    pending = [_parse(path, content.decode("utf-8-sig", "replace"))]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, list):
+            pending += value
+        elif isinstance(value, dict):
+            pending += value.values()
+            for key, held in value.items():
+                _note(named, path, key, _texts(held))
+    return named
+
+
+def _note(named: _Named, path: str, key: str, texts: list[str]) -> None:
+    if key in _RULES_KEYS:
+        named.rules += filter(None, texts)
+    elif key == "args" or key.lower().endswith(("command", "helper")):
+        # `${CLAUDE_PROJECT_DIR:-.}/check.sh` starts at the root.
+        named.commands += [re.sub(r"\$\{\w+:?-[^${}]*\}/", "./", text) for text in texts]
+    elif key.endswith("_file"):  # Codex starts these from the folder of its config.
+        named.files += [posixpath.join(posixpath.dirname(path), text) for text in texts]
+
+
+def _texts(value: object) -> list[str]:
+    """The strings in a value, less what no file name can hold."""
+    items = value if isinstance(value, list) else [value]
+    return [re.sub("[\0\ud800-\udfff]", " ", item) for item in items if isinstance(item, str)]
+
+
+def _parse(path: str, text: str) -> object:
+    """Settings that the CLI cannot read name nothing; they are still an input themselves."""
+    import json
+    import tomllib
+
+    if path.lower().endswith(".md"):
+        front_matter = text.partition("\n---")[0] if text.startswith("---") else ""
+        return {"command": re.findall(r"(?m)^[ \t-]+command:(.*)", front_matter)}
+    try:
+        if path.endswith(".toml"):
+            return tomllib.loads(text)
+        return json.loads(re.sub(_JSON_STRING_OR_COMMENT, r"\1", text))
+    except (ValueError, RecursionError):
+        return None
