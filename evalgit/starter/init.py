@@ -8,9 +8,11 @@ from evalgit.cases.config import parse_config
 from evalgit.cases.json_schema import json_schema
 from evalgit.cases.private import ensure_ignored
 from evalgit.errors import EvalgitError
+from evalgit.evidence.agent_files import agent_files
 from evalgit.files import read_bytes, write_atomically
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
+from evalgit.starter.agents import Offer, choose_agent
 from evalgit.starter.discovery import Found, discover, patterns_for
 from evalgit.starter.pins import choose_pins
 from evalgit.starter.templates import cases_text, config_text
@@ -25,7 +27,9 @@ def initialise(repo: Repository) -> None:
     found = discover(snapshot)
     _say_found(snapshot, found)
 
-    wrote_config = _create(repo, layout.CONFIG, config_text(found).encode(), "the subject's inputs")
+    offer = choose_agent(found)
+    note = f"{offer.agent} as subject and judge" if offer else "the subject's inputs"
+    wrote_config = _create(repo, layout.CONFIG, config_text(found, offer).encode(), note)
     has_cases = _add_cases(snapshot, found)
     _create(repo, layout.CASE_SCHEMA, json_schema("cases"), "for editors")
     _create(repo, layout.CONFIG_SCHEMA, json_schema("config"), "for editors")
@@ -33,6 +37,8 @@ def initialise(repo: Repository) -> None:
         say(f"Wrote {layout.IGNORE_FILE} (keeps private cases out of git)")
     if not wrote_config:
         _say_uncovered(snapshot, found)
+    elif offer:
+        _say_offer(offer)
     _say_next(snapshot, found, has_cases)
 
 
@@ -92,12 +98,19 @@ def _say_found(snapshot: Snapshot, found: Found) -> None:
     say()
 
 
+def _say_offer(offer: Offer) -> None:
+    say()
+    say(f"{offer.agent} is on your PATH, so it answers prompts: {offer.model}, 2 of 3 to pass.")
+    say("Only a case with a prompt or a judged check starts it, and the starter cases have none.")
+
+
 def _say_uncovered(snapshot: Snapshot, found: Found) -> None:
     """Name what a kept config leaves out, since an edit to it would make nothing stale."""
     subject = parse_config(layout.CONFIG, read_bytes(snapshot.repo.path(layout.CONFIG))).subject
     if not subject or not subject.inputs:
         return
-    covered = snapshot.follow(subject.inputs).keys()
+    loaded = agent_files(snapshot, subject.agent) if subject.agent else {}
+    covered = (snapshot.follow(subject.inputs) | loaded).keys()
     missed = [path for path in found.paths if snapshot.below(path.rstrip("/")).keys() - covered]
     if missed:
         warn(

@@ -6,23 +6,16 @@ import tempfile
 from collections.abc import Mapping
 
 import pygit2
-from pygit2.enums import ConfigLevel
 
 from evalgit.errors import EvalgitError
 from evalgit.files import write_atomically
+from evalgit.git.creation import new_repository
 
 _REMOTE = "remote.git"
 # In the repository's own config, so that they still hold when the user explores it.
 _SETTINGS = {
-    "user.name": "evalgit demo",
-    "user.email": "demo@example.invalid",
-    "commit.gpgSign": "false",
     "push.gpgSign": "false",
     "push.default": "simple",
-    "core.autocrlf": "false",
-    "core.hooksPath": ".git/hooks",
-    "core.excludesFile": os.devnull,
-    "core.attributesFile": os.devnull,
     "branch.main.remote": "origin",
     "branch.main.merge": "refs/heads/main",
 }
@@ -41,12 +34,11 @@ def claim_folder(folder: str | None) -> str:
 
 def create_repository(root: str, files: Mapping[str, str], message: str) -> None:
     """A repository with these files as its first commit, and its empty bare remote."""
-    for level in (ConfigLevel.SYSTEM, ConfigLevel.XDG, ConfigLevel.GLOBAL):
-        pygit2.settings.search_path[level] = ""
     for path, text in {**files, ".gitignore": f"/{_REMOTE}/\n"}.items():
         write_atomically(os.path.join(root, path), text.encode(), sync=False)
     try:
-        repo = pygit2.init_repository(root, initial_head="main", origin_url=f"./{_REMOTE}")
+        repo = new_repository(root, "demo")
+        repo.remotes.create("origin", f"./{_REMOTE}")
         for name, value in _SETTINGS.items():
             repo.config[name] = value
         remote = pygit2.init_repository(os.path.join(root, _REMOTE), True, initial_head="main")

@@ -6,6 +6,7 @@ import sys
 import yaml
 
 from evalgit import layout
+from evalgit.starter.agents import Offer
 from evalgit.starter.discovery import Found, patterns_for
 from evalgit.starter.pins import Pin
 
@@ -15,9 +16,32 @@ subject:
   # Set one of these:
   # command: python3 bot.py    # prompt on stdin, answer on stdout
   # python: bot:answer         # a function that takes the prompt and returns the answer
+  # agent: claude              # or codex, or gemini; with a `model`
 
   # A change to any of these makes the answers stale. Add your subject's code and data.
   # They are gitignore patterns: a leading slash means the repository's root.
+"""
+_AGENT_SUBJECT = """\
+# The subject is what answers a case's prompt. Cases that only check files never start it.
+subject:
+  agent: {0.agent}
+  model: {0.model}  # change it to the model that you work with
+
+  # A change to the agent's own rules and settings, or to any of these, makes the answers stale.
+  # Add the code that your cases are about. A leading slash means the repository's root.
+"""
+_AGENT_SETTINGS = """\
+
+# The judge grades assertions and rubrics. It gets no tools and none of your rules.
+judge:
+  agent: {0.agent}
+  model: {0.judge_model}
+
+# Agents vary. Sixty cases that each pass 98% of the time are all green in 30% of single runs,
+# and in 93% at two of three.
+trials: 3
+min_pass: 2
+
 """
 _NO_INPUTS = """\
   # With no list, every file in the repository counts.
@@ -26,6 +50,8 @@ _NO_INPUTS = """\
 _SETTINGS = """\
 
 # trials: 3                    # ask each prompt this many times
+"""
+_GATE = """\
 # gate:
 #   warn_only: [wip/*]         # a push to these branches warns and goes through
 """
@@ -42,7 +68,7 @@ _FILE_EXAMPLE = """\
 
 """
 _PROMPT_EXAMPLES = """\
-  # These cases test behaviour. Set a subject in Eval/config.yaml, then write your own.
+  # These cases test behaviour. The subject in Eval/config.yaml answers them; write your own.
   # - id: refund-window
   #   prompt: How long do I have to return a jacket?
   #   expected_response_contains: [30 days]
@@ -54,14 +80,16 @@ _PROMPT_EXAMPLES = """\
 """
 
 
-def config_text(found: Found) -> str:
+def config_text(found: Found, offer: Offer | None = None) -> str:
     lines = [
         f"    - {_scalar(text)}\n"
         for paths in found.groups.values()
         for text in patterns_for(paths)
     ]
     inputs = "  inputs:\n" + "".join(dict.fromkeys(lines)) if lines else _NO_INPUTS
-    return _schema_line(layout.CONFIG_SCHEMA, layout.CONFIG) + _SUBJECT + inputs + _SETTINGS
+    subject = _AGENT_SUBJECT.format(offer) if offer else _SUBJECT
+    settings = _AGENT_SETTINGS.format(offer) if offer else _SETTINGS
+    return _schema_line(layout.CONFIG_SCHEMA, layout.CONFIG) + subject + inputs + settings + _GATE
 
 
 def cases_text(pins: list[Pin], path: str = layout.GOLDEN_SET) -> str:

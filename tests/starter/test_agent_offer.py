@@ -1,0 +1,52 @@
+import pytest
+import yaml
+
+
+def install(machine, *names):
+    """An environment with dummy CLIs, each of which leaves a mark if it is run."""
+    folder = machine.folder / "bin"
+    folder.mkdir()
+    for name in names:
+        (folder / name).write_text('#!/bin/sh\ntouch "$HOME/started"\n')
+        (folder / name).chmod(0o755)
+    keys = {name: None for name in machine.env if "KEY" in name}
+    return {"PATH": f"{folder}:{machine.env['PATH']}", **keys}
+
+
+@pytest.mark.parametrize(
+    ("installed", "rules", "chosen"),
+    [
+        (["claude", "codex", "gemini"], ["GEMINI.md"], "gemini"),
+        (["claude", "codex"], ["AGENTS.md", "api/CLAUDE.md"], "codex"),
+        (["claude", "codex"], ["AGENTS.md", "CLAUDE.md"], "claude"),
+        (["codex"], ["CLAUDE.md"], "codex"),
+    ],
+)
+def test_the_cli_is_offered_and_never_started(machine, project, installed, rules, chosen):
+    env = install(machine, *installed)
+    for path in rules:
+        project.write(path, f"Never push {path} to main.\n")
+    assert f"{chosen} is on your PATH" in project.evalgit("init", env=env).out
+    config = yaml.safe_load(project.read("Eval/config.yaml"))
+    assert config["subject"]["agent"] == config["judge"]["agent"] == chosen
+    assert config["subject"]["model"] != config["judge"]["model"]
+    assert (config["trials"], config["min_pass"]) == (3, 2)
+    assert set(project.evalgit("run", "--json", env=env).states.values()) == {"passed"}
+    assert not (machine.home / "started").exists()
+
+
+def test_with_no_cli_there_is_no_agent(project):
+    project.write("CLAUDE.md", "Never push to main.\n")
+    project.evalgit("init")
+    assert yaml.safe_load(project.read("Eval/config.yaml")) == {
+        "subject": {"inputs": ["/CLAUDE.md"]}
+    }
+
+
+def test_a_kept_config_stays_and_the_agents_own_files_need_no_inputs(machine, project):
+    config = "subject: {agent: codex, model: m, inputs: [/src/]}\n"
+    project.write("Eval/config.yaml", config)
+    project.write("AGENTS.md", "Never push to main.\n")
+    said = project.evalgit("init", env=install(machine, "claude")).text
+    assert project.read("Eval/config.yaml") == config
+    assert "PATH" not in said and "do not cover" not in said
