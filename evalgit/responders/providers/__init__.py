@@ -1,0 +1,38 @@
+"""Models behind an API. `status` imports this file, so the HTTP libraries load only on use."""
+
+from evalgit.cases.config import Responder
+from evalgit.errors import UnavailableError
+from evalgit.git.snapshot import Snapshot
+from evalgit.processes import Processes
+from evalgit.responders.base import Responds
+from evalgit.responders.providers import access
+
+
+def connect(settings: Responder, snapshot: Snapshot, processes: Processes) -> Responds:
+    from evalgit.responders.providers.chat import Api, Chat, read_system
+
+    api: Api
+    system = read_system(settings, snapshot)
+    if settings.provider == "bedrock":
+        from evalgit.responders.providers.bedrock import Bedrock
+
+        api = Bedrock(settings, system)
+    elif settings.provider == "anthropic":
+        from evalgit.responders.providers.anthropic import Anthropic
+
+        api = Anthropic(settings, system)
+    else:
+        from evalgit.responders.providers.openai import OpenAI
+
+        api = OpenAI(settings, system)
+    return Chat(api, settings, system, processes.stopping)
+
+
+def payer(settings: Responder) -> str:
+    """Who is billed, from the settings and the environment alone."""
+    try:
+        if settings.provider == "bedrock":
+            return access.aws_payer(settings)
+        return access.locate(settings).payer
+    except UnavailableError as error:
+        return f"nobody, as {error}"

@@ -1,0 +1,109 @@
+"""Where requests go, and with whose key. Nothing here connects."""
+
+import ipaddress
+import os
+from urllib.parse import SplitResult, urlsplit
+
+from evalgit import layout
+from evalgit.cases.config import Responder
+from evalgit.errors import UnavailableError
+
+AWS_TOKEN = "AWS_BEARER_TOKEN_BEDROCK"
+AWS_ENDPOINT = "AWS_ENDPOINT_URL_BEDROCK_RUNTIME"
+
+_OWN_SERVERS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
+
+
+class Access:
+    """A server, and the key for it. `variable` is None where no key is sent."""
+
+    def __init__(self, base: SplitResult, variable: str | None) -> None:
+        self.base = base
+        self.key = _read_key(variable) if variable else ""
+        self.whose = f"the key in ${variable}" if variable else "no key (`api_key_env` names one)"
+        self.payer = f"{f'the key in ${variable}' if variable else 'no key'} at {base.netloc}"
+
+    def url(self, route: str) -> str:
+        return self.base._replace(path=self.base.path + route).geturl()
+
+
+def locate(settings: Responder) -> Access:
+    provider = settings.provider or ""
+    own = parse_url(_OWN_SERVERS[provider])
+    base = parse_url(settings.base_url) if settings.base_url else own
+    if not settings.base_url:
+        _refuse_unbound_server(f"{provider.upper()}_BASE_URL", own)
+    usual = f"{provider.upper()}_API_KEY"
+    # The maker's key goes to another company's server only when the config names it.
+    takes_usual = base[:2] == own[:2] or (is_local(base) and os.environ.get(usual, "").strip())
+    return Access(base, settings.api_key_env or (usual if takes_usual else None))
+
+
+def parse_url(text: str, name: str = "`base_url`") -> SplitResult:
+    try:
+        url = urlsplit(text.strip())
+        valid = url.scheme in ("http", "https") and url.hostname and url.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise UnavailableError(f"{name} must look like https://host/path or http://host:port/path")
+    if "@" in url.netloc:
+        raise UnavailableError(f"{name} holds a login; name a key's variable in `api_key_env`")
+    return url._replace(path=url.path.rstrip("/"), fragment="")
+
+
+def is_local(url: SplitResult) -> bool:
+    try:
+        return ipaddress.ip_address(url.hostname or "").is_loopback
+    except ValueError:
+        return url.hostname == "localhost"
+
+
+def aws_region(settings: Responder) -> str | None:
+    """None leaves it to the profile. boto3 itself does not read AWS_REGION."""
+    return settings.region or os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
+
+
+def aws_endpoint(settings: Responder) -> SplitResult | None:
+    if settings.base_url:
+        return parse_url(settings.base_url)
+    named = os.environ.get(AWS_ENDPOINT)
+    return parse_url(named, f"${AWS_ENDPOINT}") if named else None
+
+
+def aws_identity(settings: Responder) -> str:
+    """The credentials that boto3 will pick, in its own order."""
+    if settings.api_key_env not in (None, AWS_TOKEN):
+        raise UnavailableError(f"Bedrock reads an API key only from ${AWS_TOKEN}")
+    if settings.api_key_env or os.environ.get(AWS_TOKEN):
+        _read_key(AWS_TOKEN)
+        return f"the key in ${AWS_TOKEN}"
+    if os.environ.get("AWS_ACCESS_KEY_ID"):
+        return "the AWS account of $AWS_ACCESS_KEY_ID"
+    profile = os.environ.get("AWS_DEFAULT_PROFILE") or os.environ.get("AWS_PROFILE")
+    return f"the AWS profile {profile}" if profile else "the default AWS profile or role"
+
+
+def aws_payer(settings: Responder) -> str:
+    endpoint, region = aws_endpoint(settings), aws_region(settings)
+    place = endpoint.netloc if endpoint else f"Bedrock in {region}" if region else "Bedrock"
+    return f"{aws_identity(settings)} at {place}"
+
+
+def _refuse_unbound_server(variable: str, own: SplitResult) -> None:
+    """Obeying it would swap the model under one digest; ignoring it would misdirect the key."""
+    named = os.environ.get(variable)
+    if named and parse_url(named, f"${variable}")[:2] != own[:2]:
+        raise UnavailableError(
+            f"${variable} names a server that results would not be bound to: "
+            f"set `base_url` in {layout.CONFIG}, or unset it"
+        )
+
+
+def _read_key(variable: str) -> str:
+    key = os.environ.get(variable, "").strip()
+    if not key:
+        raise UnavailableError(f"no key is set in ${variable}")
+    if not (key.isascii() and key.isprintable()):
+        raise UnavailableError(f"${variable} holds a line break or another character no key has")
+    return key

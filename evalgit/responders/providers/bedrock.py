@@ -1,0 +1,136 @@
+"""Bedrock's Converse API. boto3 finds the credentials, and builds and signs each call."""
+
+import io
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import SplitResult
+
+import boto3
+import botocore.session
+import urllib3
+from botocore.awsrequest import AWSResponse
+from botocore.compat import HTTPHeaders
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, NoRegionError
+from msgspec import Struct
+
+from evalgit import layout
+from evalgit.cases.config import Responder
+from evalgit.errors import UnavailableError
+from evalgit.evidence.answers import Usage
+from evalgit.responders.providers import access
+from evalgit.responders.providers.chat import Completion, Message, parse_reply, without_unset
+from evalgit.responders.providers.transport import Transport
+from evalgit.terminal import excerpt, warn
+
+_AWS_DOMAINS = (".amazonaws.com", ".amazonaws.com.cn", ".amazonaws.eu", ".api.aws")
+
+
+class _Block(Struct):
+    text: str | None = None
+
+
+class _Message(Struct):
+    content: list[_Block]
+
+
+class _Output(Struct):
+    message: _Message
+
+
+class _Usage(Struct, rename="camel"):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_input_tokens: int | None = None
+    cache_write_input_tokens: int | None = None
+
+    def total(self) -> Usage:
+        cached = (self.cache_read_input_tokens or 0) + (self.cache_write_input_tokens or 0)
+        return Usage(self.input_tokens + cached, self.output_tokens)
+
+
+class _Reply(Struct, rename="camel"):
+    output: _Output
+    stop_reason: str | None = None
+    usage: _Usage | None = None
+
+
+class Bedrock:
+    def __init__(self, settings: Responder, system: str) -> None:
+        whose, named = access.aws_identity(settings), access.aws_endpoint(settings)
+        with _aws_setup():
+            session = botocore.session.get_session()
+            self._client = boto3.Session(botocore_session=session).client(
+                "bedrock-runtime",
+                region_name=access.aws_region(settings) or None,
+                endpoint_url=named.geturl() if named else None,
+                config=Config(retries={"mode": "standard", "total_max_attempts": 1}),
+            )
+        server = access.parse_url(self._client.meta.endpoint_url, "the AWS endpoint")
+        if not settings.base_url:
+            _check_unbound(server, named=named is not None)
+        self._transport = Transport(server, whose, session.get_config_variable("ca_bundle"))
+        self._call = threading.local()
+        self._client.meta.events.register("before-send.bedrock-runtime.Converse", self._send)
+        inference = without_unset(maxTokens=settings.max_tokens, temperature=settings.temperature)
+        self._request = without_unset(
+            modelId=settings.model,
+            system=[{"text": system}] if system.strip() else None,
+            inferenceConfig=inference or None,
+        )
+
+    def complete(self, messages: list[Message], timeout: float) -> Completion:
+        self._call.timeout = timeout
+        turns = [{"role": each.role, "content": [{"text": each.content}]} for each in messages]
+        with _aws_setup():
+            self._client.converse(messages=turns, **self._request)
+        reply: _Reply = self._call.reply
+        texts = [block.text for block in reply.output.message.content if block.text is not None]
+        usage = reply.usage.total() if reply.usage else None
+        return Completion("".join(texts) if texts else None, reply.stop_reason, None, usage)
+
+    def _send(self, request: Any, **_: Any) -> Any:
+        """boto3's own sender has no limit on size or total time, and its parser trusts any 200."""
+        headers = {
+            name: value.decode() if isinstance(value, bytes) else value
+            for name, value in request.headers.items()
+        }
+        body = self._transport.post(request.url, headers, request.body, self._call.timeout)
+        self._call.reply = parse_reply(body, _Reply)
+        nothing = urllib3.HTTPResponse(io.BytesIO(b"{}"), preload_content=False)
+        return AWSResponse(request.url, 200, HTTPHeaders(), nothing)
+
+
+@contextmanager
+def _aws_setup() -> Iterator[None]:
+    """Whatever boto3 itself raises is about credentials or settings, never about one prompt."""
+    try:
+        yield
+    except NoRegionError:
+        raise UnavailableError(
+            f"Bedrock needs `region` in {layout.CONFIG}, or $AWS_REGION"
+        ) from None
+    except NoCredentialsError:
+        raise UnavailableError(
+            f"no AWS credentials are set: give $AWS_PROFILE, access keys or ${access.AWS_TOKEN}"
+        ) from None
+    except (BotoCoreError, ClientError, ValueError, RuntimeError, OSError) as error:
+        raise UnavailableError(f"cannot call Bedrock: {excerpt(str(error), 200)}") from None
+
+
+def _check_unbound(server: SplitResult, *, named: bool) -> None:
+    """A model id means one model at every AWS endpoint. Elsewhere it may mean any."""
+    if (server.hostname or "").endswith(_AWS_DOMAINS):
+        return
+    remedy = f"set `base_url` in {layout.CONFIG}"
+    if not named:
+        raise UnavailableError(
+            f"$AWS_ENDPOINT_URL or the AWS profile sends calls to {server.netloc}, "
+            f"which results would not be bound to: {remedy}, or unset it"
+        )
+    warn(
+        f"${access.AWS_ENDPOINT} sends calls to {server.netloc}, which is not AWS. "
+        f"To bind the results to that server, {remedy}"
+    )

@@ -1,0 +1,136 @@
+"""A conversation with a model, whichever API carries it."""
+
+import re
+import threading
+from functools import partial
+from typing import Protocol, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from evalgit import layout
+from evalgit.cases.config import Responder
+from evalgit.cases.refs import real_file
+from evalgit.errors import EvalgitError, TrialError, UnavailableError
+from evalgit.evidence.answers import Answer, Usage
+from evalgit.files import decode
+from evalgit.git.snapshot import Snapshot
+from evalgit.responders.base import DEFAULT_TIMEOUT, Question
+from evalgit.responders.providers.rejections import BadRequest
+from evalgit.responders.providers.retries import Retries
+from evalgit.terminal import excerpt
+
+T = TypeVar("T")
+
+_NORMAL_STOPS = ("stop", "end_turn", "stop_sequence", "eos", "eos_token")
+_WORD = re.compile(r"[^\W_]{1,16}")
+# No context window is this small, so a lower count is a server that does not count.
+_SMALLEST_WINDOW = 256
+_FEWEST_TOKENS_PER_WORD = 0.75
+
+
+class Message(Struct, frozen=True):
+    role: str
+    content: str
+
+
+class Completion(Struct, frozen=True):
+    text: str | None
+    stop: str | None
+    model: str | None
+    usage: Usage | None
+
+
+class Api(Protocol):
+    def complete(self, messages: list[Message], timeout: float) -> Completion:
+        """One attempt. Raises Transient when another may do better."""
+
+
+class Chat:
+    def __init__(
+        self, api: Api, settings: Responder, system: str, stopping: threading.Event
+    ) -> None:
+        self._api = api
+        self._settings = settings
+        self._system = system
+        self._retries = Retries(stopping)
+
+    def prepare(self) -> None:
+        pass
+
+    def answer(self, question: Question) -> Answer:
+        timeout = question.timeout or self._settings.timeout or DEFAULT_TIMEOUT
+        messages: list[Message] = []
+        usage: Usage | None = None
+        for turn in question.turns:
+            messages.append(Message("user", turn))
+            reply = self._retries.call(partial(self._complete, messages, timeout))
+            text = _whole_text(reply)
+            if reply.usage:
+                sent = [self._system, *(message.content for message in messages)]
+                _require_whole_prompt(sent, reply.usage.input_tokens)
+                usage = usage + reply.usage if usage else reply.usage
+            messages.append(Message("assistant", text))
+        *earlier, last = (message.content for message in messages[1::2])
+        model = reply.model or self._settings.model
+        return Answer(last, earlier=tuple(earlier), model=model, usage=usage)
+
+    def _complete(self, messages: list[Message], timeout: float) -> Completion:
+        try:
+            return self._api.complete(messages, timeout)
+        except BadRequest as error:
+            if self._settings.temperature is not None and "temperature" in error.said.lower():
+                raise UnavailableError(
+                    f"{self._settings.model} rejects this `temperature`: "
+                    f"remove it from {layout.CONFIG}"
+                ) from None
+            raise
+
+
+def read_system(settings: Responder, snapshot: Snapshot) -> str:
+    if not settings.system:
+        return ""
+    path = real_file(snapshot, settings.system)
+    if path is None:
+        raise UnavailableError(f"`system: {settings.system}` is not a file that git would commit")
+    try:
+        return decode(dict(snapshot.read([path]))[path], path).replace("\r\n", "\n")
+    except EvalgitError as error:
+        raise UnavailableError(str(error)) from None
+
+
+def parse_reply(body: bytes, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(body, type=shape)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise TrialError(f"the server's reply is not a model's answer: {error}") from None
+
+
+def without_unset(**fields: object) -> dict[str, object]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _whole_text(reply: Completion) -> str:
+    if reply.stop in ("length", "max_tokens"):
+        raise TrialError(
+            "the reply was cut off at the token limit: raise `max_tokens`, "
+            "or the server's context size"
+        )
+    if reply.stop not in _NORMAL_STOPS:
+        reason = excerpt(reply.stop or "not given")
+        raise TrialError(f"the model did not finish its reply (stop reason: {reason})")
+    if reply.text is None:
+        raise TrialError("the model's reply holds no text")
+    return reply.text
+
+
+def _require_whole_prompt(texts: list[str], tokens: int) -> None:
+    """Some servers drop what does not fit, and only their token count shows it."""
+    if tokens < _SMALLEST_WINDOW:
+        return
+    words = sum(len(_WORD.findall(text)) for text in texts)
+    if tokens < words * _FEWEST_TOKENS_PER_WORD:
+        raise TrialError(
+            f"the server truncated the prompt: it read {tokens:,} tokens of {words:,} words. "
+            "Raise its context size"
+        )

@@ -1,0 +1,132 @@
+"""Pooled HTTP to one server, bounded in time and size. It never follows a redirect."""
+
+import os
+import ssl
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import SplitResult, unquote
+
+import urllib3
+from urllib3 import exceptions
+
+from evalgit import __version__
+from evalgit.errors import TrialError, UnavailableError
+from evalgit.processes import MOST_OUTPUT, Deadline
+from evalgit.responders.providers.access import is_local
+from evalgit.responders.providers.rejections import rejection
+from evalgit.responders.providers.retries import Transient
+
+JSON_HEADERS = {"Content-Type": "application/json", "User-Agent": f"evalgit/{__version__}"}
+
+_CONNECT_SECONDS = 5.0
+_MOST_CONNECTIONS = 512
+_SECRET_HEADERS = ("authorization", "x-api-key", "x-amz-security-token")
+
+
+class Transport:
+    def __init__(self, server: SplitResult, whose: str, ca_bundle: str | None = None) -> None:
+        self._host = server.netloc
+        self._whose = whose
+        options: dict[str, Any] = {"maxsize": _MOST_CONNECTIONS, "retries": False}
+        if server.scheme == "https":
+            options["ssl_context"] = _trust(ca_bundle or os.environ.get("REQUESTS_CA_BUNDLE"))
+        proxy = proxy_for(server)
+        self._pool = _through(proxy, options) if proxy else urllib3.PoolManager(**options)
+
+    def post(self, url: str, headers: Mapping[str, str], body: bytes, timeout: float) -> bytes:
+        """The body of a successful reply."""
+        deadline = Deadline(timeout)
+        limits = urllib3.Timeout(total=timeout, connect=min(timeout, _CONNECT_SECONDS))
+        try:
+            reply = self._pool.urlopen(
+                "POST",
+                url,
+                body=body,
+                headers=headers,
+                timeout=limits,
+                redirect=False,
+                preload_content=False,
+            )
+            content = _read(reply, deadline)
+        except exceptions.HTTPError as error:
+            raise self._failure(error, timeout) from None
+        if reply.status < 300:
+            return content
+        raise rejection(
+            reply.status,
+            reply.headers,
+            content,
+            host=self._host,
+            whose=self._whose,
+            secrets=_secrets(headers),
+        )
+
+    def _failure(self, error: exceptions.HTTPError, timeout: float) -> Exception:
+        if isinstance(error, exceptions.ReadTimeoutError):
+            # Not retried: the server may have done, and billed, the work.
+            return TrialError(f"timed out after {timeout:g} s")
+        if isinstance(error, exceptions.ProxyError):
+            return Transient(f"cannot reach {self._host} through the proxy", general=True)
+        if isinstance(error, exceptions.ConnectTimeoutError):
+            cause = getattr(error.__cause__, "strerror", None) or "no answer"
+            return Transient(f"cannot reach {self._host}", cause, general=True)
+        if isinstance(error, exceptions.LocationValueError):
+            return UnavailableError(f"{self._host} is not a valid host; correct `base_url`")
+        if isinstance(error, exceptions.SSLError):
+            if isinstance(fault := error.args[0], ssl.SSLCertVerificationError):
+                return UnavailableError(
+                    f"the certificate of {self._host} is not trusted ({fault.verify_message}); "
+                    "$SSL_CERT_FILE names other authorities"
+                )
+            return Transient(f"TLS to {self._host} failed", str(error), general=True)
+        return Transient(f"the connection to {self._host} broke")
+
+
+def proxy_for(server: SplitResult) -> str | None:
+    if is_local(server):
+        return None
+    from urllib.request import getproxies, proxy_bypass
+
+    proxies = getproxies()
+    proxy = proxies.get(server.scheme) or proxies.get("all")
+    return proxy if proxy and not proxy_bypass(server.netloc) else None
+
+
+def _through(proxy: str, options: dict[str, Any]) -> urllib3.PoolManager:
+    try:
+        url = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
+        login = urllib3.make_headers(proxy_basic_auth=unquote(url.auth)) if url.auth else None
+        return urllib3.ProxyManager(url._replace(auth=None).url, proxy_headers=login, **options)
+    except ValueError:
+        raise UnavailableError(
+            "the proxy in $HTTPS_PROXY, $HTTP_PROXY or $ALL_PROXY must be an http or https URL"
+        ) from None
+
+
+def _trust(bundle: str | None) -> ssl.SSLContext:
+    """One context for all connections, as loading the authorities is slow."""
+    try:
+        return ssl.create_default_context(cafile=bundle or None)
+    except OSError as error:
+        raise UnavailableError(f"cannot load the CA bundle {bundle}: {error.strerror}") from None
+
+
+def _read(reply: urllib3.BaseHTTPResponse, deadline: Deadline) -> bytes:
+    content = bytearray()
+    try:
+        while chunk := reply.read1(1 << 16):
+            content += chunk
+            deadline.check()
+            if len(content) > MOST_OUTPUT:
+                raise TrialError(f"the reply passed the limit of {MOST_OUTPUT >> 20} MiB")
+    except TrialError:
+        reply.close()
+        raise
+    finally:
+        reply.release_conn()
+    return bytes(content)
+
+
+def _secrets(headers: Mapping[str, str]) -> list[str]:
+    sent = (value for name, value in headers.items() if name.lower() in _SECRET_HEADERS)
+    return [value.removeprefix("Bearer ") for value in sent]
