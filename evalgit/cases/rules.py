@@ -26,6 +26,7 @@ def imported_names(snapshot: Snapshot, paths: Iterable[str]) -> list[str]:
     seen = set(paths)
     pending, imported = sorted(seen), []
     while pending:
+        prefetch_paths(snapshot, pending)
         sources = {path: real for path in pending if (real := real_file(snapshot, path))}
         names = snapshot.derive("imports", list[str], set(sources.values()), _imports)
         wanted = {
@@ -35,10 +36,14 @@ def imported_names(snapshot: Snapshot, paths: Iterable[str]) -> list[str]:
             for folder in _starting_folders(path, real)
         }
         pending = sorted(wanted - seen)
-        snapshot.prefetch(f"/{escape(path)}" for path in pending)
         seen.update(pending)
         imported += pending
     return imported
+
+
+def prefetch_paths(snapshot: Snapshot, paths: Iterable[str]) -> None:
+    """Without this, following each of these paths would start a git process of its own."""
+    snapshot.prefetch(f"/{escape(path)}" for path in paths)
 
 
 def _starting_folders(path: str, real: str) -> set[str]:

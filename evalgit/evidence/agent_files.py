@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from evalgit import layout
 from evalgit.cases.refs import real_file, select_inputs
-from evalgit.cases.rules import imported_names
+from evalgit.cases.rules import imported_names, prefetch_paths
 from evalgit.evidence.named_files import command_patterns
 from evalgit.git.listing import Files
 from evalgit.git.patterns import escape, pattern
@@ -60,6 +60,7 @@ def agent_patterns(agent: str) -> list[str]:
 def agent_files(snapshot: Snapshot, agent: str) -> Files:
     loads = _LOADS[agent]
     files = select_inputs(snapshot, agent_patterns(agent))
+    prefetch_paths(snapshot, files)
     markdown = [path for path in files if path.lower().endswith(".md")]
     sources = (real_file(snapshot, path) for path in (*_settings(files, loads), *markdown))
     named = snapshot.derive("agent-settings", _Named, set(filter(None, sources)), _named).values()
@@ -92,7 +93,7 @@ def _settings(files: Files, loads: _Loads) -> Iterator[str]:
 def _files_at(snapshot: Snapshot, paths: Iterable[str]) -> Files:
     """The files at these paths, and the links and submodules on the way. Never a whole folder."""
     wanted = {posixpath.normpath(path) for path in paths}
-    snapshot.prefetch(f"/{escape(path)}" for path in wanted)
+    prefetch_paths(snapshot, wanted)
     files: Files = {}
     for path in sorted(wanted):
         real, passed = snapshot.trace(path)
