@@ -332,7 +332,7 @@ def test_who_pays(monkeypatch):
     assert payer("openai") == "the key in $OPENAI_API_KEY at api.openai.com"
     assert payer("bedrock", region="r") == "the AWS account of $AWS_ACCESS_KEY_ID at Bedrock in r"
     other = "https://models.invalid/v1?code=hidden"
-    assert payer("openai", base_url=other) == "no key at models.invalid"
+    assert payer("openai", base_url=other) == "nobody, as no key is sent to models.invalid"
     assert "$GEMINI_API_KEY at" in payer("openai", base_url=other, api_key_env="GEMINI_API_KEY")
     for url in ("localhost:1", "http://[", "http://a:b", "https://me:hidden@models.invalid"):
         assert "`base_url`" in payer("openai", base_url=url)

@@ -21,7 +21,9 @@ class Access:
         self.base = base
         self.key = _read_key(variable) if variable else ""
         self.whose = f"the key in ${variable}" if variable else "no key (`api_key_env` names one)"
-        self.payer = f"{f'the key in ${variable}' if variable else 'no key'} at {base.netloc}"
+        self.payer = f"{self.whose} at {base.netloc}"
+        if not variable:
+            self.payer = f"nobody, as no key is sent to {base.netloc}"
 
     def url(self, route: str) -> str:
         return self.base._replace(path=self.base.path + route).geturl()
