@@ -35,8 +35,12 @@ def run_all(
     processes: Processes,
     tick: Callable[[int], None],
     prepare: Callable[[], None] = lambda: None,
+    slow: bool = False,
 ) -> bool:
-    """Call `work` on each item, and `tick` with the number done. False if a signal ended it."""
+    """Call `work` on each item, and `tick` with the number done. False if a signal ended it.
+
+    Lanes are added once the work proves slow, or from the start if it is known to be `slow`.
+    """
     queue = deque(items)
     done: list[None] = []
     faults: list[BaseException] = []
@@ -68,8 +72,12 @@ def run_all(
         if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT
     }
     try:
-        threading.Thread(target=lane, daemon=True).start()
-        started = running = 1
+        if slow:
+            prepare()
+            prepared.set()
+        started = running = max(1, min(lanes, len(queue))) if slow else 1
+        for _ in range(started):
+            threading.Thread(target=lane, daemon=True).start()
         while running and not signals and not faults:
             before, was_prepared = len(done), prepared.is_set()
             if lane_ended.acquire(timeout=_TICK_SECONDS):

@@ -91,8 +91,10 @@ class Trials:
             progress(done, len(tasks), self.results)
 
         lanes = self._request.jobs or self._config.jobs
+        first = self._config.subject_of(tasks[0].job.case.entry.case)
+        slow = bool(first and first.is_model and tasks[0].subject_calls)
         try:
-            return run_all(tasks, self._take_one, lanes, self._processes, tick, prepare)
+            return run_all(tasks, self._take_one, lanes, self._processes, tick, prepare, slow)
         finally:
             if self._sandboxes:
                 self._sandboxes.close()
