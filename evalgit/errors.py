@@ -1,5 +1,7 @@
 """The expected failures, and the exit codes."""
 
+from typing import Any
+
 FINE = 0
 BLOCKED = 1
 CANNOT_VERIFY = 2
@@ -15,6 +17,8 @@ class TrialError(Exception):
 
     # The whole of any text that the message quotes a part of, for the secret scanner.
     quoted = ""
+    # The `Usage` that was billed all the same, if any.
+    usage: Any = None
 
 
 class UnavailableError(TrialError):

@@ -180,8 +180,14 @@ def _show(ran: Ran, findings: Findings, to_commit: bool) -> None:
         say("Nothing to run.")
     if unseen := _unseen(ran):
         say("In this run:")
-        show_cases(unseen, _explain(ran, unseen))
-        if ran.after.green and not ran.succeeded:
+        reasons = _explain(ran, unseen)
+        ends_here = ran.after.green and not ran.succeeded
+        below = set() if ends_here else set(findings.reasons.values())
+        for case in unseen:
+            if case.state == "error" and reasons[case.id] in below:
+                reasons[case.id] = "the same error as below"
+        show_cases(unseen, reasons)
+        if ends_here:
             say("This run did not pass, though the evidence on record is green.", "red")
             return
     show_findings(findings, "working tree")

@@ -11,6 +11,8 @@ from evalgit.processes import Processes
 from evalgit.responders.base import Question, Responds
 from evalgit.responders.choose import choose
 
+_SHORTEST_QUOTE = 16
+
 
 class OverBudget(Exception):
     """The cap allows no more calls. The trial leaves no result, and its case stays unproven."""
@@ -30,6 +32,7 @@ class Panel:
         self._processes = processes
         self._responders: dict[str, Responds] = {}
         self._unavailable: dict[str, str] = {}
+        self._private_turns: list[str] = []
         self._cap = max_calls
         self._promised = 0
         self._spent = 0
@@ -43,15 +46,19 @@ class Panel:
         except TrialError:
             pass  # The first question meets the same fault, and records it.
 
-    def ask(self, role: str, question: Question) -> Answer:
+    def ask(self, role: str, question: Question, private: bool = False) -> Answer:
         """Once a responder proves unavailable, it is not asked again."""
         self.require(role)
+        if private:
+            self._private_turns.extend(question.turns)
         try:
             responder = self._responder(role)
             if self._cap is not None:
                 self._spend(role, question)
             return responder.answer(question)
         except TrialError as error:
+            if isinstance(error, UnavailableError):
+                error.args = (self._fit_for_any_case(str(error)),)
             if role == "judge":
                 error.args = (f"the judge: {error}",)
             if isinstance(error, UnavailableError):
@@ -75,6 +82,16 @@ class Panel:
     def release(self, calls: int) -> None:
         with self._lock:
             self._promised -= calls
+
+    def _fit_for_any_case(self, message: str) -> str:
+        """It becomes the note of every case left, so it must not quote a private one."""
+        event, _, said = message.partition(": ")
+        pieces = [said[at : at + _SHORTEST_QUOTE] for at in range(len(said) - _SHORTEST_QUOTE + 1)]
+        for turn in self._private_turns:
+            words = " ".join(turn.split())
+            if words in said or any(piece in words for piece in pieces):
+                return f"{event}; the rest is withheld, because it quotes a prompt"
+        return message
 
     def _spend(self, role: str, question: Question) -> None:
         settings = self._settings[role]

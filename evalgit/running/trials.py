@@ -52,10 +52,9 @@ class _Trial:
         self.judge_calls = 0
         self.started = time.perf_counter()
 
-    def pay(self, answer: Answer) -> Answer:
-        if answer.usage:
-            self.usage = self.usage + answer.usage if self.usage else answer.usage
-        return answer
+    def pay(self, usage: Usage | None) -> None:
+        if usage:
+            self.usage = self.usage + usage if self.usage else usage
 
 
 class Trials:
@@ -125,7 +124,7 @@ class Trials:
             if obstacle := self._watch.obstacle(task.job.case):
                 raise TrialError(obstacle)
             if case.prompts and kept.answer is None:
-                kept.answer = trial.pay(self._ask_subject(trial))
+                kept.answer = self._ask_subject(trial)
         except TrialError as error:
             notes = self._publish(str(error), error.quoted)
             kept.outcomes = [Outcome("error", case.checks[0], notes)]
@@ -147,12 +146,21 @@ class Trials:
                 self.panel.require("judge")  # No use in paying for what cannot be graded.
             trial.sandbox = self._sandbox() if subject.agent else None
         question = Question(case.prompts, case.scenario_timeout, case.allowed_tools, trial.sandbox)
-        return self.panel.ask(role, question)
+        return self._ask(trial, role, question)
+
+    def _ask(self, trial: _Trial, role: str, question: Question) -> Answer:
+        try:
+            answer = self.panel.ask(role, question, trial.task.job.case.entry.private)
+        except TrialError as error:
+            trial.pay(error.usage)
+            raise
+        trial.pay(answer.usage)
+        return answer
 
     def _judge(self, trial: _Trial, prompt: str) -> str:
         self._cache.add(trial.kept, now=True)  # Whatever happens to this call, keep the rest.
         trial.judge_calls += 1
-        reply = trial.pay(self.panel.ask("judge", Question([prompt])))
+        reply = self._ask(trial, "judge", Question([prompt]))
         trial.kept.judge_model = reply.model or (self._config.judge or Responder()).model
         return reply.response
 

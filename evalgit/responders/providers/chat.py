@@ -39,6 +39,7 @@ class Completion(Struct, frozen=True):
     stop: str | None
     model: str | None
     usage: Usage | None
+    refusal: str | None = None
 
 
 class Api(Protocol):
@@ -62,15 +63,18 @@ class Chat:
         timeout = question.timeout or self._settings.timeout or DEFAULT_TIMEOUT
         messages: list[Message] = []
         usage: Usage | None = None
-        for turn in question.turns:
-            messages.append(Message("user", turn))
-            reply = self._retries.call(partial(self._complete, messages, timeout))
-            text = _whole_text(reply)
-            if reply.usage:
-                sent = [self._system, *(message.content for message in messages)]
-                _require_whole_prompt(sent, reply.usage.input_tokens)
-                usage = usage + reply.usage if usage else reply.usage
-            messages.append(Message("assistant", text))
+        try:
+            for turn in question.turns:
+                messages.append(Message("user", turn))
+                reply = self._retries.call(partial(self._complete, messages, timeout))
+                if reply.usage:
+                    usage = usage + reply.usage if usage else reply.usage
+                    sent = [self._system, *(message.content for message in messages)]
+                    _require_whole_prompt(sent, reply.usage.input_tokens)
+                messages.append(Message("assistant", _whole_text(reply)))
+        except TrialError as error:
+            error.usage = usage
+            raise
         *earlier, last = (message.content for message in messages[1::2])
         model = reply.model or self._settings.model
         return Answer(last, earlier=tuple(earlier), model=model, usage=usage)
@@ -111,6 +115,10 @@ def without_unset(**fields: object) -> dict[str, object]:
 
 
 def _whole_text(reply: Completion) -> str:
+    if reply.refusal:
+        error = TrialError(f"the model refused: {excerpt(reply.refusal)}")
+        error.quoted = reply.refusal
+        raise error
     if reply.stop in ("length", "max_tokens"):
         raise TrialError(
             "the reply was cut off at the token limit: raise `max_tokens`, "

@@ -6,13 +6,11 @@ import msgspec
 from msgspec import Meta, Struct
 
 from evalgit.cases.config import Responder
-from evalgit.errors import TrialError
 from evalgit.evidence.answers import Usage
 from evalgit.responders.providers.access import locate
 from evalgit.responders.providers.chat import Completion, Message, parse_reply, without_unset
 from evalgit.responders.providers.rejections import BadRequest
 from evalgit.responders.providers.transport import JSON_HEADERS, Transport
-from evalgit.terminal import excerpt
 
 
 class _Part(Struct):
@@ -78,10 +76,8 @@ class OpenAI:
 
 def _completion(reply: _Reply) -> Completion:
     choice, used = reply.choices[0], reply.usage
-    if choice.message.refusal:
-        raise TrialError(f"the model refused: {excerpt(choice.message.refusal)}")
     text = choice.message.content
     if isinstance(text, list):
         text = "".join(part.text for part in text if part.type == "text") or None
     usage = Usage(used.prompt_tokens or 0, used.completion_tokens or 0) if used else None
-    return Completion(text, choice.finish_reason, reply.model, usage)
+    return Completion(text, choice.finish_reason, reply.model, usage, choice.message.refusal)

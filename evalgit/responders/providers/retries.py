@@ -15,6 +15,7 @@ from evalgit.terminal import warn
 T = TypeVar("T")
 
 ATTEMPTS = 5
+FAILED_CALLS = 5  # In a row, before the model counts as unavailable.
 LONGEST_WAIT = 60.0
 _FIRST_WAIT = 0.5
 _QUIET_SECONDS = 10.0
@@ -39,6 +40,8 @@ class Retries:
         self._stopping = stopping
         self._warned: dict[str, float] = {}
         self._unavailable = ""
+        self._successes = 0
+        self._failed_calls = 0
         self._lock = threading.Lock()
 
     def call(self, attempt: Callable[[], T]) -> T:
@@ -50,17 +53,34 @@ class Retries:
 
     def _repeat(self, attempt: Callable[[], T]) -> T:
         failures: list[Transient] = []
+        successes = self._successes
         while not self._stopping.is_set():
             if self._unavailable:
                 raise UnavailableError(self._unavailable)
             try:
-                return attempt()
+                result = attempt()
             except Transient as failure:
                 failures.append(failure)
-            wait = _next_wait(failures)
+            else:
+                self._successes, self._failed_calls = self._successes + 1, 0
+                return result
+            try:
+                wait = _next_wait(failures)
+            except TrialError as error:
+                # If another prompt got an answer meanwhile, the fault lies with this one.
+                if self._successes == successes and self._is_one_too_many():
+                    raise UnavailableError(str(error)) from None
+                raise
             self._announce(failures[-1].event, wait)
             self._stopping.wait(wait)
         raise Stopped
+
+    def _is_one_too_many(self) -> bool:
+        with self._lock:
+            self._failed_calls += 1
+            if self._failed_calls == FAILED_CALLS:
+                warn(f"{FAILED_CALLS} calls in a row have failed, so this model is asked no more.")
+            return self._failed_calls >= FAILED_CALLS
 
     def _announce(self, event: str, wait: float) -> None:
         with self._lock:
