@@ -90,7 +90,7 @@ def _failure(case: Standing) -> str:
     trials = case.tally.batches[batch]
     result = next(each for each in case.tally.with_status("failed") if each.trial in trials)
     reason = f"{result.evaluator}: {result.notes}"
-    if case.policy.trials > 1:
+    if case.policy.trials > 1 and failures > case.policy.allowed_failures:
         allowed = (
             "none may"
             if not case.policy.allowed_failures

@@ -3,6 +3,7 @@
 from collections.abc import Container, Mapping
 from typing import Literal
 
+from evalgit.evidence.answers import NEGATIVE_EXAMPLE
 from evalgit.evidence.reports import Report, Result
 
 State = Literal["passed", "failed", "error", "stale", "never_run", "unstamped"]
@@ -45,19 +46,25 @@ class Policy:
         self.allowed_failures = 0 if redline else max(0, trials - min_pass)
 
     def failed_batches(self, tally: Tally) -> list[str]:
-        return [batch for batch in tally.batches if tally.counts(batch)[0] > self.allowed_failures]
+        return [batch for batch in tally.batches if self._has_failed(tally, batch)]
 
     def state(self, tally: Tally) -> State:
         """`stale` here means too few results; whether the case ever ran is another question."""
         complete = False
         for batch in tally.batches:
             failures, definite = tally.counts(batch)
-            if failures > self.allowed_failures:
+            if failures and self._has_failed(tally, batch):
                 return "failed"
             complete = complete or definite >= self.trials
         if complete:
             return "passed"
         return "error" if tally.with_status("error") else "stale"
+
+    def _has_failed(self, tally: Tally, batch: str) -> bool:
+        results = map(tally.trials.__getitem__, tally.batches[batch])
+        failed = [result.evaluator for result in results if result.status == "failed"]
+        # A judge that passed the wrong answer cannot vouch for the batch's other trials either.
+        return len(failed) > self.allowed_failures or NEGATIVE_EXAMPLE in failed
 
     def open_batch(self, tally: Tally) -> str | None:
         """The batch to complete. One with failures comes first, so that they are never left out."""

@@ -120,6 +120,13 @@ def test_the_judge_must_fail_the_negative_example(project):
     assert sum("no way" in prompt for prompt in judged_prompts(project)) == 1
 
 
+def test_min_pass_does_not_excuse_a_judge_with_no_teeth(project):
+    with_judge(project, judged("ask", negative_example="no", trials=3, min_pass=2))
+    script_judge(project, "grade", reply(True))
+    project.evalgit("run", "-j1", "--max-calls", "3", code=1)
+    assert project.evalgit("run", "--json", code=1).states == {"ask": "failed"}
+
+
 def test_an_unusable_verdict_on_the_negative_example_is_no_pass(project):
     with_judge(project, judged("ask", negative_example="no"))
     script_judge(project, "grade", "?", "?")
