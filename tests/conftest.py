@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.project import Machine
 
-pytest_plugins = ["tests.support.packaging"]
+pytest_plugins = ["tests.support.packaging", "tests.support.agent_clis"]
 
 settings.register_profile(
     "seeded",

@@ -1,0 +1,92 @@
+"""One conversation with an agent CLI, from its private folder to the answer."""
+
+import os
+import shutil
+import tempfile
+from typing import Protocol
+
+from evalgit import layout
+from evalgit.cases.config import Responder
+from evalgit.errors import TrialError, UnavailableError
+from evalgit.evidence.answers import Answer
+from evalgit.processes import Deadline, Processes
+from evalgit.responders.agents.claude import Claude
+from evalgit.responders.agents.codex import Codex
+from evalgit.responders.agents.conversation import Conversation
+from evalgit.responders.agents.gemini import Gemini
+from evalgit.responders.agents.tools import READ_ONLY, TOOL_NAME
+from evalgit.responders.base import Question
+
+DEFAULT_TIMEOUT = 600.0
+
+
+class Cli(Protocol):
+    def payer(self) -> str: ...
+
+    def converse(self, conversation: Conversation) -> Answer: ...
+
+
+def cli_for(settings: Responder, root: str) -> Cli:
+    if settings.agent == "claude":
+        return Claude(settings, root)
+    return Codex(settings) if settings.agent == "codex" else Gemini(settings)
+
+
+class Agent:
+    def __init__(self, settings: Responder, root: str, processes: Processes) -> None:
+        self._settings = settings
+        self._root = root
+        self._processes = processes
+
+    def prepare(self) -> None:
+        pass
+
+    def answer(self, question: Question) -> Answer:
+        if sandbox := question.sandbox:
+            allowed = _allowed(question.allowed_tools or [])
+            return self._converse(question, sandbox.root, sandbox.scratch, allowed)
+        from evalgit.git.sandbox import scratch_folder
+
+        with scratch_folder(self._processes) as folder:
+            empty = os.path.join(folder, "empty")
+            os.mkdir(empty)
+            return self._converse(question, empty, folder, None)
+
+    def _converse(
+        self, question: Question, root: str, scratch: str, allowed: list[str] | None
+    ) -> Answer:
+        executable = self._executable()
+        # It holds provider settings, so it goes even when the sandbox is kept.
+        with tempfile.TemporaryDirectory(
+            prefix="", dir=scratch, ignore_cleanup_errors=True
+        ) as private:
+            conversation = Conversation(
+                processes=self._processes,
+                executable=executable,
+                turns=question.turns,
+                root=os.path.realpath(root),
+                private=os.path.realpath(private),
+                allowed=allowed,
+                deadline=Deadline(question.timeout or self._settings.timeout or DEFAULT_TIMEOUT),
+            )
+            return cli_for(self._settings, self._root).converse(conversation)
+
+    def _executable(self) -> str:
+        name = os.path.expanduser(self._settings.executable or self._settings.agent or "")
+        found = shutil.which(os.path.join(self._root, name) if os.sep in name else name)
+        if not found:
+            raise UnavailableError(
+                f"cannot find the program `{name}`; install it, or give its path as `executable` "
+                f"in {layout.CONFIG}"
+            )
+        return os.path.abspath(found)
+
+
+def _allowed(names: list[str]) -> list[str]:
+    for name in names:
+        if not TOOL_NAME.fullmatch(name):
+            raise TrialError(
+                f"`allowed_tools` takes a list of whole tools, such as [Bash, Edit], not `{name}`"
+            )
+    known = {name.lower(): name for name in (*READ_ONLY, "Bash", "Edit", "Write")}
+    return [*READ_ONLY, *(known.get(name.lower(), name) for name in names)]

@@ -1,0 +1,75 @@
+"""Shell commands that only read. Codex has no other way to read or search files."""
+
+import re
+import shlex
+
+_TOOL_OF = {
+    **dict.fromkeys(("cat", "head", "tail", "nl", "wc", "sed"), "Read"),
+    **dict.fromkeys(("grep", "rg"), "Grep"),
+    **dict.fromkeys(("ls", "find"), "Glob"),
+    **dict.fromkeys(("cd", "pwd", "echo", "printf", "true", "sort", "cut"), ""),
+}
+# Options that write a file or start a program.
+_UNSAFE = {
+    "find": re.compile(r"-(exec|ok|delete|fprint|fls)"),
+    "rg": re.compile(r"--(pre|hostname-bin)"),
+    "sort": re.compile(r"-[^-]*o|--(o|co)"),
+    "printf": re.compile(r"-v"),
+}
+_PRINTS_LINES = re.compile(r"([\d$]+(,[\d$]+)?p;? ?)+")
+# Whatever expands, groups or redirects matches no branch.
+_TOKEN = re.compile(
+    r"""[ \t]*(?:
+        2>(?:&1|[ ]?/dev/null)(?![^\s|;&])
+      | (?P<operator>&&|\|\||[|;\n])
+      | (?P<word>(?:[^\s'"\\|&;<>(){}`$\#]|'[^']*'|"(?:[^"\\$`]|\\.)*+"|\\.)++)
+    )""",
+    re.VERBOSE,
+)
+
+
+def reads(command: str) -> list[tuple[str, str]]:
+    """The tool and text of each pipeline, or nothing if the command may do more than read."""
+    found = []
+    for text, stages in _pipelines(command.strip()):
+        tools = [_tool(words) for words in stages]
+        if None in tools:
+            return []
+        if tool := next(filter(None, tools), None):
+            found.append((tool, text))
+    return found
+
+
+def _pipelines(command: str) -> list[tuple[str, list[list[str]]]]:
+    pipelines: list[tuple[str, list[list[str]]]] = []
+    stages: list[list[str]] = [[]]
+    start = position = 0
+    command += "\n"
+    while position < len(command):
+        if not (token := _TOKEN.match(command, position)):
+            return []
+        position = token.end()
+        if token["word"]:
+            stages[-1] += shlex.split(token["word"])
+        elif token["operator"] == "|":
+            stages.append([])
+        elif token["operator"]:
+            pipelines.append((command[start : token.start()].strip(), [s for s in stages if s]))
+            stages, start = [[]], position
+    return pipelines if stages == [[]] else []
+
+
+def _tool(words: list[str]) -> str | None:
+    """Empty for a harmless program that reads nothing of its own; None for any other."""
+    program, *arguments = words
+    if program in _UNSAFE and any(map(_UNSAFE[program].match, arguments)):
+        return None
+    if program == "sed" and not _prints_lines(arguments):
+        return None
+    return "Glob" if program == "rg" and "--files" in arguments else _TOOL_OF.get(program)
+
+
+def _prints_lines(arguments: list[str]) -> bool:
+    if len(arguments) < 2 or arguments[0] != "-n" or not _PRINTS_LINES.fullmatch(arguments[1]):
+        return False
+    return not any(word.startswith("-") for word in arguments[2:])

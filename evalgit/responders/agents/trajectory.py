@@ -1,0 +1,109 @@
+"""The calls that an agent made, from the gate's log and the CLI's own events."""
+
+import json
+import os
+import re
+import shlex
+import sys
+from collections import defaultdict, deque
+from typing import Any
+
+from msgspec import Struct
+
+import evalgit
+from evalgit.errors import TrialError
+from evalgit.evidence.answers import ToolCall
+from evalgit.responders.agents.conversation import Conversation
+from evalgit.responders.agents.tools import shared_calls
+from evalgit.responders.agents.user import read_text
+
+_LOG = "calls.jsonl"
+_START_GATE = (
+    "import sys; sys.path.append(sys.argv.pop(1)); "
+    "from evalgit.responders.agents.gate import main; sys.exit(main())"
+)
+
+
+class Attempt(Struct):
+    key: str  # The same in the log and in the CLI's events.
+    tool: str
+    input: Any
+    ran: bool = False
+    output: str = ""
+
+
+def gate_hooks(agent: str, conversation: Conversation, *events: str, **options: Any) -> Any:
+    """The `hooks` setting that runs the gate on these events, in the shape all three share."""
+    command = [
+        *(sys.executable, "-I", "-S", "-B", "-c", _START_GATE),
+        os.path.dirname(os.path.dirname(evalgit.__file__)),
+        *(agent, os.path.join(conversation.private, _LOG), *(conversation.allowed or ())),
+    ]
+    hook = {"type": "command", "command": shlex.join(command), **options}
+    return {event: [{"hooks": [hook]}] for event in events}
+
+
+def key_by_content(tool: str, given: Any) -> str:
+    """For a CLI whose hooks get no id."""
+    return json.dumps([tool, given], sort_keys=True)
+
+
+def logged(conversation: Conversation) -> list[Attempt]:
+    """In order, subagents' calls included. One that no hook saw finish did not run."""
+    attempts = []
+    unfinished: dict[str, list[Attempt]] = defaultdict(list)
+    for line in read_text(os.path.join(conversation.private, _LOG)).splitlines():
+        try:
+            entry = json.loads(line)
+        except ValueError:
+            raise TrialError("the log of the agent's tool calls is damaged") from None
+        key = entry["id"] or key_by_content(entry["native"], entry["input"])
+        if entry["before"]:
+            attempts.append(Attempt(key, entry["tool"], entry["input"]))
+            unfinished[key].append(attempts[-1])
+        elif unfinished[key]:
+            finished = unfinished[key].pop()
+            finished.ran, finished.output = True, entry["output"]
+    return attempts
+
+
+def merged(attempts: list[Attempt], announced: list[Attempt]) -> list[Attempt]:
+    """Add the calls that the CLI turned down before any hook, such as to a tool that it lacks."""
+    places: dict[str, deque[int]] = defaultdict(deque)
+    for place, attempt in enumerate(attempts):
+        places[attempt.key].append(place)
+    ordered = list(enumerate(attempts))
+    last = -1
+    for attempt in announced:
+        if places[attempt.key]:
+            last = places[attempt.key].popleft()
+            attempts[last].ran |= attempt.ran
+        elif attempt.ran:
+            raise ungated(attempt.tool)
+        else:
+            ordered.append((last, attempt))
+    return [attempt for _, attempt in sorted(ordered, key=lambda pair: pair[0])]
+
+
+def ungated(tool: str) -> TrialError:
+    return TrialError(
+        f"{tool} ran without the hook that records calls and enforces `allowed_tools`; "
+        "look for a setting of the project or the machine that turns hooks off"
+    )
+
+
+def tool_calls(agent: str, attempts: list[Attempt], root: str) -> list[ToolCall]:
+    in_root = re.compile(re.escape(root) + r"(?:(/)(?=[^\s\"'])|/|(?![\w.-]))")
+    return [
+        ToolCall(name, _relative(given, in_root), denied=not attempt.ran)
+        for attempt in attempts
+        for name, given in shared_calls(agent, attempt.tool, attempt.input)
+    ]
+
+
+def _relative(value: Any, in_root: re.Pattern[str]) -> Any:
+    if isinstance(value, str):
+        return in_root.sub(lambda found: "" if found[1] else ".", value)
+    if isinstance(value, dict):
+        return {key: _relative(item, in_root) for key, item in value.items()}
+    return [_relative(item, in_root) for item in value] if isinstance(value, list) else value
