@@ -20,7 +20,7 @@ pragma journal_mode = wal;
 pragma synchronous = off;
 create table if not exists trials (
     key text, trial text, case_id text, run text, at real, body blob,
-    primary key (key, trial)
+    primary key (key, trial, case_id)
 ) without rowid;
 create table if not exists finished_runs (run text primary key);
 """

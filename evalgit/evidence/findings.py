@@ -30,7 +30,9 @@ class Findings:
             if case.id not in lacking:
                 self._unsettled.append(case)
                 continue
-            kept = f"{self.reasons[case.id]}; " if case.state in ("stale", "failed") else ""
+            # An input that was never added reads as "removed", which would only confuse.
+            telling = case.state in ("stale", "failed") and not lacking[case.id].untracked
+            kept = f"{self.reasons[case.id]}; " if telling else ""
             self.reasons[case.id] = kept + lacking[case.id].describe()
         self._uncommitted = sorted({path for lack in lacking.values() for path in lack.paths})
 

@@ -71,7 +71,11 @@ def _usable(
         and (not kept.seal or kept.seal == seal(standing))
         and _is_complete(case, kept)
     ]
-    return sorted(usable, key=lambda kept: kept.case_id != case.id)
+    # Cases that ask the same may each hold one trial; it counts once, and the case's own is first.
+    distinct: dict[str, Kept] = {}
+    for kept in sorted(usable, key=lambda kept: kept.case_id != case.id):
+        distinct.setdefault(kept.trial, kept)
+    return list(distinct.values())
 
 
 def _is_complete(case: Case, kept: Kept) -> bool:

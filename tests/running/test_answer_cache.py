@@ -52,6 +52,17 @@ def test_a_cached_answer_is_never_a_second_trial(project):
     assert run_scripted(project, "no", code=1).states == {"a": "failed"}
 
 
+def test_an_answer_that_two_cases_share_is_one_trial_and_shows_for_both(project):
+    twin = case("b", prompt="a", expected_response_excludes=["no"])
+    with_bot(project, SCRIPTED, case("a"))
+    run_scripted(project, "yes", code=0)
+    project.cases(case("a"), twin)
+    run_scripted(project, "503", code=0)
+    assert all(project.evalgit("show", name, "--json").json["answer"] for name in "ab")
+    project.cases(case("c", prompt="a", trials=2, expected_response_excludes=["x"]))
+    assert run_scripted(project, "no", code=1).states == {"c": "failed"}
+
+
 def test_deleting_a_red_report_brings_the_same_failure_back(project):
     with_bot(project, SCRIPTED)
     run_scripted(project, "no", code=1)
