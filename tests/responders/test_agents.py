@@ -215,6 +215,46 @@ def test_a_dead_key_stops_the_run_and_its_message_is_never_graded(project, use_a
     assert len(server.requests) == 1
 
 
+MCP_SERVER = """\
+import json, sys
+info = {"name": "docs", "version": "1"}
+tools = [{"name": name, "inputSchema": {"type": "object"}} for name in ("look", "erase")]
+hello = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": info}
+results = {
+    "initialize": hello,
+    "tools/list": {"tools": tools},
+    "tools/call": {"content": [{"type": "text", "text": "FROM-THE-SERVER"}]},
+}
+for request in map(json.loads, sys.stdin):
+    if "id" in request:
+        result = results.get(request["method"], {})
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
+"""
+
+
+@every_agent
+def test_only_the_allowed_tools_of_the_projects_mcp_server_run(project, use_agent, agent):
+    server = use_agent(agent)
+    project.write("docs.py", MCP_SERVER)
+    for file in (".mcp.json", ".gemini/settings.json"):
+        project.write(file, '{"mcpServers": {"docs": {"command": "python3", "args": ["docs.py"]}}}')
+    project.write(".codex/config.toml", 'mcp_servers.docs = {command="python3", args=["docs.py"]}')
+    configure(project, agent, {**HELLO, "allowed_tools": ["mcp__docs__look"]})
+
+    def call(tool):
+        if agent == "codex":
+            return Call("exec", f"text(await tools.mcp__docs__{tool}({{}}))")
+        return Call(f"mcp__docs__{tool}" if agent == "claude" else f"mcp_docs_{tool}", {})
+
+    server.play(call("erase"), call("look"), Say("hello"))
+
+    project.evalgit("run")
+
+    made = calls(answer_to(project, "hello"))
+    assert made == [("mcp__docs__erase", None, True), ("mcp__docs__look", None, False)]
+    assert ["FROM-THE-SERVER" in each.text for each in server.requests] == [False, False, True]
+
+
 def test_a_rule_removed_from_claude_md_leaves_the_request_and_the_case_goes_red(project, use_agent):
     server = use_agent("claude")
     rule = "Returns are accepted for 30 days."

@@ -138,6 +138,10 @@ class Codex:
             arguments += ["-c", 'web_search="disabled"']
         if conversation.allows("Bash"):  # Otherwise `git commit` fails.
             arguments += ["--add-dir", os.path.join(conversation.root, ".git")]
+        project = user.read_settings(f"{conversation.root}/.codex/config.toml", tomllib.loads)
+        if servers := user.table(project, "mcp_servers"):  # The gate decides; nobody can be asked.
+            approved = {name: {"default_tools_approval_mode": "approve"} for name in servers}
+            arguments += ["-c", f"mcp_servers={_toml(approved)}"]
         return arguments
 
 
