@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from msgspec import Struct
@@ -46,7 +46,7 @@ class Watchdog:
 
     def __init__(self) -> None:
         self._reaper: subprocess.Popen[bytes] | None = None
-        self._held: set[int | str] = set()
+        self._held: set[str] = set()
         self._lock = threading.Lock()
 
     def start(self) -> None:
@@ -63,13 +63,13 @@ class Watchdog:
                 )
                 weakref.finalize(self, _dismiss, self._reaper, self._held)
 
-    def hold(self, group_or_folder: int | str) -> None:
+    def hold(self, group_or_folder: str) -> None:
         self.start()
         with self._lock:
             self._held.add(group_or_folder)
             self._send(f"+{group_or_folder}")
 
-    def release(self, group_or_folder: int | str) -> None:
+    def release(self, group_or_folder: str) -> None:
         with self._lock:
             if group_or_folder in self._held:
                 self._held.remove(group_or_folder)
@@ -81,7 +81,7 @@ class Watchdog:
             self._reaper.stdin.write(os.fsencode(record) + b"\0")
 
 
-def _dismiss(process: subprocess.Popen[bytes], held: set[int | str]) -> None:
+def _dismiss(process: subprocess.Popen[bytes], held: set[str]) -> None:
     if not held:
         process.kill()  # Sooner than waiting for it to find that there is nothing to do.
     process.__exit__(None, None, None)
@@ -97,10 +97,13 @@ class Processes:
         }
         self.stopping = threading.Event()
         self.watchdog = Watchdog()
-        self._groups: set[int] = set()
+        self._groups: dict[int, str] = {}  # With the mark that their processes carry.
+        self._confined: set[int] = set()
         self._lock = threading.Lock()
 
     def start(self, argv: Sequence[str], cwd: str, env: Mapping[str, str] | None = None) -> "Child":
+        """A child with an `env` of its own, as an agent has, may leave nothing running."""
+        mark = os.urandom(8).hex()
         with self._lock:
             if self.stopping.is_set():
                 raise Stopped
@@ -109,7 +112,7 @@ class Processes:
                 process = subprocess.Popen(
                     argv,
                     cwd=cwd,
-                    env=self.environment if env is None else env,
+                    env={**(self.environment if env is None else env), reaper.MARK: mark},
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
@@ -120,8 +123,10 @@ class Processes:
                 raise UnavailableError(f"cannot start {argv[0]}: {error.strerror}") from None
             except (OSError, ValueError) as error:
                 raise TrialError(f"cannot start {argv[0]}: {error}") from None
-            self._groups.add(process.pid)
-            self.watchdog.hold(process.pid)
+            self._groups[process.pid] = mark
+            if env is not None:
+                self._confined.add(process.pid)
+            self.watchdog.hold(f"{process.pid}={mark}")
         return Child(self, process)
 
     def shell(
@@ -139,21 +144,25 @@ class Processes:
         finally:
             child.close()
 
-    def end_group(self, group: int) -> None:
+    def end_groups(self, groups: Iterable[int], *, cut_short: bool) -> None:
+        """A command that finishes by itself may leave a daemon; one that is cut short may not."""
         with self._lock:
-            if group in self._groups:
-                self._groups.remove(group)
+            marks = {group: self._groups.pop(group) for group in groups if group in self._groups}
+            for group in marks:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(group, signal.SIGKILL)
-                self.watchdog.release(group)
+            swept = marks.keys() if cut_short else marks.keys() & self._confined
+            reaper.end_strays({marks[group] for group in swept})
+            self._confined -= marks.keys()
+            for group, mark in marks.items():
+                self.watchdog.release(f"{group}={mark}")
 
     def stop(self) -> None:
         """End every child, and start no more."""
         with self._lock:
             self.stopping.set()
             groups = list(self._groups)
-        for group in groups:
-            self.end_group(group)
+        self.end_groups(groups, cut_short=True)
 
 
 class Deadline:
@@ -219,7 +228,7 @@ class Child:
 
     def close(self) -> None:
         """End the whole group."""
-        self._owner.end_group(self._process.pid)
+        self._owner.end_groups([self._process.pid], cut_short=not self._has_exited())
         self._process.__exit__(None, None, None)
 
     def _has_exited(self) -> bool:
@@ -233,7 +242,7 @@ class Child:
         # What the child left running may hold the pipes, so its exit also ends the output.
         exited = self._has_exited()
         if exited:
-            self._owner.end_group(self._process.pid)
+            self._owner.end_groups([self._process.pid], cut_short=False)
         events = self._poll.poll(0 if exited else _POLL_MS)
         for descriptor, _ in events:
             if descriptor not in self._open:

@@ -1,13 +1,28 @@
 """The watchdog child, which cleans up when evalgit is killed and cannot.
 
 It is run as a script, with no site packages. Each record on stdin adds (`+`) or withdraws (`-`)
-a process group (a number) or a folder (an absolute path), and ends in a NUL.
+a process group (`number=mark`) or a folder (an absolute path), and ends in a NUL.
 """
 
 import os
 import sys
 
+# Each child gets its own value, and what it starts inherits that.
+MARK = "EVALGIT_CHILD"
+
 _ATTEMPTS = 5
+
+
+def end_strays(marks: set[str]) -> None:
+    """Kill the descendants that left their group. Only Linux's /proc can find them."""
+    import signal
+    from contextlib import suppress
+
+    wanted = {f"{MARK}={mark}".encode() for mark in marks}
+    for name in os.listdir("/proc") if marks and os.path.isdir("/proc") else ():
+        with suppress(OSError, ValueError), open(f"/proc/{int(name)}/environ", "rb") as file:
+            if not wanted.isdisjoint(file.read().split(b"\0")):
+                os.kill(int(name), signal.SIGKILL)
 
 
 def remove_tree(path: str) -> bool:
@@ -55,9 +70,11 @@ def _reap(held: set[bytes]) -> None:
     import signal
     from contextlib import suppress
 
-    for group in filter(bytes.isdigit, held):
+    groups = dict(each.decode().split("=") for each in held if not os.path.isabs(each))
+    for group in groups:
         with suppress(OSError):
             os.killpg(int(group), signal.SIGKILL)
+    end_strays(set(groups.values()))
     for folder in filter(os.path.isabs, held):
         remove_tree(os.fsdecode(folder))
 
