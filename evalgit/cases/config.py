@@ -73,6 +73,10 @@ class Gate(Record, frozen=True):
     warn_only: list[str] | None = None
 
 
+class Guard(Record, frozen=True):
+    allow: list[Literal["free"]] | None = None
+
+
 class Privacy(Record, frozen=True):
     """What public cases and reports may not hold, beyond secrets, and the exceptions."""
 
@@ -91,6 +95,7 @@ class Config(Record, frozen=True):
     min_pass: Trials | None = None
     jobs: Annotated[int, Meta(ge=1, le=512)] = 16
     gate: Gate = Gate()
+    guard: Guard = Guard()
     privacy: Privacy = Privacy()
 
     def subject_of(self, case: Case) -> Responder | None:

@@ -47,7 +47,9 @@ def _dispatch(arguments: list[str]) -> int:
 
         return gate(*revisions, as_json="--json" in rest)
     from evalgit.cli.group import invoke
+    from evalgit.hooks.reserved import refuse_agents
 
+    refuse_agents(arguments)
     return invoke(arguments)
 
 

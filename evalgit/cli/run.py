@@ -16,6 +16,7 @@ from evalgit.evidence.assessment import Standing
 from evalgit.evidence.display import show_cases, show_findings
 from evalgit.evidence.findings import Findings
 from evalgit.git.repository import Repository
+from evalgit.hooks.reserved import current_agent, guard_is_installed
 from evalgit.running.plan import Request
 from evalgit.running.record import total_usage
 from evalgit.running.run import Ran, Run
@@ -65,8 +66,11 @@ def run(commit: bool, yes: bool, as_json: bool, **options: Any) -> int:
       evalgit run refund-window --tag billing
       evalgit run refund-window --overrule "the API was down"
     """
-    request = Request(**options)
-    started = Run(Repository(), request)
+    repo, agent = Repository(), current_agent()
+    # A stamp accepts an edit to a case, which `guard.allow` does not hand to an agent.
+    guarded = agent and guard_is_installed(repo.root, repo.main_root)
+    request = Request(**options, agent=agent, stamp=not guarded)
+    started = Run(repo, request)
     _show_warnings(started)
     if request.dry:
         _show_plan(started, as_json)

@@ -55,6 +55,7 @@ class Report(Struct, frozen=True, kw_only=True):
     triggered_by: str = ""
     triggered_at: str = ""
     code_digest: str = ""
+    agent: str | None = None
     shard: str | None = None
     evidence: bool = True
     seal: str | None = None

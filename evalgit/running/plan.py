@@ -22,6 +22,8 @@ class Request(Struct, frozen=True, kw_only=True):
     max_calls: int | None = None
     keep: bool = False
     dry: bool = False
+    agent: str | None = None  # The agent that started the run.
+    stamp: bool = True
 
     @property
     def afresh(self) -> bool:

@@ -30,6 +30,7 @@ def make_reports(
                 run_id=run_id,
                 triggered_by=trigger,
                 triggered_at=time.strftime("%Y-%m-%dT%H:%M:%SZ", now),
+                agent=request.agent,
                 shard="/".join(map(str, request.shard)) if request.shard else None,
                 overruled=[overrule for overrule in overrules if overrule.id in ids],
                 cases=own,
@@ -52,6 +53,7 @@ def write_report(assessment: Assessment, path: str, report: Report) -> None:
         "code_digest": assessment.code_digest,
         "evidence": report.evidence,
         "seal": seal(report.evidence, report.overruled, report.cases),
+        **({"agent": report.agent} if report.agent else {}),
         **({"shard": report.shard} if report.shard else {}),
         "models": {
             "subject": sorted({result.model for result in report.cases if result.model}),

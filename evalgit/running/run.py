@@ -53,7 +53,8 @@ class Run:
         snapshot = Snapshot.of_worktree(repo)
         suite = load_suite(snapshot, private=True)
         suite.require_cases()
-        self.stamped: list[Entry] = [] if request.dry else stamp_admitted(Admission(suite))
+        stamps = request.stamp and not request.dry
+        self.stamped: list[Entry] = stamp_admitted(Admission(suite)) if stamps else []
         self.before = self._assess() if self.stamped else Assessment(snapshot, private=True)
         self.plan: Plan = make_plan(self.before, request)
         self.work: Work | None = None

@@ -69,7 +69,7 @@ def test_an_overrule_does_not_cover_a_failure_merged_later(flaky):
     flaky.git("branch", "other")
     for branch in ("other", "main"):
         flaky.git("checkout", "-q", branch)
-        flaky.evalgit("run", "--all", env=BROKEN, code=1)  # Two answers, not one from the cache.
+        flaky.evalgit("run", "refund", "--all", env=BROKEN, code=1)  # Never from the cache.
         flaky.commit()
     flaky.record("refund", "--overrule", "a flake")
     gate(flaky, code=0)
