@@ -1,9 +1,12 @@
 """`install` and `uninstall`."""
 
+from itertools import chain
+
 import click
 
 from evalgit.errors import FINE
 from evalgit.git.repository import Repository
+from evalgit.hooks.reserved import SETTINGS
 from evalgit.terminal import say
 
 
@@ -16,22 +19,30 @@ from evalgit.terminal import say
 )
 @click.option("--repo", "url", metavar="URL", help="Where the framework clones evalgit from.")
 @click.option("--rev", metavar="REV", help="The tag or commit of --repo.")
-def install(with_framework: bool, url: str | None, rev: str | None) -> int:
+@click.option(
+    "--agent",
+    "agents",
+    type=click.Choice(list(SETTINGS), case_sensitive=False),
+    multiple=True,
+    help="Also add the guard and the edit hook to this agent's settings. Repeatable.",
+)
+def install(with_framework: bool, url: str | None, rev: str | None, agents: tuple[str, ...]) -> int:
     """Install the git hooks. Hooks that are already there keep running."""
-    from evalgit.hooks.install import plan
+    from evalgit.hooks.install import agent_hooks, plan
 
     if (url or rev) and not (url and rev and with_framework):
         raise click.UsageError("--repo and --rev go together, and with --pre-commit.")
     repo = Repository()
+    agent_hooks.check(repo, agents)
     steps = plan.install_with_framework(repo, url, rev) if with_framework else plan.install(repo)
-    for line in steps:
+    for line in chain(steps, agent_hooks.install(repo, agents)):
         say(line)
     return FINE
 
 
 @click.command()
 def uninstall() -> int:
-    """Remove the git hooks, and put back what was there."""
+    """Remove the git hooks and the agents' hooks, and put back what was there."""
     from evalgit.hooks.install import plan
 
     changed = False

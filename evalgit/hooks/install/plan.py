@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evalgit.git.repository import Repository
 from evalgit.hooks import framework
-from evalgit.hooks.install import framework_config, git_hooks
+from evalgit.hooks.install import agent_hooks, framework_config, git_hooks
 
 
 def install(repo: Repository) -> Iterator[str]:
@@ -25,6 +25,7 @@ def install_with_framework(repo: Repository, url: str | None, rev: str | None) -
 
 
 def uninstall(repo: Repository) -> Iterator[str]:
+    yield from agent_hooks.uninstall(repo)
     yield from git_hooks.uninstall(repo)
     yield from framework_config.remove(repo)
 
