@@ -14,6 +14,7 @@ _SECTIONS = {
         "init": "starting",
         "install": "wiring",
         "uninstall": "wiring",
+        "doctor": "doctor",
     },
     "Every day": {
         "status": "verdicts",

@@ -1,0 +1,20 @@
+"""All the checks, by area."""
+
+import tempfile
+
+from evalgit.git.cache import Cache
+from evalgit.git.repository import Repository
+from evalgit.hooks.doctor import git, guards, setup
+from evalgit.hooks.doctor.findings import Finding, carrying_on
+from evalgit.hooks.reserved import SETTINGS
+
+
+def examine(repo: Repository) -> dict[str, list[Finding]]:
+    areas = {
+        "git": git.check(repo),
+        **{agent: guards.check(repo, agent) for agent in SETTINGS},
+        "setup": setup.check(repo),
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        repo.cache = Cache(scratch)  # So that not even the clone's cache changes.
+        return {area: list(carrying_on("unreadable", found)) for area, found in areas.items()}

@@ -1,0 +1,131 @@
+"""The settings with which each agent drops a project's hooks without a word."""
+
+import json
+import os
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from evalgit.git.repository import Repository
+from evalgit.hooks.doctor.findings import Findings, carrying_on, note, problem
+from evalgit.hooks.doctor.handlers import Handler, strict_json
+from evalgit.hooks.reserved import LOCAL_SETTINGS, SETTINGS
+from evalgit.responders.agents.user import parse_json, read_settings, table
+
+_CLAUDE_MANAGED = (
+    "/etc/claude-code/managed-settings.json",
+    "/Library/Application Support/ClaudeCode/managed-settings.json",
+)
+_GEMINI_SYSTEM = (
+    "/etc/gemini-cli/settings.json",
+    "/Library/Application Support/GeminiCli/settings.json",
+)
+_CLAUDE_TYPES = {
+    dict: "env permissions hooks statusLine sandbox attribution enabledPlugins "
+    "extraKnownMarketplaces",
+    list: "permissions.allow permissions.deny permissions.ask permissions.additionalDirectories "
+    "enabledMcpjsonServers disabledMcpjsonServers companyAnnouncements availableModels",
+    str: "model apiKeyHelper outputStyle language awsAuthRefresh awsCredentialExport "
+    "permissions.defaultMode attribution.commit attribution.pr statusLine.command",
+    bool: "disableAllHooks includeCoAuthoredBy enableAllProjectMcpServers alwaysThinkingEnabled "
+    "respectGitignore spinnerTipsEnabled sandbox.enabled",
+    int: "cleanupPeriodDays",
+}
+_TYPE_NAMES = {
+    dict: "an object",
+    list: "a list",
+    str: "text",
+    bool: "true or false",
+    int: "a whole number",
+}
+
+
+def claude(repo: Repository, guard: Handler) -> Findings:
+    home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+    own = (repo.path(name) for name in (SETTINGS["claude"], LOCAL_SETTINGS))
+    for path in (os.path.join(home, "settings.json"), *own, *_CLAUDE_MANAGED):
+        yield from carrying_on("invalid-settings", _claude_file(path, path == guard.file))
+
+
+def _claude_file(path: str, holds_guard: bool) -> Findings:
+    settings = read_settings(path, strict_json)
+    switches = ["disableAllHooks", *(["allowManagedHooksOnly"] if path in _CLAUDE_MANAGED else [])]
+    for key in switches:
+        if settings.get(key) is True:
+            yield problem("hooks-off", f"`{key}` is true in {path}", "Remove that setting.")
+    if not holds_guard:
+        return
+    for kind, names in _CLAUDE_TYPES.items():
+        for name in names.split():
+            *parents, key = name.split(".")
+            if type(table(settings, *parents).get(key, kind())) is not kind:
+                message = f"`{name}` in {path} has the wrong type, which can void the file's hooks"
+                yield problem("wrong-type", message, f"Make it {_TYPE_NAMES[kind]}, or remove it.")
+
+
+def codex(repo: Repository, guard: Handler) -> Findings:
+    home = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
+    path = os.path.join(home, "config.toml")
+    config = read_settings(path, tomllib.loads)
+    layers = (path, repo.path(".codex/config.toml"))
+    yield from _last_switch(layers, tomllib.loads, "features", "hooks")
+    projects = table(config, "projects")
+    levels = (table(projects, root).get("trust_level") for root in (repo.root, repo.main_root))
+    if next(filter(None, levels), None) != "trusted":
+        message = f"{path} does not trust this project, so Codex loads none of its hooks"
+        yield problem("untrusted-project", message, f"Start codex in {repo.root} and trust it.")
+    state = table(config, "hooks", "state", f"{guard.file}:pre_tool_use:{guard.position}")
+    advice = "Start codex, enter /hooks, and trust and enable evalgit's hooks."
+    if not state.get("trusted_hash") or state.get("enabled") is False:
+        yield problem("untrusted-hook", "the guard is not approved, so Codex skips it", advice)
+    else:
+        message = "the guard was approved; that lapses if its entry changes, which /hooks shows"
+        yield note("approval", message)
+
+
+def gemini(repo: Repository, guard: Handler) -> Findings:
+    home = os.path.join(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), ".gemini")
+    user = os.path.join(home, "settings.json")
+    named = os.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
+    layers = (user, guard.file, *([named] if named else _GEMINI_SYSTEM))
+    yield from _last_switch(layers, parse_json, "hooksConfig", "enabled")
+    for path in layers:
+        disabled = table(read_settings(path), "hooksConfig").get("disabled")
+        if isinstance(disabled, list) and (guard.entry.get("name") or guard.command) in disabled:
+            message = f"`hooksConfig.disabled` in {path} lists the guard"
+            yield problem("hooks-off", message, "Take it off that list.")
+    asks = table(read_settings(user), "security", "folderTrust").get("enabled") is not False
+    if asks and not _gemini_trusts(repo.root, home):
+        message = "Gemini does not trust this folder, so it loads none of its hooks"
+        advice = f"Start gemini in {repo.root} and trust the folder; --skip-trust is not enough."
+        yield problem("untrusted-project", message, advice)
+
+
+def _gemini_trusts(root: str, home: str) -> bool:
+    if os.environ.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
+        return True
+    named = os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
+    rules = read_settings(named or os.path.join(home, "trustedFolders.json"))
+    # The longest rule that covers the folder decides.
+    for path in sorted(rules, key=len, reverse=True):
+        covered = os.path.dirname(path) if rules[path] == "TRUST_PARENT" else path
+        if Path(root).is_relative_to(os.path.realpath(covered)):
+            return rules[path] in ("TRUST_FOLDER", "TRUST_PARENT")
+    return False
+
+
+def _last_switch(
+    layers: tuple[str, ...], parse: Callable[[str], dict[str, Any]], section: str, key: str
+) -> Findings:
+    """The last file that sets a switch decides."""
+    for path in reversed(layers):
+        settings = read_settings(path, parse)
+        if (value := table(settings, section).get(key)) is not None:
+            if not value:
+                message = f"`{section}.{key}` is {json.dumps(value)} in {path}, so no hook runs"
+                yield problem("hooks-off", message, "Remove that setting.")
+            return
+
+
+CHECKS = {"claude": claude, "codex": codex, "gemini": gemini}
