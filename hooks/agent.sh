@@ -7,5 +7,5 @@ eval "exists $evalgit" || { evalgit=evalgit; command -v evalgit >/dev/null || ex
 eval "$evalgit hook @HOOK@" && exit 0
 # Exit 2 denies, but a broken install exits 2 as well. A working one lets an empty call through.
 [ $? = 2 ] && echo {} | eval "$evalgit hook @HOOK@" >/dev/null 2>&1 && exit 2
-echo "evalgit is broken, so its @HOOK@ hook checked nothing. Install evalgit again." >&2
+# No message here: Claude Code quotes this whole command to the model with every denial.
 exit 1

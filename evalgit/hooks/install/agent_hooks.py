@@ -34,6 +34,11 @@ def install(repo: Repository, agents: Sequence[str]) -> Iterator[str]:
         with locked(repo.common_dir):
             note = _add(repo, agent)
         yield f"{agent}: {note}"
+        if agent != "claude" and (read_file(repo, agent) or b"").startswith(codecs.BOM_UTF8):
+            yield (
+                f"{agent}: NOT GUARDED YET. It cannot read {SETTINGS[agent]}, which starts with a "
+                "byte order mark. Save the file as UTF-8 without BOM."
+            )
         yield f"{agent}: {_STILL_TO_DO[agent]}"
         if agent == "codex" and repo.root != repo.main_root:
             yield f"codex: it reads hooks from the main checkout; install in {repo.main_root} too."
