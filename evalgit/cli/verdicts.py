@@ -6,6 +6,7 @@ import click
 
 from evalgit.cli.options import json_option
 from evalgit.errors import FINE
+from evalgit.evidence.answers import Outcome
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.display import show_findings
 from evalgit.evidence.findings import Findings
@@ -28,18 +29,35 @@ def status(as_json: bool) -> int:
     assessment = Assessment(Snapshot.of_worktree(Repository()), private=True)
     assessment.suite.require_cases()
     findings = Findings(assessment)
-    spending = _spending(assessment)
+    spending, hints = _spending(assessment), _hints(assessment)
     if as_json:
-        say_json({**findings.as_json(), "spending": spending})
+        say_json({**findings.as_json(), "spending": spending, "background": hints})
         return FINE
     if reports := sorted(assessment.snapshot.untracked.intersection(assessment.reports)):
         say(f"Not committed yet: {some(reports, 2)}", "yellow")
+    for name, outcome in hints.items():
+        result = ": ".join(filter(None, (outcome.status, outcome.notes)))
+        say(f"Background probe, not evidence: {name} {result}", "dim")
     show_findings(findings, "working tree")
     if spending and (spending.routes or spending.cached_answers):
         from evalgit.cli.spending import describe
 
         say("\n".join(["A run would take up to:", *describe(spending)]), "dim")
     return FINE
+
+
+def _hints(assessment: Assessment) -> dict[str, Outcome]:
+    """What the probes that `hook edited` started made of the content as it is now."""
+    if not (unproven := [case for case in assessment.cases if not case.is_settled]):
+        return {}
+    from evalgit.hooks.edited.probes import read_hints
+
+    hints = read_hints(assessment.snapshot.repo)
+    return {
+        case.id: hint.outcome
+        for case in unproven
+        if (hint := hints.get(case.id)) and hint.digest == case.binding.digest
+    }
 
 
 def _spending(assessment: Assessment) -> "Spending | None":

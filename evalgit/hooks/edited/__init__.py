@@ -1,0 +1,30 @@
+"""`hook edited`: tells an agent what its edit did to the evals. It never blocks."""
+
+import json
+import sys
+
+from evalgit.errors import FINE
+
+PROBE_FLAG = "--probe"
+
+
+def main(arguments: list[str]) -> int:
+    try:
+        if arguments[:1] == [PROBE_FLAG]:
+            from evalgit.hooks.edited.probes import run_probes
+
+            run_probes(sys.stdin.read().split())
+        else:
+            _respond(json.load(sys.stdin.buffer))
+    except Exception as error:  # An agent can do nothing about our fault, so its work goes on.
+        print(f"evalgit: `hook edited` checked nothing: {error!a}", file=sys.stderr)
+    return FINE
+
+
+def _respond(payload: dict[str, object]) -> None:
+    from evalgit.hooks.edited.news import tell
+
+    if lines := tell(payload):
+        event = payload.get("hook_event_name") or "PostToolUse"
+        context = {"hookEventName": event, "additionalContext": "\n".join(lines)}
+        print(json.dumps({"hookSpecificOutput": context}))
