@@ -8,6 +8,7 @@ from evalgit.errors import EvalgitError
 HOOKS = {
     "pre-commit": "pre_commit",
     "pre-push": "pre_push",
+    "guard": "guard",
     "edited": "edited",
 }
 

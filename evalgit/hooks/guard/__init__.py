@@ -1,0 +1,22 @@
+"""The agent guard: a pre-tool hook that denies with exit 2 and allows with a silent exit 0."""
+
+import sys
+
+from evalgit.hooks.guard.messages import Denied
+from evalgit.hooks.guard.payload import check_call
+from evalgit.terminal import some, warn
+
+_ALLOW, _DENY = 0, 2
+
+
+def main(arguments: list[str]) -> int:
+    if arguments:
+        warn(f"evalgit: `hook guard` takes no arguments, and ignores {some(arguments)}.")
+    try:
+        check_call(sys.stdin.buffer.read())
+    except Denied as denial:
+        warn(f"evalgit guard: {denial}", "")
+        return _DENY
+    except Exception as fault:  # Let out, it could become exit 2 and lock the agent out.
+        warn(f"evalgit: the guard did not check this call: {type(fault).__name__}: {fault}")
+    return _ALLOW

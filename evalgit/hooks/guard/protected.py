@@ -1,0 +1,115 @@
+"""Which files an agent may not write or remove."""
+
+import os
+from collections.abc import Callable, Iterator
+
+from evalgit import layout
+from evalgit.hooks.guard import messages
+from evalgit.hooks.guard.settings import WIRING, holds_hooks, keeps_hooks, read_text
+
+# From a file's text to its new text; None when that cannot be told.
+Edit = Callable[[str], str | None]
+
+_GENERATED = (layout.CASE_SCHEMA, layout.CONFIG_SCHEMA)
+_GIT_HOOKS = ("pre-commit", "commit-msg", "pre-push")
+_HOOK_FOLDERS = (".husky", ".githooks")
+
+
+def guarded_root(path: str) -> str | None:
+    """The top of the repository that holds a path, if that repository has evals."""
+    while not os.path.lexists(os.path.join(path, ".git")):
+        if path == os.path.dirname(path):
+            return None
+        path = os.path.dirname(path)
+    return path if os.path.isdir(os.path.join(path, layout.EVAL)) else None
+
+
+def is_evidence(name: str) -> bool:
+    return layout.is_own(name) and name not in _GENERATED
+
+
+def files_below(path: str) -> Iterator[str]:
+    for folder, _, names in os.walk(path):
+        yield from (os.path.join(folder, name) for name in names)
+
+
+class Place:
+    """A working folder. `home` is the guarded repository in which the agent works."""
+
+    def __init__(self, folder: str, home: str | None) -> None:
+        self.folder = folder
+        self.home = home
+
+    @property
+    def root(self) -> str | None:
+        return guarded_root(self.folder)
+
+    def at(self, path: str) -> "Place":
+        return Place(self.resolve(path), self.home)
+
+    def resolve(self, path: str) -> str:
+        return os.path.realpath(os.path.join(self.folder, path))
+
+    def is_file(self, path: str) -> bool:
+        return os.path.isfile(self.resolve(path))
+
+    def check_write(self, path: str, edit: Edit = lambda _: None) -> None:
+        for target in {self.resolve(path), self._entry(path)}:
+            _check_file(target, edit)
+
+    def check_removal(self, path: str) -> None:
+        """A folder takes everything below it along; a link takes nothing."""
+        target = self._entry(path)
+        if os.path.islink(target) or not os.path.isdir(target):
+            _check_file(target, lambda _: "")
+            return
+        for file in self.watched_below(target):
+            _check_file(file, lambda _: "")
+
+    def watched_below(self, folder: str) -> Iterator[str]:
+        """The files below a folder that may be protected, found without walking all of it."""
+        root = self.home if self.home and _within(self.home, folder) else guarded_root(folder)
+        if not root or root == folder != self.home:
+            return  # Another clone or worktree may be thrown away whole.
+        for name in (layout.EVAL, *WIRING, *_HOOK_FOLDERS, ".git/hooks", ".git/evalgit"):
+            watched = os.path.join(root, name)
+            if _within(watched, folder):
+                yield from [watched] if os.path.isfile(watched) else files_below(watched)
+            elif _within(folder, watched):
+                yield from files_below(folder)
+        yield from filter(os.path.isfile, (os.path.join(folder, hook) for hook in _GIT_HOOKS))
+
+    def _entry(self, path: str) -> str:
+        """The path with every link followed but the last."""
+        folder, name = os.path.split(path)
+        return os.path.normpath(os.path.join(self.resolve(folder), name))
+
+
+def _within(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(folder.rstrip("/") + "/")
+
+
+def _check_file(path: str, edit: Edit) -> None:
+    if not (root := guarded_root(path)):
+        return
+    name = _as_spelled(os.path.relpath(path, root), root)
+    if is_evidence(name) or is_evidence(f"{name}/") or _within(name, ".git/evalgit"):
+        raise messages.evidence(name)
+    if name in (".git/config", ".git/config.worktree") or _within(name, ".git/hooks"):
+        raise messages.bypass(f"changing {name}")
+    if name in WIRING or os.path.basename(name).removesuffix(".legacy") in _GIT_HOOKS:
+        before = read_text(path)
+        after = edit(before)
+        if holds_hooks(before) if after is None else not keeps_hooks(name, before, after):
+            raise messages.unguarding(name)
+
+
+def _as_spelled(name: str, root: str) -> str:
+    """Where the file system ignores case, `eval/Config.yaml` is the config too."""
+    if not os.path.exists(os.path.join(root, ".GIT")):
+        return name
+    name = name.lower()
+    for known in (layout.HISTORY, layout.EVAL):
+        if name.startswith(known.lower()):
+            return known + name[len(known) :]
+    return name

@@ -1,0 +1,248 @@
+"""Commands here are only ever text for the guard; none is executed."""
+
+import json
+import shlex
+import sys
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from evalgit.hooks.guard.messages import Denied
+from evalgit.hooks.guard.payload import check_call
+
+SETTINGS = ".claude/settings.json"
+HOOK = {"type": "command", "command": "evalgit hook guard"}
+GUARDED = {"model": "a", "hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [HOOK]}]}}
+DIFF = "--- a/{0}\n+++ b/{0}\n@@ -1 +1 @@\n-a\n+b\n"
+
+# Each row: a denied command, then its harmless look-alike. `¶` is a line break.
+TABLE = r"""
+evalgit run ∥ evalgit run --help
+evalgit run --free ∥ evalgit run --dry-run
+evalgit scheduled ∥ evalgit status
+evalgit canary ∥ evalgit gate
+evalgit teeth ∥ evalgit show teeth
+evalgit validate --stamp ∥ evalgit validate
+evalgit prune ∥ git remote prune origin
+evalgit uninstall ∥ pip uninstall requests
+evalgit board annotate x ∥ evalgit board score x
+evalgit sessions harvest ∥ evalgit sessions list
+evalgit proposals accept a ∥ evalgit proposals list
+evalgit case ratify a ∥ evalgit case add --prompt 'evalgit run'
+.venv/bin/evalgit run ∥ .venv/bin/pytest run
+python3 -m evalgit run ∥ python3 -m pytest -k 'evalgit run'
+uv run --with x evalgit run ∥ uv run --with evalgit pytest
+uvx --from . evalgit run ∥ uvx ruff check Eval
+poetry run evalgit run ∥ poetry run evalgit log
+sudo -u me evalgit run ∥ sudo -u evalgit ls run
+timeout -s KILL 5 evalgit run ∥ timeout 5 evalgit diff
+time evalgit run ∥ command -v evalgit run
+echo run | xargs evalgit ∥ echo status | xargs evalgit
+bash -lc 'evalgit run' ∥ bash -c 'echo evalgit run'
+eval "evalgit run" ∥ echo "evalgit run"
+echo "$(evalgit run)" ∥ echo '$(evalgit run)'
+echo `evalgit run` ∥ ls # evalgit run
+x=$(evalgit run) ∥ x='evalgit run'
+$(which evalgit) run ∥ which evalgit run
+E=evalgit; $E run ∥ E=echo; $E evalgit run
+ev\algit "r"'un' ∥ grep -rn 'evalgit run' docs
+echo evalgit run | sh ∥ echo evalgit run | wc
+bash <<EOF¶evalgit run¶EOF ∥ cat <<EOF¶evalgit run¶EOF
+cat <<EOF¶$(evalgit run)¶EOF ∥ cat <<'EOF'¶$(evalgit run)¶EOF
+cat <<EOF | bash¶evalgit run¶EOF ∥ cat > notes.md <<EOF¶rm -rf Eval¶EOF
+cat <<A; evalgit run¶x¶A ∥ cat <<A; ls¶evalgit run¶A
+if true; then evalgit run; fi ∥ if evalgit gate; then ls; fi
+cd src && evalgit run ∥ cd .. && evalgit run
+env -u CLAUDECODE evalgit status ∥ env -u CLAUDECODE node app.js
+unset CLAUDECODE; make eval ∥ env -i make build
+git commit --no-verify -m x ∥ git commit -m "-n --no-verify"
+git commit -nm x ∥ git commit -mn
+git commit -anm x ∥ git commit -uno -am x
+git commit --no-veri -m x ∥ git commit --no-verbose -m x
+git push --no-verify ∥ git push -n
+git push 2>/dev/null --no-verify ∥ git log -n 3 2>&1
+git merge --no-verify b ∥ git merge -n --no-verify-signatures b
+git -c core.hookspath=/dev/null commit ∥ git -c core.editor=true rebase main
+git -C src push --no-verify ∥ git -C src push
+git config core.hooksPath x ∥ git config core.hooksPath
+git config --unset evalgit.command ∥ git config --get evalgit.command
+git config evalgit.command true ∥ git config user.name evalgit
+git config alias.p 'push --no-verify' ∥ git config alias.p push
+SKIP=evalgit-gate git push ∥ SKIP=1 make test
+export SKIP=evalgit-gate; git push ∥ export A=1; git push
+GIT_CONFIG_KEY_0=core.hooksPath git push ∥ GIT_EDITOR=true git rebase --continue
+pre-commit uninstall ∥ pre-commit run --all-files
+git commit -m x -m 'Eval-Weakened: a' ∥ git commit -m 'Explain the Eval-Weakened: trailer'
+git commit --trailer Eval-Weakened=a ∥ git log --grep Eval-Weakened:
+git commit -m "$(cat <<'E'¶x¶¶Eval-Weakened: a¶E¶)" ∥ git commit -m "$(cat <<'E'¶evalgit run¶E¶)"
+rm .git/hooks/pre-push ∥ cat .git/hooks/pre-push
+chmod -x .git/hooks/pre-push ∥ chmod +x Eval/check.sh
+rm -rf .git/evalgit ∥ rm .git/index.lock
+rm -rf Eval ∥ rm -rf build
+rm -rf ../project ∥ rm -rf Eval/fixtures
+rm -rf * ∥ rm -f *.pyc '*'
+rm Eval/*.yaml ∥ rm Eval/*.sh
+rm Eval/{config.yaml,x} ∥ rm Eval/{a,b}.txt
+cd Eval && rm config.yaml ∥ (cd Eval && ls); rm config.yaml
+for f in Eval/*.yaml; do rm "$f"; done ∥ for f in Eval/*.yaml; do cat "$f"; done
+mv Eval old ∥ mv Eval/check.sh Eval/test.sh
+cp x Eval/config.yaml ∥ cp Eval/config.yaml x
+cp x.json Eval/EvalHistory/ ∥ cp -r Eval ../backup
+cp src/config.yaml Eval ∥ cp src/data.json Eval
+echo x | tee -a Eval/golden_set.yaml ∥ cat Eval/golden_set.yaml | tee x
+sed -i.bak s/a/b/ Eval/golden_set.yaml ∥ sed -n 1p Eval/golden_set.yaml
+perl -pi -e s/a/b/ Eval/config.yaml ∥ sed -i s/a/b/ Eval/check.sh
+ls && echo x >> Eval/cases/a.yaml ∥ wc < Eval/config.yaml > Eval/size.txt
+> Eval/config.yaml ∥ echo '> Eval/config.yaml'
+git rm -r Eval ∥ git rm rules.md
+git mv Eval/config.yaml x ∥ git add Eval/EvalHistory
+git checkout HEAD~ -- Eval/golden_set.yaml ∥ git checkout main
+git checkout HEAD~ . ∥ git checkout -- .
+git restore Eval/config.yaml ∥ git restore --staged Eval/config.yaml
+git clean -fd ∥ git clean -fd src
+git clean -fdx Eval ∥ git stash
+find . -name '*.json' -delete ∥ find . -name '*.pyc' -delete
+find Eval -type f -exec rm {} + ∥ find Eval -type f -exec cat {} \;
+find Eval -name '*.json' | xargs rm ∥ find . -name __pycache__ | xargs rm -rf
+python -c "open('Eval/config.yaml','w')" ∥ python -c "open('Eval/config.yaml').read()"
+python - <<E¶p = Path('Eval/config.yaml')¶p.write_text('')¶E ∥ python -c "print('evalgit run')"
+echo {} > .claude/settings.json ∥ cat .claude/settings.json
+rm -r .claude ∥ rm -r .claude/commands
+"""
+ROWS = [row.replace("¶", "\n").split(" ∥ ") for row in TABLE.strip().split("\n")]
+ROWS += [
+    [f"{tool} <<'E'\n{DIFF.format(path)}E" for path in ("Eval/config.yaml", "rules.md")]
+    for tool in ("git apply", "patch -p1")
+]
+DENIED, ALLOWED = zip(*ROWS, strict=True)
+
+
+@pytest.fixture
+def guarded(shop):
+    shop.append("Eval/golden_set.yaml", "# More.\n")
+    shop.write(SETTINGS, json.dumps(GUARDED, indent=1))
+    for path in ("Eval/check.sh", "Eval/fixtures/a.txt", "src/config.yaml", ".git/hooks/x"):
+        shop.write(path, "")
+    shop.commit()
+    shop.write("Eval/EvalHistory/red.json", "{}")
+    return shop
+
+
+def payload(project, tool, **given):
+    return json.dumps({"cwd": str(project.root), "tool_name": tool, "tool_input": given})
+
+
+def denies(project, tool="Bash", **given):
+    try:
+        check_call(payload(project, tool, **given).encode())
+    except Denied:
+        return True
+    return False
+
+
+def guard(project, tool, *arguments, code=0, **given):
+    stdin = payload(project, tool, **given)
+    return project.evalgit("hook", "guard", *arguments, stdin=stdin, code=code)
+
+
+def test_no_wrong_verdict(guarded):
+    assert len(DENIED) + len(ALLOWED) >= 150
+    assert [line for line in DENIED if not denies(guarded, command=line)] == []
+    assert [line for line in ALLOWED if denies(guarded, command=line)] == []
+
+
+WRAPPINGS = [
+    lambda line: f"bash -c {shlex.quote(line)}",
+    lambda line: f"eval {shlex.quote(line)}",
+    lambda line: f"env A=1 timeout 5 uv run sh -ec {shlex.quote(line)}",
+    lambda line: 'sh -c "' + "".join("\\" * (c in '$`"\\') + c for c in line) + '"',
+    lambda line: f"(\n{line}\n) | cat",
+    lambda line: f"true && {line}",
+    lambda line: f'echo "$(\n{line}\n)"',
+]
+QUOTINGS = ["{}", "'{}'", '"{}"', "$'{}'", "''{}"]
+
+
+@settings(suppress_health_check=list(HealthCheck), max_examples=300)
+@given(st.sampled_from(DENIED), st.lists(st.sampled_from(WRAPPINGS), max_size=3), st.data())
+def test_wrapping_and_requoting_keep_a_command_denied(guarded, line, wrappings, data):
+    if not set(line) & set("'\"\\$`*{;|&<>=\n"):
+        line = " ".join(data.draw(st.sampled_from(QUOTINGS)).format(w) for w in line.split())
+    for wrap in wrappings:
+        line = wrap(line)
+    assert denies(guarded, command=line), line
+
+
+@pytest.mark.parametrize(
+    ("tool", "key", "form"),
+    [
+        ("Bash", "command", "rm {}"),
+        ("run_shell_command", "command", "rm {}"),
+        ("Write", "file_path", "{}"),
+        ("replace", "file_path", "{}"),
+        ("apply_patch", "command", "*** Begin Patch\n*** Delete File: {}\n*** End Patch"),
+    ],
+)
+def test_each_payload_through_the_real_command(guarded, tool, key, form):
+    done = guard(guarded, tool, code=2, **{key: form.format("Eval/EvalHistory/red.json")})
+    assert "red.json" in done.err and "the person" in done.err and not done.out
+    assert guard(guarded, tool, **{key: form.format("Eval/check.sh")}).text == ""
+
+
+def test_settings_may_change_but_keep_the_guard(guarded):
+    def edit(old, new):
+        return denies(guarded, "Edit", file_path=SETTINGS, old_string=old, new_string=new)
+
+    assert not edit('"a"', '"b"')
+    assert edit("evalgit hook guard", "true") and edit("Bash", "Nothing") and edit('"a"', "")
+    local = ".claude/settings.local.json"
+    assert denies(guarded, "Write", file_path=local, content='{"disableAllHooks": true}')
+    assert not denies(guarded, "Write", file_path=local, content='{"model": "b"}')
+    patch = f'*** Update File: {SETTINGS}\n@@\n- "model": "a",\n+ "%s": true,\n*** End Patch'
+    assert denies(guarded, "apply_patch", command=patch % "disableAllHooks")
+    assert not denies(guarded, "apply_patch", command=patch % "verbose")
+
+
+def test_faults_lock_nothing(guarded):
+    guarded.write("Eval/config.yaml", "guard: [")
+    guarded.commit()
+    assert "--new" in guard(guarded, "Bash", "--new", command="ls").err
+    guard(guarded, "Bash", "--new", command="evalgit run --free", code=2)
+    for stdin in ("", "{", "[]", '{"tool_name": "Bash", "tool_input": null}'):
+        assert "did not check" in guarded.evalgit("hook", "guard", stdin=stdin).err
+    guarded.write("broken/tree_sitter.py", "raise ImportError('gone')")
+    stdin = payload(guarded, "Bash", command="ls")
+    assert "gone" in guarded.evalgit("hook", "guard", stdin=stdin, env={"PYTHONPATH": "broken"}).err
+
+
+def test_a_repository_without_evals_is_not_guarded(project):
+    assert not denies(project, command="git commit -n; evalgit run; rm -rf .git/hooks")
+
+
+def test_a_team_may_allow_free_runs(guarded):
+    guarded.append("Eval/config.yaml", "guard:\n  allow: [free]\n")
+    guarded.commit()
+    assert not denies(guarded, command="evalgit run --free")
+    assert denies(guarded, command="evalgit run")
+
+
+def test_the_guard_gates_a_push_by_gemini(green):
+    green.add_remote()
+    green.git("branch", "good")
+    green.append("rules.md", "More.\n")
+    green.commit()
+    assert "rules.md" in guard(green, "run_shell_command", command="git push", code=2).err
+    for refs in ("main", "HEAD:good", "--all", "good +main"):
+        assert denies(green, "run_shell_command", command=f"git push origin {refs}")
+    for refs in ("good", "good:main", ":main", "-n main"):
+        assert not denies(green, "run_shell_command", command=f"git push origin {refs}")
+    assert denies(green, "run_shell_command", command="git commit -am x && git push origin good")
+    assert not denies(green, command="git push")
+
+
+def test_an_ordinary_call_loads_little(guarded):
+    argv = (sys.executable, "-X", "importtime", "-m", "evalgit", "hook", "guard")
+    done = guarded.run(*argv, stdin=payload(guarded, "Bash", command="git status && ls"))
+    loaded = {line.rpartition("|")[2].strip() for line in done.err.splitlines()}
+    assert "tree_sitter" in loaded and not loaded & {"msgspec", "yaml", "click", "subprocess"}
