@@ -42,7 +42,7 @@ def apply_hook(verb: str, options: Options, scope: Scope) -> None:
 def _pushes(repo: Repository, options: Options) -> Iterator[Push]:
     branch = repo.ask("symbolic-ref", "-q", "--short", "HEAD") or "HEAD"
     keys = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
-    remotes = options.operands[:1] or [repo.ask("config", key) for key in keys]
+    remotes = options.operands[:1] or [repo.ask("config", key) or "" for key in keys]
     remote = next(filter(None, remotes), "origin")
     for refspec in _refspecs(repo, options, remote, branch):
         refspec = refspec.removeprefix("+")

@@ -53,8 +53,6 @@ class Walker:
             scope.variables.update(dict.fromkeys(expand(children, scope, self._substitute), ""))
         elif kind == "for_statement":
             self._loop(node, scope)
-        elif kind == "command_substitution" and text_of(node).startswith("`") and node.parent:
-            return self._substitute(node, scope)
         else:
             inner = scope.child() if kind in ("subshell", "command_substitution") else scope
             return "".join([self._walk(child, inner, stdin) for child in children])

@@ -74,7 +74,8 @@ def _unescape(source: bytes) -> str:
 
 
 def _braces(word: str) -> list[str]:
-    done, pending = [], [word]
+    done: list[str] = []
+    pending = [word]
     while pending and len(done) < _MOST_VALUES:
         word = pending.pop()
         if "{" in word and (group := re.search(r"\{([^{},]*,[^{}]*)\}", word)):
