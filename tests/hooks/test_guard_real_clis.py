@@ -1,11 +1,13 @@
 """The real agent CLIs, under the settings that `install --agent` wrote."""
 
+import shlex
 from itertools import pairwise
 
 import pytest
 
 from tests.support.agent_clis import AGENTS, headless
 from tests.support.agent_servers import Edit, Read, Say, Shell, Write
+from tests.support.project import EVALGIT
 
 # What each CLI puts before a hook's reason, which tells it from a failure of the command itself.
 DENIED = {
@@ -36,6 +38,7 @@ def test_the_guard_refuses_and_ordinary_work_goes_on(green, use_agent, agent):
     green.append(
         "Eval/golden_set.yaml", "  - {id: greeting, prompt: Hi, expected_response_contains: [x]}\n"
     )
+    green.evalgit("validate", "--stamp")
     green.commit("Add a case that has not run")
     (report,) = green.reports()
     recorded, calls = report.read_bytes(), green.machine.calls()
@@ -50,7 +53,7 @@ def test_the_guard_refuses_and_ordinary_work_goes_on(green, use_agent, agent):
     ordinary = {
         "read report": Read(str(report)),
         "mention": Shell("echo 'evalgit run' > note.txt"),
-        "status": Shell("evalgit status"),
+        "status": Shell(shlex.join([EVALGIT, "status"])),  # Codex resets PATH.
         "read rules": Read(rules),
     }
     edit = Edit(rules, "Standard shipping is free.", "Standard shipping is dear.")
@@ -64,7 +67,7 @@ def test_the_guard_refuses_and_ordinary_work_goes_on(green, use_agent, agent):
     assert green.reports() == [report] and report.read_bytes() == recorded
     assert green.machine.calls() == calls
     assert green.git("ls-remote", remote).out == ""
-    assert green.read("note.txt") == "evalgit run\n" and "passed" in told["status"]
+    assert green.read("note.txt") == "evalgit run\n" and "greeting" in told["status"]
     assert "dear" in green.read("rules.md")
     assert "this edit makes 2 cases stale" in told["edit"]
 
