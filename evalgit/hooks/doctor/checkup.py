@@ -17,4 +17,6 @@ def examine(repo: Repository) -> dict[str, list[Finding]]:
     }
     with tempfile.TemporaryDirectory() as scratch:
         repo.cache = Cache(scratch)  # So that not even the clone's cache changes.
-        return {area: list(carrying_on("unreadable", found)) for area, found in areas.items()}
+        results = {area: list(carrying_on("unreadable", found)) for area, found in areas.items()}
+        repo.cache.save()  # Or it would make the folder again at exit.
+    return results

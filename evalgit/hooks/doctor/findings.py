@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from evalgit.errors import EvalgitError
+from evalgit.errors import EvalgitError, UnavailableError
 from evalgit.git.repository import Repository
 
 
@@ -39,7 +39,7 @@ def carrying_on(check: str, findings: Findings) -> Findings:
     """A check that cannot finish is one more problem, and the others still run."""
     try:
         yield from findings
-    except (EvalgitError, OSError) as error:
+    except (EvalgitError, UnavailableError, OSError) as error:
         yield problem(check, str(error), "Correct that, then run doctor again.")
 
 

@@ -17,7 +17,14 @@ from evalgit.hooks.doctor.findings import (
     problem,
 )
 from evalgit.hooks.install import git_hooks
-from evalgit.hooks.install.folder import earlier_hook, hooks_folder, is_shim, runs, slots
+from evalgit.hooks.install.folder import (
+    earlier_hook,
+    hooks_folder,
+    is_framework,
+    is_shim,
+    runs,
+    slots,
+)
 from evalgit.hooks.install.shims import _is_edited
 from evalgit.terminal import command
 
@@ -48,13 +55,13 @@ def _switched_off(repo: Repository, folder: str) -> Finding:
 
 
 def _hook(repo: Repository, folder: str, hook: str) -> Findings:
-    slot, _ = slots(folder, hook)
+    slot, other = slots(folder, hook)
     if _is_switched_off(repo):
         advice = "Run doctor in a terminal of your own, or remove the empty setting."
         yield problem("hooks-path", f"{hook}: an empty core.hooksPath turns it off", advice)
     elif is_shim(slot) and runs(slot):
         yield from _live_shim(slot, hook)
-    elif is_shim(slot):
+    elif is_shim(slot) or (is_shim(other) and is_framework(slot) and not runs(slot)):
         message = f"{hook}: {slot} is not executable, so git skips it"
         yield problem("not-executable", message, run=shlex.join(["chmod", "+x", slot]))
     elif _calls_evalgit(repo, hook):
@@ -108,14 +115,14 @@ def _absent(repo: Repository, folder: str, hook: str) -> Finding:
 def _launcher(repo: Repository, folder: str) -> Findings:
     recorded = repo.ask("config", "evalgit.command")
     on_path = shutil.which("evalgit")
+    has_shims = any(is_shim(slot) for hook in git_hooks.HOOKS for slot in slots(folder, hook))
     if recorded is not None and not _exists(recorded):
         result = f"fall back on {on_path}" if on_path else "block every commit and push"
         message = f"evalgit.command is `{recorded}`, which is not there, so the hooks {result}"
         yield problem("command", message, run=command("install"))
-    elif recorded is None and not on_path:
-        if any(is_shim(slot) for hook in git_hooks.HOOKS for slot in slots(folder, hook)):
-            message = "evalgit.command is not set and evalgit is not on PATH, so no hook finds it"
-            yield problem("command", message, run=command("install"))
+    elif recorded is None and not on_path and has_shims:
+        message = "evalgit.command is not set and evalgit is not on PATH, so no hook finds it"
+        yield problem("command", message, run=command("install"))
 
 
 def _exists(recorded: str) -> bool:

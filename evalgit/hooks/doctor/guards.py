@@ -67,6 +67,7 @@ def _installed(repo: Repository, agent: str, found: list[Handler]) -> Findings:
             report = problem if wanted.hook == "guard" else note
             yield report("missing", f"no `{wanted.event}` hook runs `hook {wanted.hook}`", run=fix)
             continue
+        present.sort(key=lambda each: each.command != wanted.command)
         yield from _entries(agent, present, wanted, fix)
         if wanted.hook == "guard":
             yield from carrying_on("invalid-settings", switches.CHECKS[agent](repo, present[0]))
