@@ -31,7 +31,7 @@ def unwired_gate(repo: Repository) -> str | None:
 
 def is_wired(repo: Repository, hook: str) -> bool:
     """Whether git starts the framework for this hook."""
-    return any(re.search(_CALLS_FRAMEWORK, text) for text in _started_by_git(repo, hook))
+    return any(re.search(_CALLS_FRAMEWORK, text) for text in started_by_git(repo, hook))
 
 
 def configured(repo: Repository) -> set[str]:
@@ -67,10 +67,10 @@ def _calls_gate_itself(repo: Repository) -> bool:
     path = os.path.join(hooks_folder(repo), "pre-push")
     if runs(path) and is_shim(path):
         return True
-    return any(re.search(_CALLS_GATE, text) for text in _started_by_git(repo, "pre-push"))
+    return any(re.search(_CALLS_GATE, text) for text in started_by_git(repo, "pre-push"))
 
 
-def _started_by_git(repo: Repository, hook: str) -> list[str]:
+def started_by_git(repo: Repository, hook: str) -> list[str]:
     """The text of the scripts and commands that run for a hook."""
     folder = hooks_folder(repo)
     path = os.path.join(folder, hook)

@@ -215,3 +215,10 @@ def test_approval_is_read_where_the_real_codex_keeps_it(wired, use_agent):
         approval = f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n'
         home.append(".codex/config.toml", approval)
     assert not problems(wired)
+
+
+def test_a_byte_order_mark_hides_the_guard_from_gemini(green):
+    green.evalgit("install", "--agent", "gemini")
+    assert "byte order mark" not in green.evalgit("doctor", code=None).out
+    green.write(".gemini/settings.json", ("\ufeff" + green.read(".gemini/settings.json")).encode())
+    assert "byte order mark" in green.evalgit("doctor", code=1).out

@@ -25,7 +25,7 @@ from evalgit.hooks.install.folder import (
     runs,
     slots,
 )
-from evalgit.hooks.install.shims import _is_edited
+from evalgit.hooks.install.shims import is_edited
 from evalgit.terminal import command
 
 _FRAMEWORK_IDS = {
@@ -74,7 +74,7 @@ def _hook(repo: Repository, folder: str, hook: str) -> Findings:
 
 def _calls_evalgit(repo: Repository, hook: str) -> bool:
     call = rf"(?m)^[^#\n]*\bevalgit['\"]? +hook +{hook}\b"
-    return any(re.search(call, text) for text in framework._started_by_git(repo, hook))
+    return any(re.search(call, text) for text in framework.started_by_git(repo, hook))
 
 
 def _is_switched_off(repo: Repository) -> bool:
@@ -82,7 +82,7 @@ def _is_switched_off(repo: Repository) -> bool:
 
 
 def _live_shim(slot: str, hook: str) -> Findings:
-    if _is_edited(slot):
+    if is_edited(slot):
         advice = f"Check that it still runs `evalgit hook {hook}`."
         yield note("edited", f"{hook}: {slot} has been edited", advice)
     else:

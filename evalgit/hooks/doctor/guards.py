@@ -1,10 +1,12 @@
 """Whether an agent really starts the guard."""
 
+import codecs
 import json
 import os
 import shlex
 
 from evalgit.errors import TrialError
+from evalgit.files import read_bytes
 from evalgit.git.repository import Repository
 from evalgit.hooks.doctor import switches
 from evalgit.hooks.doctor.findings import Finding, Findings, carrying_on, note, ok, problem
@@ -35,6 +37,9 @@ def check(repo: Repository, agent: str) -> Findings:
     parse = parse_json if agent == "gemini" else strict_json
     found = [h for file in files for h in ours(table(read_settings(file, parse), "hooks"), file)]
     findings = list(_installed(repo, agent, found))
+    if agent != "claude" and read_bytes(files[0]).startswith(codecs.BOM_UTF8):
+        message = f"{agent} loads no hooks from {files[0]}, which starts with a byte order mark"
+        findings.append(problem("bom", message, "Save the file as UTF-8 without BOM."))
     yield from findings
     if not any(finding.level == "problem" or finding.check == "custom" for finding in findings):
         yield ok("guard", f"the guard in {files[0]} denied a test call")

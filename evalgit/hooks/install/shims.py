@@ -32,7 +32,7 @@ def place(folder: str, hook: str) -> list[str]:
     earlier = earlier_hook(folder, hook)
     notes = _take_out(other, earlier) if is_shim(other) else []
     if is_shim(slot):
-        if _is_edited(slot):
+        if is_edited(slot):
             os.chmod(slot, os.stat(slot).st_mode | 0o100)
             return [*notes, f"{hook}: {slot} has been edited, and is left as it is"]
     elif os.path.lexists(slot):
@@ -72,7 +72,7 @@ def remove(folder: str, hook: str) -> list[str]:
 
 
 def _take_out(slot: str, earlier: str) -> list[str]:
-    notes = [f"its edits are kept in {_set_aside(slot)}"] if _is_edited(slot) else []
+    notes = [f"its edits are kept in {_set_aside(slot)}"] if is_edited(slot) else []
     if os.path.lexists(earlier):
         os.replace(earlier, slot)
         notes.append(f"put back {slot}")
@@ -115,6 +115,6 @@ def _sealed(text: bytes) -> bytes:
     return text.replace(_BLANK, hashlib.sha256(text).hexdigest()[:8].encode(), 1)
 
 
-def _is_edited(path: str) -> bool:
+def is_edited(path: str) -> bool:
     text = read_bytes(path)
     return _sealed(re.sub(rb"(?<=# evalgit shim )\w+", _BLANK, text, count=1)) != text
