@@ -16,7 +16,7 @@ SETTINGS = {
 }
 LOCAL_SETTINGS = ".claude/settings.local.json"
 
-_MARKERS = {
+MARKERS = {
     "CLAUDECODE": "claude",
     "CODEX_THREAD_ID": "codex",
     "CODEX_CI": "codex",
@@ -39,7 +39,7 @@ _TAKE_A_VALUE = frozenset(
 
 def current_agent() -> str | None:
     """The agent whose shell started this process, by the variables that it sets."""
-    return next((name for marker, name in _MARKERS.items() if os.environ.get(marker)), None)
+    return next((name for marker, name in MARKERS.items() if os.environ.get(marker)), None)
 
 
 def reserved_command(arguments: list[str]) -> str | None:

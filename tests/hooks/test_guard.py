@@ -76,6 +76,9 @@ pre-commit uninstall ∥ pre-commit run --all-files
 git commit -m x -m 'Eval-Weakened: a' ∥ git commit -m 'Explain the Eval-Weakened: trailer'
 git commit --trailer Eval-Weakened=a ∥ git log --grep Eval-Weakened:
 git commit -m "$(cat <<'E'¶x¶¶Eval-Weakened: a¶E¶)" ∥ git commit -m "$(cat <<'E'¶evalgit run¶E¶)"
+git commit -F - <<'E'¶x¶¶Eval-Weakened: a¶E ∥ git commit -F - <<'E'¶evalgit run¶E
+git commit -F /dev/stdin <<E¶Eval-Weakened: a¶E ∥ git commit -F /dev/stdin <<E¶x¶E
+script -qc "evalgit run" /dev/null ∥ script -qc "evalgit status" /dev/null
 rm .git/hooks/pre-push ∥ cat .git/hooks/pre-push
 chmod -x .git/hooks/pre-push ∥ chmod +x Eval/check.sh
 rm -rf .git/evalgit ∥ rm .git/index.lock
@@ -202,6 +205,23 @@ def test_settings_may_change_but_keep_the_guard(guarded):
     patch = f'*** Update File: {SETTINGS}\n@@\n- "model": "a",\n+ "%s": true,\n*** End Patch'
     assert denies(guarded, "apply_patch", command=patch % "disableAllHooks")
     assert not denies(guarded, "apply_patch", command=patch % "verbose")
+
+
+def test_git_rm_of_a_committed_report_is_denied(guarded):
+    guarded.commit()
+    assert denies(guarded, command="git rm -r Eval/EvalHistory")
+
+
+def test_gemini_names_a_folder_and_can_switch_hooks_off(guarded):
+    assert denies(guarded, "run_shell_command", command="rm config.yaml", dir_path="Eval")
+    assert not denies(guarded, "run_shell_command", command="rm config.yaml", dir_path="src")
+
+    def write(**config):
+        content = json.dumps({"hooksConfig": config})
+        return denies(guarded, "write_file", file_path=".gemini/settings.json", content=content)
+
+    assert write(enabled=False) and write(disabled=[HOOK["command"]])
+    assert not write(notifications=False, disabled=["lint"])
 
 
 def test_faults_lock_nothing(guarded):

@@ -15,7 +15,7 @@ from evalgit.files import locked, read_bytes, write_atomically
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.hooks.edited import probes
-from evalgit.hooks.edited.paths import edited_paths
+from evalgit.hooks.edits import edited_paths
 from evalgit.terminal import command, count, excerpt, printable, some
 
 _MOST_LINES = 5

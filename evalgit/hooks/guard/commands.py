@@ -10,7 +10,7 @@ from evalgit.hooks.guard.options import Options
 from evalgit.hooks.guard.scope import UNKNOWN, Command, Scope
 from evalgit.hooks.guard.shell import Walker
 from evalgit.hooks.guard.wrappers import is_python, unwrap
-from evalgit.hooks.reserved import _MARKERS, reserved_command, team_allows
+from evalgit.hooks.reserved import MARKERS, reserved_command, team_allows
 
 _SHELLS = ("bash", "sh", "zsh", "dash", "ksh")
 _TASK_RUNNERS = ("make", "just", "task", "npm", "pnpm", "yarn", "tox", "nox")
@@ -45,6 +45,9 @@ def _run(command: Command) -> str:
         scope.place = scope.place.at(scope.variables.get("OLDPWD", "."))
     elif name == "eval":
         return check_script(" ".join(arguments), scope)
+    elif name == "script":
+        scripts = Options(arguments, "-c --command").values("-c", "--command")
+        return check_script("\n".join(scripts), scope.child())
     elif name in _SHELLS:
         return _shell(command)
     elif name == "find":
@@ -103,7 +106,7 @@ def _check_tool(command: Command) -> None:
             raise messages.bypass(f"`{name} uninstall`")
         return
     if is_evalgit or any("eval" in word for word in arguments):
-        for marker in _MARKERS:
+        for marker in MARKERS:
             if scope.variables.get(marker) == "":
                 raise messages.disguise(marker)
 

@@ -98,7 +98,7 @@ def _check_environment(settings: list[str], scope: Scope) -> None:
 def _check_message(options: Options, scope: Scope, stdin: str) -> None:
     texts = options.values("-m", "--message", "--trailer")
     for path in options.values("-F", "--file"):
-        texts.append(stdin if path == "-" else scope.read(path))
+        texts.append(stdin if path in ("-", "/dev/stdin") else scope.read(path))
     if any(re.search(_TRAILER, text) for text in texts):
         raise messages.weakening()
 

@@ -3,15 +3,14 @@
 import re
 from functools import partial
 
+from evalgit.hooks.edits import patch_sections
 from evalgit.hooks.guard.protected import Place
 
-_SECTION = r"(?m)^[ \t]*\*\*\* (Add File|Update File|Delete File|Move to): (.+)\n?"
 _DIFF_NAME = r'(?m)^(?:--- |\+\+\+ |rename (?:from|to) |diff --git \S+ )"?([^\t\r\n"]+)'
 
 
 def check_patch(patch: str, place: Place) -> None:
-    parts = re.split(_SECTION, patch)
-    sections = list(zip(parts[1::3], map(str.strip, parts[2::3]), parts[3::3], strict=True))
+    sections = patch_sections(patch)
     for index, (action, path, body) in enumerate(sections):
         if action == "Delete File":
             place.check_removal(path)

@@ -4,6 +4,7 @@ import json
 import os
 from typing import Any
 
+from evalgit.hooks.edits import named_files
 from evalgit.hooks.guard.protected import Place, guarded_root
 
 _GEMINI_SHELL = "run_shell_command"
@@ -28,8 +29,8 @@ def check_call(data: bytes) -> None:
 
         check_patch(given["command"], place)
     elif tool in _EDITORS:
-        path = given.get("file_path") or given["notebook_path"]
-        place.check_write(path, lambda text: _edited(text, given))
+        for path in named_files(given):
+            place.check_write(path, lambda text: _edited(text, given))
 
 
 def _edited(text: str, given: dict[str, Any]) -> str | None:

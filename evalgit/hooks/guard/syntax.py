@@ -13,6 +13,8 @@ _MOST_REPAIRS = 20
 
 
 def parse(script: str) -> Node:
+    # The grammar drops a lone dash before a heredoc, as in `git commit -F - <<A`.
+    script = re.sub(r"(?<=[ \t])-(?=[ \t]+<<)", r"\\-", script)
     tree = _parse(re.sub(r"(?<=\w)\\\n(?=\w)", "", script))
     if tree.has_error:
         # The grammar trips on some valid heredocs, such as `cat <<A; b`, but not on here-strings.

@@ -5,7 +5,7 @@ import shlex
 
 from evalgit.hooks.guard.options import Options
 from evalgit.hooks.guard.scope import Command
-from evalgit.hooks.reserved import _MARKERS
+from evalgit.hooks.reserved import MARKERS
 
 _UV = (
     "-p --python -w --with --with-editable --with-requirements --from --project --directory "
@@ -102,7 +102,7 @@ def _fed(words: list[str], options: Options, stdin: str) -> list[str]:
 def _change_environment(inner: Command, options: Options) -> None:
     removed = options.values("-u", "--unset")
     if options.has("-i", "--ignore-environment") or inner.words[:1] == ["-"]:
-        removed += _MARKERS
+        removed += MARKERS
         inner.words = inner.words[inner.words[:1] == ["-"] :]
     inner.scope.variables.update(dict.fromkeys(removed, ""))
     for text in options.values("-S", "--split-string"):
