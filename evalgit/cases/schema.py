@@ -116,6 +116,7 @@ class Case(Record, frozen=True):
     tier: Tier | None = None
     gating: Literal["gate", "watch"] | None = None
     redline: bool | None = None
+    archive_reason: str | None = None
 
     prompt: str | None = None
     scenario: Scenario | None = None

@@ -14,7 +14,7 @@ _ASKED = frozenset({"prompt", "scenario", "allowed_tools"})
 # Listing what is left out means that a new field counts until someone decides otherwise.
 _NOT_TESTED = _NOT_STAMPED | {
     *("id", "title", "category", "dimension", "level", "source", "purpose", "eval_method"),
-    *("tier", "gating", "redline", "trials", "min_pass", "scenario_timeout"),
+    *("tier", "archive_reason", "gating", "redline", "trials", "min_pass", "scenario_timeout"),
     # These choose settings and files, which the digest covers by their content.
     *("subject", "affected_by", "inputs"),
 }

@@ -23,6 +23,7 @@ _SECTIONS = {
         "validate": "validate",
         "show": "show",
     },
+    "History and monitoring": {},
     "For tools": {
         "schema": "validate",
         "hook": "verdicts",
