@@ -47,12 +47,17 @@ class Standing(Struct, gc=False):
 class Assessment:
     """`cases` holds the active and stable cases, and any other whose stamp is outdated."""
 
-    def __init__(self, snapshot: Snapshot, *, private: bool = False) -> None:
+    def __init__(
+        self, snapshot: Snapshot, *, private: bool = False, beside: "Assessment | None" = None
+    ) -> None:
+        """`beside`, that of a nearby commit, only saves reading the same reports again."""
         self.snapshot = snapshot
         self.suite = load_suite(snapshot, private=private)
         self.admission = Admission(self.suite)
         self.binder = Binder(self.admission)
         self.ledger = Ledger(snapshot, private=private)
+        if beside:
+            self.ledger.borrow(beside.ledger)
         self.cases = self.stand(
             entry
             for entry in self.suite.entries.values()

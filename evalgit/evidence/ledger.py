@@ -29,16 +29,30 @@ class Ledger:
         self._private = private
         self._parsed: dict[str, Report] = {}
         self._wanted: set[int] = set()
-        self.paths = [
-            path for path in snapshot.below(layout.HISTORY[:-1]) if layout.is_report(path)
-        ]
+        self._sealed: set[str] = set()
+        self._known: dict[str, _Contents] = {}
+        self._files = snapshot.below(layout.HISTORY[:-1])
+        self.paths = [path for path in self._files if layout.is_report(path)]
+
+    def borrow(self, other: "Ledger") -> None:
+        """Take over the work that another ledger has done on the same files."""
+        ours, theirs = self._files.get, other._files
+        self._known = {
+            path: held
+            for path, held in other._contents.items()
+            if ours(path, "") == theirs.get(path)
+        }
+        self._sealed = other._sealed & self._known.keys()
+        self._parsed = {path: other._parsed[path] for path in self._sealed}
 
     def concerning(self, digests: Collection[str]) -> dict[str, Report]:
         """The reports with a trial or an overrule for one of these digests."""
         self._wanted = _checksums(digests)
         reports = self.read(path for path, held in self._contents.items() if self._matters(held))
         for path, report in reports.items():
-            check_seal(path, report)
+            if path not in self._sealed:
+                check_seal(path, report)
+        self._sealed = set(reports)
         return reports
 
     def naming(self, ids: Collection[str]) -> Iterator[tuple[str, set[str]]]:
@@ -59,7 +73,8 @@ class Ledger:
 
     @cached_property
     def _contents(self) -> dict[str, _Contents]:
-        contents = self.snapshot.derive("reports", _Contents, self.paths, self._index)
+        unknown = [path for path in self.paths if path not in self._known]
+        contents = self._known | self.snapshot.derive("reports", _Contents, unknown, self._index)
         folder = location(self.snapshot.repo, layout.PRIVATE_HISTORY) if self._private else ""
         for name in os.listdir(folder) if os.path.isdir(folder) else ():
             if name.endswith(".json"):

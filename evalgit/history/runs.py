@@ -1,0 +1,75 @@
+"""Every run on record: the reports in the working tree, and those that only git still holds."""
+
+import os
+from collections.abc import Callable, Iterator
+
+from evalgit import layout
+from evalgit.errors import EvalgitError
+from evalgit.evidence.reports import Report, parse_report
+from evalgit.files import read_bytes
+from evalgit.git.listing import object_id
+from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
+from evalgit.terminal import some, warn
+
+
+def all_reports(repo: Repository) -> Iterator[tuple[str, Report]]:
+    """The public reports, oldest first. One that cannot be read is left out, with a warning."""
+    for path, content in _read(repo, lambda _: True):
+        try:
+            yield path, parse_report(path, content)
+        except EvalgitError:
+            warn(f"{path} is unreadable, so it is left out")
+
+
+def find_run(repo: Repository, name: str) -> tuple[str, Report] | None:
+    """A report by its path, its file name, its run id, or the random end of its name."""
+    wanted = _stem(name)
+
+    def is_named(path: str) -> bool:
+        return wanted in (_stem(path), _stem(path).rpartition("_")[2])
+
+    found = {path: parse_report(path, content) for path, content in _read(repo, is_named)}
+    found = found or {path: each for path, each in all_reports(repo) if each.run_id == name}
+    if len(found) > 1:
+        raise EvalgitError(f"`{name}` names several reports; give one of {some(list(found))}")
+    return next(iter(found.items()), None)
+
+
+def _read(repo: Repository, is_wanted: Callable[[str], bool]) -> Iterator[tuple[str, bytes]]:
+    listed = {} if repo.is_bare else Snapshot.of_worktree(repo).below(layout.HISTORY[:-1])
+    present = {path for path in listed if os.path.isfile(repo.path(path))}
+    blobs = _committed(repo)
+    paths = [path for path in present | blobs.keys() if layout.is_report(path) and is_wanted(path)]
+    paths.sort(key=lambda path: (os.path.basename(path), path))
+    # A report that was moved or renamed is still one run.
+    seen = {object_id(listed[path]) for path in present}
+    gone = {blobs[path]: path for path in paths if path not in present and blobs[path] not in seen}
+    stored = repo.read_objects(
+        blobs[path] for path in paths if gone.get(blobs.get(path, "")) == path
+    )
+    for path in paths:
+        if path in present:
+            yield path, read_bytes(repo.path(path))
+        elif gone.get(blobs[path]) == path:
+            yield path, next(stored)[1]
+
+
+def _committed(repo: Repository) -> dict[str, str]:
+    """The last blob of each report in HEAD or deleted on the way to it."""
+    if not (head := repo.resolve("HEAD")):
+        return {}
+    files = Snapshot.of_commit(repo, head).below(layout.HISTORY[:-1])
+    commits = repo.git("rev-list", "--full-history", head, "--", layout.HISTORY)
+    options = ("--stdin", "-r", "-m", "-z", "--no-commit-id", "--no-renames", "--diff-filter=D")
+    deletions = repo.git("diff-tree", *options, "--", layout.HISTORY, stdin=commits)
+    fields = os.fsdecode(deletions).split("\0")[:-1]
+    blobs: dict[str, str] = {}
+    for change, path in zip(fields[::2], fields[1::2], strict=True):
+        if change.startswith(":100"):
+            blobs.setdefault(path, change.split()[2])
+    return blobs | {path: object_id(entry) for path, entry in files.items()}
+
+
+def _stem(path: str) -> str:
+    return os.path.basename(path).removesuffix(".json")

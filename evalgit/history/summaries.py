@@ -1,0 +1,77 @@
+"""Where the public cases stood in a commit, recomputed from its tree and cached by tree id."""
+
+from collections.abc import Iterator
+from typing import Literal
+from zlib import crc32
+
+from msgspec import Struct
+
+from evalgit.cases.schema import full_dimension
+from evalgit.errors import EvalgitError
+from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.files import read_bytes
+from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
+
+Verdict = Literal["green", "blocked", "unreadable", "none"]
+
+
+class Summary(Struct, frozen=True):
+    verdict: Verdict
+    passed: int = 0
+    total: int = 0
+    states: dict[str, str] = {}
+    digests: dict[str, str] = {}  # Shortened: they only show where a case's inputs changed.
+    dimensions: dict[str, float] = {}
+    error: str | None = None
+
+
+class Summaries:
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo
+        self._last: Assessment | None = None
+        # The cache notices new code only in the packages that the hooks use.
+        self._version = crc32(read_bytes(__file__))
+
+    def of(self, tree: str) -> Summary:
+        key = f"{tree} {self._version}"
+
+        def derive(_: list[str]) -> Iterator[tuple[str, Summary]]:
+            yield key, _summarise(self.assess(tree))
+
+        try:
+            return self._repo.cache.lookup("commits", Summary, [key], derive)[key]
+        except EvalgitError as error:
+            # Never cached: a fetch may yet bring an object that is missing.
+            return Summary("unreadable", error=str(error))
+
+    def assess(self, tree: str) -> Assessment:
+        self._last = Assessment(Snapshot.of_commit(self._repo, tree), beside=self._last)
+        return self._last
+
+
+def percent(part: int, whole: int) -> float:
+    """To one decimal, and 100 only for all."""
+    return min(round(100 * part / whole, 1), 100.0 if part == whole else 99.9) if whole else 0.0
+
+
+def _summarise(assessment: Assessment) -> Summary:
+    if not assessment.suite.entries:
+        return Summary("none")
+    gating = [case for case in assessment.cases if case.gates]
+    groups: dict[str, list[Standing]] = {}
+    for case in gating:
+        if name := case.entry.case.dimension:
+            groups.setdefault(full_dimension(name), []).append(case)
+    return Summary(
+        "green" if assessment.green else "blocked",
+        _passed(gating),
+        len(gating),
+        {case.id: case.state for case in assessment.cases},
+        {case.id: case.binding.digest[:12] for case in assessment.cases},
+        {name: percent(_passed(group), len(group)) for name, group in groups.items()},
+    )
+
+
+def _passed(cases: list[Standing]) -> int:
+    return sum(case.state == "passed" for case in cases)
