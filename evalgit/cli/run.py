@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from evalgit import layout
-from evalgit.cli.options import json_option
+from evalgit.cli.options import format_option, json_option, junit_option
 from evalgit.cli.progress import ProgressBar
 from evalgit.cli.spending import confirm, describe, max_calls_option, yes_option
 from evalgit.errors import BLOCKED, FINE, INTERRUPTED
@@ -54,8 +54,12 @@ def _trigger(_: object, __: object, text: str) -> str:
 @click.option(
     "--trigger", default="manual", callback=_trigger, metavar="WORD", help="Names the report."
 )
+@junit_option
+@format_option
 @json_option
-def run(commit: bool, yes: bool, as_json: bool, **options: Any) -> int:
+def run(
+    commit: bool, yes: bool, junit: str | None, output_format: str, as_json: bool, **options: Any
+) -> int:
     """Run the cases that lack evidence, and write a report.
 
     It exits 0 when every gating case that you selected has passed.
@@ -85,6 +89,12 @@ def run(commit: bool, yes: bool, as_json: bool, **options: Any) -> int:
         _show(ran, findings, to_commit=not commit)
     if commit and not ran.interrupted:
         _commit(ran)
+    if junit is not None or output_format == "github":
+        from evalgit.evidence.ci_output import publish
+
+        cut = [("evalgit", "The run was interrupted.")] if ran.interrupted else []
+        github = output_format == "github"
+        publish(findings, junit=junit, github=github, extra=cut, selected=ran.selected)
     if as_json:  # Last, since a commit that fails prints its own JSON.
         say_json(_as_json(ran, findings))
     if ran.interrupted:
