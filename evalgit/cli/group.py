@@ -23,7 +23,10 @@ _SECTIONS = {
         "validate": "validate",
         "show": "show",
     },
-    "History and monitoring": {},
+    "History and monitoring": {
+        "log": "log",
+        "prune": "prune",
+    },
     "For tools": {
         "schema": "validate",
         "hook": "verdicts",

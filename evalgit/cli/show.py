@@ -5,33 +5,105 @@ import textwrap
 import click
 import msgspec
 
+from evalgit.cases.suite import load_suite
+from evalgit.cli.log import show_point
 from evalgit.cli.options import json_option
 from evalgit.errors import FINE, EvalgitError
 from evalgit.evidence.answers import Outcome
 from evalgit.evidence.assessment import Assessment
+from evalgit.evidence.display import headline, show_cases
+from evalgit.evidence.findings import Findings
+from evalgit.evidence.reports import Report, check_seal
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
+from evalgit.history.runs import find_run
+from evalgit.history.timeline import History
 from evalgit.history.trial import TrialDetail, latest_trial
-from evalgit.terminal import command, say, say_json, suggestion
+from evalgit.terminal import command, count, printable, say, say_json, some, suggestion
 
 _STYLES = {"passed": "green", "failed": "red"}
 
 
 @click.command()
-@click.argument("name", metavar="ID")
+@click.argument("name", metavar="ID|REV|RUN")
 @json_option
 def show(name: str, as_json: bool) -> int:
-    """Print a case's latest trial: the answer, the tool calls and each verdict."""
-    assessment = Assessment(Snapshot.of_worktree(Repository()), private=True)
-    entries = assessment.suite.entries
-    if name not in entries:
-        raise EvalgitError(f"no case has the id `{name}`.{suggestion(name, entries)}")
-    detail = latest_trial(assessment, name)
-    if as_json:
-        say_json(detail)
-    else:
-        _show_trial(detail)
+    """Print a case's latest trial, a commit's verdict, or a run's results.
+
+    A name is tried in that order. RUN is a report's path, its run id, or the end of that id.
+    """
+    repo = Repository()
+    try:
+        entries = load_suite(Snapshot.of_worktree(repo), private=True).entries
+    except EvalgitError:
+        # The history can be read whatever state the working tree is in.
+        if _show_history(repo, name, as_json):
+            return FINE
+        raise
+    if name in entries:
+        detail = latest_trial(Assessment(Snapshot.of_worktree(repo), private=True), name)
+        if as_json:
+            say_json(detail)
+        else:
+            _show_trial(detail)
+    elif not _show_history(repo, name, as_json):
+        raise EvalgitError(
+            f"no case has the id `{name}`, and it names no commit or run.{suggestion(name, entries)}"
+        )
     return FINE
+
+
+def _show_history(repo: Repository, name: str, as_json: bool) -> bool:
+    if commit := repo.resolve(name):
+        _show_commit(History(repo), commit, as_json)
+    elif run := find_run(repo, name):
+        _show_run(*run, as_json)
+    else:
+        return False
+    return True
+
+
+def _show_commit(history: History, name: str, as_json: bool) -> None:
+    [commit] = history.commits([name], 1)
+    point = history.point(commit)
+    if point.error:
+        raise EvalgitError(f"in {name[:8]}: {point.error}")
+    assessment = history.summaries.assess(commit.tree)
+    findings = Findings(assessment, branch=name[:12])
+    reports = sorted(map(printable, assessment.reports))
+    if as_json:
+        cases = findings.as_json()["cases"]
+        say_json({**msgspec.structs.asdict(point), "cases": cases, "reports": reports})
+        return
+    show_point(point, most=50)
+    say()
+    unproven = [case for case in assessment.cases if case.state != "passed"]
+    show_cases(unproven, findings.reasons)
+    for dimension, score in point.dimensions.items():
+        say(f"  {score:5g}% {dimension}")
+    if point.states:
+        say(headline(assessment), "green" if assessment.green else "red")
+    if reports:
+        say(f"Evidence: {some(reports)}", "dim")
+
+
+def _show_run(path: str, report: Report, as_json: bool) -> None:
+    check_seal(path, report)
+    if as_json:
+        say_json({"path": printable(path), **msgspec.structs.asdict(report)})
+        return
+    say(path, "bold")
+    agent = f" ({report.agent})" if report.agent else ""
+    say(f"Run at {report.triggered_at}, trigger: {report.triggered_by}{agent}", "dim")
+    if not report.evidence:
+        say("A monitoring run: it is not evidence, and never blocks.", "yellow")
+    for result in sorted(report.cases, key=lambda result: result.status == "passed"):
+        notes = "" if result.status == "passed" else f"  {result.evaluator}: {result.notes}"
+        say(f"  {result.status:9} {result.id}{notes}", _STYLES.get(result.status, "yellow"))
+    for overrule in report.overruled:
+        say(f"  overruled {overrule.id}  {overrule.reason}", "yellow")
+    passed = sum(result.status == "passed" for result in report.cases)
+    say(f"{passed:,} of {count(len(report.cases), 'trial')} passed")
 
 
 def _show_trial(detail: TrialDetail) -> None:

@@ -1,0 +1,37 @@
+"""`prune`."""
+
+import click
+import msgspec
+
+from evalgit import layout
+from evalgit.cli.options import json_option
+from evalgit.errors import FINE
+from evalgit.git.repository import Repository
+from evalgit.history.prune import plan_pruning, remove_reports
+from evalgit.terminal import count, say, say_json, some
+
+
+@click.command()
+@click.option("--dry-run", is_flag=True, help="List the reports, and remove nothing.")
+@json_option
+def prune(dry_run: bool, as_json: bool) -> int:
+    """Remove committed reports that no current case uses.
+
+    No case changes its state, and `log`, `show` and `report` still read them from git.
+    """
+    repo = Repository()
+    plan = plan_pruning(repo)
+    if not dry_run:
+        remove_reports(repo, plan.removed)
+    if as_json:
+        say_json({**msgspec.structs.asdict(plan), "dry_run": dry_run})
+        return FINE
+    for path in plan.removed if dry_run else ():
+        say(f"  {path}")
+    if plan.uncommitted:
+        say(f"Unused, but kept because git has no copy: {some(plan.uncommitted, 2)}", "yellow")
+    done = f"{'Would remove' if dry_run else 'Removed'} {count(len(plan.removed), 'report')}"
+    say(f"{done if plan.removed else 'Nothing to prune'}; {len(plan.kept):,} kept.")
+    if plan.removed and not dry_run:
+        say(f"Commit that: git commit -m 'Prune reports' -- :/{layout.HISTORY}", "bold")
+    return FINE
