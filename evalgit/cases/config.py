@@ -85,6 +85,18 @@ class Privacy(Record, frozen=True):
     allow: list[str] | None = None
 
 
+class Scoring(Record, frozen=True):
+    """The weight of each dimension in the health score; one that is left out has 1."""
+
+    weights: dict[str, Annotated[float, Meta(gt=0, le=1000)]] | None = None
+
+
+class Monitor(Record, frozen=True):
+    """`webhook_env` is the name of the variable that holds the URL for alerts."""
+
+    webhook_env: str = "EVALGIT_WEBHOOK_URL"
+
+
 class Config(Record, frozen=True):
     """What answers the cases, what judges the answers, and the settings."""
 
@@ -97,6 +109,8 @@ class Config(Record, frozen=True):
     gate: Gate = Gate()
     guard: Guard = Guard()
     privacy: Privacy = Privacy()
+    health: Scoring = Scoring()
+    monitor: Monitor = Monitor()
 
     def subject_of(self, case: Case) -> Responder | None:
         return (self.subjects or {}).get(case.subject) if case.subject else self.subject
@@ -135,6 +149,9 @@ def parse_config(path: str, data: bytes) -> Config:
             raise document.error((*role.split(".", 1), fault[0]), f"`{role}` {fault[1]}")
     if (config.min_pass or 1) > config.trials:
         raise document.error(("min_pass",), f"`min_pass` is above `trials` ({config.trials})")
+    if not config.monitor.webhook_env.isidentifier():
+        fault_text = "`webhook_env` takes the name of a variable, never the URL"
+        raise document.error(("monitor", "webhook_env"), fault_text)
     for number, text in enumerate(config.privacy.patterns or ()):
         from evalgit.cases.regexes import regex_fault
 
