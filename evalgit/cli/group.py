@@ -26,6 +26,8 @@ _SECTIONS = {
     "History and monitoring": {
         "log": "log",
         "prune": "prune",
+        "scheduled": "monitoring",
+        "canary": "monitoring",
     },
     "For tools": {
         "schema": "validate",

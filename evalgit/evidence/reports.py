@@ -1,5 +1,6 @@
 """The format of a report."""
 
+from datetime import date
 from hashlib import sha256
 from typing import Any
 
@@ -47,6 +48,29 @@ class RecordedInputs(Struct, frozen=True, omit_defaults=True):
     settings: dict[str, str] = {}
 
 
+class Alert(Struct, frozen=True):
+    condition: str  # gate, redline, score or errors
+    status: str  # firing or recovered
+    text: str
+    at: str
+
+    @property
+    def line(self) -> str:
+        return f"{'ALERT' if self.status == 'firing' else 'RECOVERED'}: {self.text}"
+
+
+class MonitorState(Struct, frozen=True, kw_only=True):
+    """All that one monitoring run hands to the next."""
+
+    number: int = 0  # The highest is the newest, whatever the clocks said.
+    full_run_on: date | None = None
+    stable_run_on: date | None = None
+    baseline: float | None = None  # The score that a drop is measured from.
+    failing: list[str] = []
+    firing: dict[str, str] = {}
+    undelivered: list[Alert] = []
+
+
 class Report(Struct, frozen=True, kw_only=True):
     """What readers use of a report. The summaries are for people; nothing trusts them."""
 
@@ -59,6 +83,7 @@ class Report(Struct, frozen=True, kw_only=True):
     shard: str | None = None
     evidence: bool = True
     seal: str | None = None
+    monitor: MonitorState | None = None
     overruled: list[Overrule] = []
     inputs: dict[str, msgspec.Raw] = {}
     cases: list[Result]

@@ -24,6 +24,9 @@ class Request(Struct, frozen=True, kw_only=True):
     dry: bool = False
     agent: str | None = None  # The agent that started the run.
     stamp: bool = True
+    evidence: bool = True  # If not, the run writes no report and keeps no answer.
+    private: bool = True
+    stable: bool = True
 
     @property
     def afresh(self) -> bool:
@@ -51,6 +54,8 @@ def new_id() -> str:
 
 def make_plan(assessment: Assessment, request: Request) -> Plan:
     selected = _select(assessment, request)
+    if not request.stable:
+        selected = [case for case in selected if case.entry.case.tier != "stable"]
     if request.free:
         selected = [case for case in selected if assessment.suite.config.is_free(case.entry.case)]
     if request.shard:

@@ -19,23 +19,32 @@ from evalgit.running.plan import Request
 def make_reports(
     cases: list[Standing], results: list[Result], overrules: list[Overrule], request: Request
 ) -> dict[str, Report]:
-    now, trigger = time.gmtime(), request.trigger
     reports = {}
     for folder, private in ((layout.HISTORY, False), (layout.PRIVATE_HISTORY, True)):
         ids = {case.id for case in cases if case.entry.private == private}
         if own := [result for result in results if result.id in ids]:
-            run_id = f"{time.strftime('%Y-%m-%d_%H%M%S', now)}_{trigger}_{os.urandom(4).hex()}"
-            reports[f"{folder}{run_id}.json"] = Report(
-                format=FORMAT,
-                run_id=run_id,
-                triggered_by=trigger,
-                triggered_at=time.strftime("%Y-%m-%dT%H:%M:%SZ", now),
-                agent=request.agent,
-                shard="/".join(map(str, request.shard)) if request.shard else None,
-                overruled=[overrule for overrule in overrules if overrule.id in ids],
-                cases=own,
-            )
+            overruled = [overrule for overrule in overrules if overrule.id in ids]
+            path, report = new_report(folder, request, own, overruled)
+            reports[path] = report
     return reports
+
+
+def new_report(
+    folder: str, request: Request, results: list[Result], overrules: Iterable[Overrule] = ()
+) -> tuple[str, Report]:
+    now = time.gmtime()
+    run_id = f"{time.strftime('%Y-%m-%d_%H%M%S', now)}_{request.trigger}_{os.urandom(4).hex()}"
+    return f"{folder}{run_id}.json", Report(
+        format=FORMAT,
+        run_id=run_id,
+        triggered_by=request.trigger,
+        triggered_at=time.strftime("%Y-%m-%dT%H:%M:%SZ", now),
+        agent=request.agent,
+        shard="/".join(map(str, request.shard)) if request.shard else None,
+        evidence=request.evidence,
+        overruled=list(overrules),
+        cases=results,
+    )
 
 
 def write_report(assessment: Assessment, path: str, report: Report) -> None:
@@ -55,6 +64,7 @@ def write_report(assessment: Assessment, path: str, report: Report) -> None:
         "seal": seal(report.evidence, report.overruled, report.cases),
         **({"agent": report.agent} if report.agent else {}),
         **({"shard": report.shard} if report.shard else {}),
+        **({"monitor": report.monitor} if report.monitor else {}),
         "models": {
             "subject": sorted({result.model for result in report.cases if result.model}),
             "judge": sorted({result.judge_model for result in report.cases if result.judge_model}),

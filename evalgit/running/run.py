@@ -14,7 +14,9 @@ from evalgit.cases.suite import has_private_cases, load_suite
 from evalgit.errors import EvalgitError
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.digests import Binder, differing_files
+from evalgit.evidence.ledger import Ledger
 from evalgit.evidence.reports import FORMAT, Report, Result
+from evalgit.evidence.verdict import State
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.running.plan import Plan, Request, make_plan
@@ -37,6 +39,14 @@ class Ran(Struct, kw_only=True):
     kept_sandboxes: list[tuple[str, str]] = []  # The case, and the folder.
 
     @property
+    def outcomes(self) -> dict[str, State]:
+        """What the trials say of each selected case, stamped or not. One not admitted has none."""
+        return {
+            case.id: "error" if case.problems else case.policy.state(case.tally)
+            for case in self.selected
+        }
+
+    @property
     def succeeded(self) -> bool:
         counted = [case for case in self.selected if case.gates or not case.entry.case.is_live]
         nothing_gates = not any(case.gates for case in self.after.cases) and not counted
@@ -48,14 +58,16 @@ class Run:
         """Stamp what is admitted, and plan. Nothing is asked until `execute`."""
         self._repo = repo
         self._request = request
-        if has_private_cases(repo) and not request.dry:
+        if has_private_cases(repo) and request.evidence and not request.dry:
             protect_private(repo)
         snapshot = Snapshot.of_worktree(repo)
-        suite = load_suite(snapshot, private=True)
+        suite = load_suite(snapshot, private=request.private)
         suite.require_cases()
         stamps = request.stamp and not request.dry
         self.stamped: list[Entry] = stamp_admitted(Admission(suite)) if stamps else []
-        self.before = self._assess() if self.stamped else Assessment(snapshot, private=True)
+        self.before = (
+            self._assess() if self.stamped else Assessment(snapshot, private=request.private)
+        )
         self.plan: Plan = make_plan(self.before, request)
         self.work: Work | None = None
         if self.plan.jobs:
@@ -118,6 +130,14 @@ class Run:
         fresh = [msgspec.structs.replace(case) for case in self.plan.selected]
         if request.afresh or any(not case.entry.case.is_live for case in fresh):
             before.weigh(fresh, own)
+        if not request.evidence:
+            return Ran(
+                after=before,
+                selected=fresh,
+                results=results,
+                discarded=discarded,
+                interrupted=not finished,
+            )
         # A failure is set aside only by a whole new batch, never by an error or an interruption.
         settled = {case.id for case in fresh if case.state in ("passed", "failed")}
         overrules = [overrule for overrule in self.plan.overrules if overrule.id in settled]
@@ -127,7 +147,7 @@ class Run:
         for path, report in reports.items():
             write_report(before, path, report)
         after = self._assess()
-        self._require_visible(after, list(reports))
+        require_visible(after.ledger, list(reports))
         now = {case.id: case for case in after.cases}
         return Ran(
             after=after,
@@ -144,14 +164,15 @@ class Run:
         )
 
     def _assess(self) -> Assessment:
-        return Assessment(Snapshot.of_worktree(self._repo), private=True)
+        return Assessment(Snapshot.of_worktree(self._repo), private=self._request.private)
 
-    def _require_visible(self, after: Assessment, reports: list[str]) -> None:
-        for path in reports:
-            if layout.is_report(path) and path not in after.ledger.paths:
-                match = self._repo.ask("check-ignore", "-v", "--", path) or ""
-                rule = match.partition("\t")[0]
-                raise EvalgitError(
-                    f"git ignores the new report {path}, so it cannot be committed. Remove the "
-                    f"rule {rule}, or add `!/EvalHistory/*.json` to {layout.IGNORE_FILE}"
-                )
+
+def require_visible(ledger: Ledger, reports: list[str]) -> None:
+    for path in reports:
+        if layout.is_report(path) and path not in ledger.paths:
+            match = ledger.snapshot.repo.ask("check-ignore", "-v", "--", path) or ""
+            rule = match.partition("\t")[0]
+            raise EvalgitError(
+                f"git ignores the new report {path}, so it cannot be committed. Remove the "
+                f"rule {rule}, or add `!/EvalHistory/*.json` to {layout.IGNORE_FILE}"
+            )

@@ -1,8 +1,9 @@
 """A plan made ready to run. `status` and `--dry-run` stop here."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
-from evalgit.evidence.answer_cache import AnswerCache
+from evalgit.evidence.answer_cache import AnswerCache, Kept
 from evalgit.evidence.assessment import Assessment
 from evalgit.running.plan import Plan, Request
 from evalgit.running.spending import estimate, judges_itself
@@ -10,12 +11,22 @@ from evalgit.running.tasks import make_tasks
 from evalgit.running.watch import InputWatch
 
 
+class _NoCache(AnswerCache):
+    """For answers that are no evidence, and must not become it in a later run."""
+
+    def add(self, kept: Kept, *, now: bool) -> None:
+        pass
+
+    def finish(self, discarded: Iterable[str]) -> None:
+        pass
+
+
 class Work:
     def __init__(self, assessment: Assessment, plan: Plan, request: Request) -> None:
         repo, config = assessment.snapshot.repo, assessment.suite.config
         self._cases = [job.case for job in plan.jobs]
         self._repo = repo
-        self.cache = AnswerCache(repo)
+        self.cache = AnswerCache(repo) if request.evidence else _NoCache(repo)
         self.tasks = make_tasks(
             assessment, plan.jobs, request, self.cache, lambda case: self.watch.seal(case)
         )

@@ -1,0 +1,113 @@
+"""`scheduled` and `canary`."""
+
+from collections import Counter
+
+import click
+
+from evalgit.cli.options import json_option
+from evalgit.cli.progress import ProgressBar
+from evalgit.cli.spending import confirm, max_calls_option, yes_option
+from evalgit.errors import BLOCKED, CANNOT_VERIFY, FINE, INTERRUPTED, EvalgitError
+from evalgit.evidence.verdict import State
+from evalgit.git.repository import Repository
+from evalgit.history.monitoring.canary import CANARY, describe_cases
+from evalgit.history.monitoring.scheduled import Monitored, Monitoring
+from evalgit.hooks.reserved import current_agent
+from evalgit.running.run import Ran, Run
+from evalgit.terminal import command, count, say, say_json, warn
+
+
+@click.command()
+@click.option("--force", is_flag=True, help="Run every case now, due or not.")
+@max_calls_option
+@yes_option
+@json_option
+def scheduled(force: bool, max_calls: int | None, yes: bool, as_json: bool) -> int:
+    """Run every case afresh when due, and alert on drift.
+
+    Safe to call weekly: it runs every 14 days, and stable cases every 28. Commit its report, which
+    holds the alert state and is no evidence for the gate. An alert still exits 0; one that the
+    webhook did not take exits 2.
+    """
+
+    def execute(run: Run) -> Ran:
+        if run.work:
+            confirm(run.work.spending, yes, max_calls)
+        return _execute(run)
+
+    done = Monitoring(Repository()).call(execute, force, max_calls, current_agent())
+    # Work for every weekly call, whether or not a run was due, goes here.
+    if as_json:
+        say_json(done)
+    else:
+        _show(done)
+    if done.undelivered:
+        cause = done.webhook_error or "No webhook is set."
+        warn(f"{cause} Kept for the next call: {count(len(done.undelivered), 'alert')}.")
+    if done.interrupted:
+        return INTERRUPTED
+    return CANNOT_VERIFY if done.webhook_error else FINE
+
+
+@click.command()
+@click.option("--strict", is_flag=True, help="Exit 1 unless every case passes.")
+@json_option
+def canary(strict: bool, as_json: bool) -> int:
+    """After a deploy, run the model-free cases and record nothing.
+
+    It warns and exits 0, whatever it finds, unless you pass --strict.
+    """
+    try:
+        ran = _execute(Run(Repository(), CANARY))
+        if not ran.selected:
+            raise EvalgitError(
+                "no active case is known to need no model. If your subject calls none, give it "
+                "`free: true`"
+            )
+    except EvalgitError as error:
+        if strict:
+            raise
+        warn(f"The canary checked nothing: {error}")
+        if as_json:
+            say_json({"passed": False, "cases": [], "error": str(error)})
+        return FINE
+    cases = describe_cases(ran)
+    unwell = [case for case in cases if case.state != "passed"]
+    if as_json:
+        say_json({"passed": not unwell, "cases": cases})
+    else:
+        say(f"Canary: {_counts(ran.outcomes)}. Nothing was recorded.", "" if unwell else "green")
+        for case in unwell:
+            warn(f"warning: {case.id} {case.state}: {case.reason}")
+    if ran.interrupted:
+        return INTERRUPTED
+    return BLOCKED if strict and unwell else FINE
+
+
+def _execute(run: Run) -> Ran:
+    with ProgressBar() as progress:
+        return run.execute(progress)
+
+
+def _counts(states: dict[str, State]) -> str:
+    tally = Counter("unfinished" if state == "stale" else state for state in states.values())
+    return ", ".join(f"{number:,} {state}" for state, number in tally.most_common())
+
+
+def _show(done: Monitored) -> None:
+    if not done.ran:
+        say(f"Not due until {done.next_due}. To run now: {command('scheduled', '--force')}")
+    elif done.complete:
+        say(f"Ran afresh: {_counts(done.cases)}. Health {done.score}. Next due {done.next_due}.")
+    else:
+        say(
+            f"Ran afresh: {_counts(done.cases)}. That is no full run, so the schedule is as it was."
+        )
+    for alert in done.alerts:
+        say(alert.line, "red" if alert.status == "firing" else "green")
+    new = {alert.condition for alert in done.alerts}
+    for condition, text in done.firing.items():
+        if condition not in new:
+            say(f"Still open: {text}", "yellow")
+    if done.report:
+        say(f"Wrote {done.report}; commit it, since it holds the schedule and the alert state.")
