@@ -24,7 +24,7 @@ _STYLES = {"green": "green", "passed": "green", "blocked": "red", "failed": "red
     "limit",
     type=click.IntRange(0, 10**9),
     metavar="N",
-    help=f"Read N commits; 0 reads all. [default: {_COMMITS}, or {_COMMITS_FOR_A_CASE} with --case]",
+    help=f"Commits to read; 0 is all. [default: {_COMMITS}; {_COMMITS_FOR_A_CASE} with --case]",
 )
 @click.option("--case", "case_id", metavar="ID", help="Follow one case, and find where it broke.")
 @json_option

@@ -48,7 +48,7 @@ def show(name: str, as_json: bool) -> int:
             _show_trial(detail)
     elif not _show_history(repo, name, as_json):
         raise EvalgitError(
-            f"no case has the id `{name}`, and it names no commit or run.{suggestion(name, entries)}"
+            f"no case has the id `{name}`, and no commit or run does.{suggestion(name, entries)}"
         )
     return FINE
 

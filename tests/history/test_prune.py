@@ -1,0 +1,103 @@
+import json
+
+import pytest
+
+from evalgit.git.repository import Repository
+from evalgit.history.runs import all_reports
+
+
+@pytest.fixture
+def shop(machine):
+    return machine.project().with_shop()
+
+
+def record(project, number, *arguments, code=0):
+    """Run on new inputs. Reports are numbered, as several runs fall within one second."""
+    project.append("rules.md", f"Note {number}\n")
+    return rerun(project, number, *arguments, code=code)
+
+
+def rerun(project, number, *arguments, code=0):
+    project.evalgit("run", *arguments, code=code)
+    report = project.reports()[-1]
+    report = report.rename(report.with_name(f"2020-01-0{number}_000000_manual_run{number}.json"))
+    project.commit()
+    return report
+
+
+def test_pruned_reports_stay_readable(shop):
+    reports = [record(shop, number) for number in range(3)]
+    before = shop.evalgit("log", "--json").json["commits"]
+    assert "Would remove 2 reports" in shop.evalgit("prune", "--dry-run").out
+    assert shop.reports() == reports
+    suggested = shop.evalgit("prune").out.partition("Commit that: ")[2]
+    assert shop.reports() == reports[2:]
+    assert "2 of 2 trials" in shop.evalgit("show", "run0").out
+    shop.run("sh", "-c", suggested)
+    clone = shop.clone("clone")
+    after = clone.evalgit("log", "--json").json["commits"]
+    assert (after[0]["verdict"], after[0]["flipped"], after[1:]) == ("green", {}, before)
+    assert "2 of 2 trials" in clone.evalgit("show", "run0").out
+    found = [path for path, _ in all_reports(Repository(str(clone.root)))]
+    assert found == [f"Eval/EvalHistory/{report.name}" for report in reports]
+
+
+def test_what_any_view_uses_stays(shop):
+    reports, rules = [], []
+    for number in range(5):
+        reports.append(record(shop, number))
+        rules.append(shop.read("rules.md"))
+    shop.write("rules.md", rules[1])
+    shop.git("add", "rules.md")
+    shop.write("rules.md", rules[2])
+    reports[3].write_text(reports[3].read_text() + "\n")
+    assert shop.evalgit("prune", "--json").json["removed"] == [
+        f"Eval/EvalHistory/{reports[0].name}"
+    ]
+    assert set(shop.reports()) == set(reports[1:])
+
+
+def test_a_stale_case_stays_stale_and_monitoring_keeps_its_state(shop):
+    first = record(shop, 0)
+    record(shop, 1, "refund", code=None)
+    fields = {**json.loads(first.read_text()), "evidence": False, "seal": None}
+    for number in range(3):
+        shop.write(f"Eval/EvalHistory/2021-01-0{number}_scheduled.json", json.dumps(fields))
+    shop.commit()
+    removed = shop.evalgit("prune", "--json").json["removed"]
+    assert removed == ["Eval/EvalHistory/2021-01-00_scheduled.json"]
+    assert shop.states() == {"refund": "passed", "shipping": "stale"}
+
+
+def test_a_revert_after_pruning_still_finds_the_failure(shop):
+    shop.replace("bot.py", "prompt = ", 'os.getenv("FLAKE") and sys.exit(print("No"))\nprompt = ')
+    shop.evalgit("run", "refund", env={"FLAKE": "1"}, code=1)
+    shop.reports()[0].rename(shop.root / "Eval/EvalHistory/2019.json")
+    rerun(shop, 1, "--all", code=1)
+    rules = shop.read("rules.md")
+    record(shop, 2, "refund", code=None)
+    shop.evalgit("prune")
+    shop.write("rules.md", rules)
+    assert shop.states()["refund"] == "failed"
+
+
+def test_pruning_is_no_weakening(shop):
+    record(shop, 0)
+    base = shop.head()
+    record(shop, 1)
+    assert shop.evalgit("prune", "--json").json["removed"]
+    shop.commit()
+    assert shop.evalgit("diff", base, "HEAD", "--json").json["weakened"] == []
+
+
+def test_an_overrule_stays(shop):
+    shop.replace("rules.md", "30 days", "14 days")
+    record(shop, 0, code=1)
+    shop.evalgit("run", "refund", "--overrule", "a flake", code=None)
+    shop.commit()
+    [overrule] = [path for path in shop.reports() if "a flake" in path.read_text()]
+    overrule = overrule.rename(overrule.with_name("2019.json"))
+    shop.replace("rules.md", "14 days", "30 days")
+    record(shop, 1)
+    shop.evalgit("prune")
+    assert overrule.exists()
