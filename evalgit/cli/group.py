@@ -24,6 +24,7 @@ _SECTIONS = {
         "show": "show",
     },
     "History and monitoring": {
+        "diff": "diff",
         "log": "log",
         "prune": "prune",
         "scheduled": "monitoring",

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from evalgit.cli.options import json_option
+from evalgit.cli.options import format_option, json_option, junit_option
 from evalgit.errors import FINE
 from evalgit.evidence.answers import Outcome
 from evalgit.evidence.assessment import Assessment
@@ -75,20 +75,41 @@ def _spending(assessment: Assessment) -> "Spending | None":
 @click.argument("revision", required=False)
 @click.option("--staged", is_flag=True, help="Judge the index instead of a commit.")
 @click.option("--private", is_flag=True, help="Add your private cases, as a push of HEAD does.")
+@click.option("--base", metavar="REV", help="Also block on what was weakened since REV.")
+@junit_option
+@format_option
 @json_option
-def gate(revision: str | None, staged: bool, private: bool, as_json: bool) -> int:
+def gate(
+    revision: str | None,
+    *,
+    staged: bool,
+    private: bool,
+    base: str | None,
+    junit: str | None,
+    output_format: str,
+    as_json: bool,
+) -> int:
     """Give the verdict on a commit (default HEAD), offline.
 
     \b
     Examples:
       evalgit gate
       evalgit gate origin/main --json
+      evalgit gate --base origin/main --format github
     """
     from evalgit.hooks.gate import gate as judge
 
     if staged and revision:
         raise click.UsageError("give a revision or --staged, not both")
-    return judge(revision or "HEAD", staged=staged, private=private, as_json=as_json)
+    return judge(
+        revision or "HEAD",
+        staged=staged,
+        private=private,
+        as_json=as_json,
+        base=base,
+        junit=junit,
+        github=output_format == "github",
+    )
 
 
 @click.command(context_settings={"ignore_unknown_options": True})

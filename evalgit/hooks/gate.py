@@ -1,16 +1,28 @@
 """`gate`: the verdict on a commit, or on the index."""
 
+import sys
+from typing import Any
+
 from evalgit.errors import BLOCKED, FINE
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.display import show_findings
 from evalgit.evidence.findings import Findings
+from evalgit.evidence.weakening import recording_command, show_block, show_weakened
+from evalgit.evidence.weakening_review import Review, review_branch
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.terminal import say_json
+from evalgit.terminal import printable, say, say_json
 
 
 def gate(
-    revision: str = "HEAD", *, staged: bool = False, private: bool = False, as_json: bool = False
+    revision: str = "HEAD",
+    *,
+    staged: bool = False,
+    private: bool = False,
+    as_json: bool = False,
+    base: str | None = None,
+    junit: str | None = None,
+    github: bool = False,
 ) -> int:
     repo = Repository()
     if staged:
@@ -22,8 +34,36 @@ def gate(
     assessment = Assessment(snapshot, private=private)
     assessment.suite.require_cases()
     findings = Findings(assessment, branch=elsewhere)
+    review = Review("") if base is None else review_branch(assessment, base)
+    if junit is not None or github:
+        from evalgit.evidence.ci_output import publish
+
+        extra = [(each.id, f"{each.message}; no reason on record") for each in review.blocking]
+        publish(findings, junit=junit, github=github, extra=extra)
     if as_json:
-        say_json(findings.as_json())
+        say_json(_as_json(findings, review))
     else:
+        _show(findings, review, label, elsewhere)
+    return FINE if assessment.green and not review.blocking else BLOCKED
+
+
+def _as_json(findings: Findings, review: Review) -> dict[str, Any]:
+    fields = findings.as_json()
+    if review.base:
+        fields["base"] = review.base
+        fields["weakened"] = [each.as_json() for each in review.weakened]
+        fields["notes"] = list(map(printable, review.notes))
+    if review.blocking:
+        step = f"Undo the weakening, or give the reason: {recording_command(review.weakened)}"
+        fields |= {"verdict": "blocked", "next": fields["next"] or printable(step)}
+    return fields
+
+
+def _show(findings: Findings, review: Review, label: str, elsewhere: str | None) -> None:
+    for note in review.notes:
+        say(note, "yellow")
+    show_weakened(review.weakened)
+    if review.blocking:
+        show_block(review.weakened, label, elsewhere, sys.stdout)
+    if not (review.blocking and findings.assessment.green):
         show_findings(findings, label)
-    return FINE if assessment.green else BLOCKED

@@ -1,5 +1,6 @@
 """The gate on the tree of every pushed ref."""
 
+import os
 import shlex
 import sys
 
@@ -9,9 +10,11 @@ from evalgit.errors import BLOCKED, CANNOT_VERIFY, FINE, EvalgitError
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.display import headline, show_findings
 from evalgit.evidence.findings import Findings
+from evalgit.evidence.weakening import show_block, show_weakened
 from evalgit.git.patterns import pattern
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
+from evalgit.hooks.push_base import review_push
 from evalgit.hooks.pushes import Push, read_pushes
 from evalgit.terminal import warn
 
@@ -23,10 +26,11 @@ def main(arguments: list[str]) -> int:
     if not pushes:
         warn("evalgit: no refs are being pushed, so nothing was checked.", "dim")
         return FINE
-    return check_pushes(Repository(), pushes)
+    remote = arguments[0] if arguments else os.environ.get("PRE_COMMIT_REMOTE_NAME")
+    return check_pushes(Repository(), pushes, remote or "origin")
 
 
-def check_pushes(repo: Repository, pushes: list[Push]) -> int:
+def check_pushes(repo: Repository, pushes: list[Push], remote: str = "origin") -> int:
     head = repo.resolve("HEAD")
     codes = [FINE]
     for push in pushes:
@@ -35,13 +39,13 @@ def check_pushes(repo: Repository, pushes: list[Push]) -> int:
             continue
         commit = head if push.local_id == head else repo.resolve(push.local_id)
         if commit:
-            codes.append(_check(Snapshot.of_commit(repo, commit), push, commit == head))
+            codes.append(_check(Snapshot.of_commit(repo, commit), push, remote, commit == head))
         elif not repo.resolve(push.local_id, "object"):
             raise EvalgitError(f"cannot verify: {push.local_id} is not in this repository")
     return max(codes)
 
 
-def _check(snapshot: Snapshot, push: Push, is_head: bool) -> int:
+def _check(snapshot: Snapshot, push: Push, remote: str, is_head: bool) -> int:
     name = push.local_ref.removeprefix("refs/heads/").removeprefix("refs/tags/")
     label = f"{name} at {snapshot.commit[:8]}"
     files = snapshot.below(layout.EVAL)
@@ -52,7 +56,7 @@ def _check(snapshot: Snapshot, push: Push, is_head: bool) -> int:
     if not any(map(layout.is_own, files)) and layout.EVAL not in files:
         return _without_evals(snapshot, push, label)
     try:
-        code = _verdict(snapshot, label, None if is_head else name)
+        code = _verdict(snapshot, push, remote, label, None if is_head else name)
     except EvalgitError as error:
         warn(f"evalgit: {label}: {error}", "red")
         code = CANNOT_VERIFY
@@ -92,15 +96,24 @@ def _show_leak(snapshot: Snapshot, label: str, first: str | None, is_head: bool)
     warn(f"To go on: {' && '.join(steps)}", "bold")
 
 
-def _verdict(snapshot: Snapshot, label: str, elsewhere: str | None) -> int:
+def _verdict(snapshot: Snapshot, push: Push, remote: str, label: str, elsewhere: str | None) -> int:
     assessment = Assessment(snapshot, private=elsewhere is None)
     assessment.suite.require_cases()
-    if assessment.green:
-        warn(f"evalgit: {headline(assessment)} ({label})", "green")
-        return FINE
-    warn(f"evalgit: {label} lacks fresh, passing evidence.\n", "red")
-    show_findings(Findings(assessment, branch=elsewhere), label, sys.stderr)
-    return BLOCKED
+    review = review_push(assessment, push, remote)
+    for note in review.notes:
+        warn(f"evalgit: {note}")
+    if review.weakened:
+        warn(f"evalgit: {label} weakens the evals of {review.base[:8]}.\n")
+        show_weakened(review.weakened, sys.stderr)
+    if review.blocking:
+        show_block(review.weakened, label, elsewhere, sys.stderr)
+    if not assessment.green:
+        warn(f"evalgit: {label} lacks fresh, passing evidence.\n", "red")
+        show_findings(Findings(assessment, branch=elsewhere), label, sys.stderr)
+    if review.blocking or not assessment.green:
+        return BLOCKED
+    warn(f"evalgit: {headline(assessment)} ({label})", "green")
+    return FINE
 
 
 def _without_evals(snapshot: Snapshot, push: Push, label: str) -> int:

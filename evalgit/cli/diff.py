@@ -1,0 +1,47 @@
+"""`diff`."""
+
+import click
+
+from evalgit.cli.options import json_option
+from evalgit.errors import FINE
+from evalgit.git.repository import Repository
+from evalgit.history.diff import make_diff
+from evalgit.history.diff_display import as_markdown, show_diff
+from evalgit.terminal import say, say_json
+
+
+@click.command()
+@click.argument("base")
+@click.argument("revision", required=False)
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["text", "markdown", "json"]),
+    help="Markdown is for a pull request.",
+)
+@click.option("--markdown", is_flag=True, help="Short for --format markdown.")
+@json_option
+def diff(base: str, revision: str | None, style: str | None, markdown: bool, as_json: bool) -> int:
+    """Show what was weakened, broken, fixed and added since BASE.
+
+    It compares REVISION (default HEAD) with its merge base with BASE, offline, and exits 0
+    whatever it finds. `gate --base` is the one that blocks.
+
+    \b
+    Examples:
+      evalgit diff main
+      evalgit diff origin/main my-branch --markdown
+    """
+    styles = set(filter(None, (style, "markdown" * markdown, "json" * as_json)))
+    if len(styles) > 1:
+        raise click.UsageError(f"choose one format, not {' and '.join(sorted(styles))}")
+    if ".." in base and revision is None:
+        base, _, revision = base.replace("...", "..").partition("..")
+    found = make_diff(Repository(), base or "HEAD", revision or "HEAD")
+    if "json" in styles:
+        say_json(found.as_json())
+    elif "markdown" in styles:
+        say(as_markdown(found))
+    else:
+        show_diff(found)
+    return FINE

@@ -1,0 +1,102 @@
+"""What a branch did to the evals."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from evalgit.cases.entries import Entry
+from evalgit.errors import EvalgitError
+from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.evidence.display import headline
+from evalgit.evidence.reasons import explain
+from evalgit.evidence.weakening_cases import successors
+from evalgit.evidence.weakening_review import Review, readable_suite, review_branch
+from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
+from evalgit.terminal import excerpt, printable
+
+
+class Change(Struct, frozen=True):
+    id: str
+    before: str | None  # The state at the base, if it had one.
+    after: str
+    evidence: str  # Why it does not pass; for a fix, why it failed.
+    report: str | None
+    where: str
+    redline: bool
+
+
+class Diff(Struct):
+    review: Review
+    commit: str
+    green: bool
+    headline: str
+    regressed: list[Change] = []
+    fixed: list[Change] = []
+    added: list[Change] = []
+    unproven: list[Change] = []
+
+    def as_json(self) -> dict[str, Any]:
+        lists = ("regressed", "fixed", "added", "unproven")
+        return {
+            "base": self.review.base,
+            "commit": self.commit,
+            "verdict": "green" if self.green and not self.review.blocking else "blocked",
+            "weakened": [each.as_json() for each in self.review.weakened],
+            **{name: msgspec.to_builtins(getattr(self, name)) for name in lists},
+            "notes": list(map(printable, self.review.notes)),
+        }
+
+
+def make_diff(repo: Repository, base: str, revision: str) -> Diff:
+    now = Assessment(Snapshot.of_commit(repo, repo.require(revision)))
+    review = review_branch(now, base)
+    old_suite, _ = readable_suite(repo, review.base)
+    if not old_suite.entries:
+        now.suite.require_cases()
+    old_ids = {entry.case.id: name for name, entry in successors(old_suite, now.suite).items()}
+    earlier, why_before = _standings(old_suite.snapshot, review)
+    current, why_now = {case.id: case for case in now.cases}, explain(now, now.cases)
+    diff = Diff(review, now.snapshot.commit, now.green, headline(now))
+    for name, entry in now.suite.entries.items():
+        case, was = current.get(name), earlier.get(old_ids.get(name, ""))
+        change = _change(entry, was, case, why_now.get(name, ""))
+        if name not in old_ids:
+            diff.added.append(change)
+        elif case is None or change.before == change.after:
+            continue
+        elif case.state == "failed":
+            diff.regressed.append(change)
+        elif was and was.state == "failed" and case.state == "passed":
+            diff.fixed.append(_change(entry, was, case, why_before.get(was.id, "")))
+        elif case.state != "passed":
+            diff.unproven.append(change)
+    diff.regressed.sort(key=lambda change: not change.redline)
+    return diff
+
+
+def _standings(base: Snapshot, review: Review) -> tuple[dict[str, Standing], dict[str, str]]:
+    try:
+        then = Assessment(base)
+    except EvalgitError as error:
+        review.notes.append(f"The base has no results to compare: {excerpt(str(error), 200)}")
+        return {}, {}
+    failed = [case for case in then.cases if case.state == "failed"]
+    return {case.id: case for case in then.cases}, explain(then, failed)
+
+
+def _change(entry: Entry, was: Standing | None, now: Standing | None, evidence: str) -> Change:
+    reports = []
+    if now:
+        telling = now.tally.with_status(now.state)
+        reports = [now.tally.reports[result.trial] for result in telling]
+    return Change(
+        entry.case.id,
+        was.state if was else None,
+        now.state if now else str(entry.case.tier),
+        printable(evidence),
+        printable(max(reports)) if reports else None,
+        printable(entry.where),
+        bool(entry.case.redline),
+    )
