@@ -26,6 +26,7 @@ _SECTIONS = {
     "History and monitoring": {
         "diff": "diff",
         "log": "log",
+        "report": "report",
         "prune": "prune",
         "scheduled": "monitoring",
         "canary": "monitoring",

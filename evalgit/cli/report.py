@@ -1,0 +1,59 @@
+"""`report`."""
+
+import os
+import time
+from pathlib import Path
+
+import click
+
+from evalgit.cli.options import json_option
+from evalgit.errors import FINE
+from evalgit.evidence.assessment import Assessment
+from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
+from evalgit.terminal import say, say_json, warn
+
+
+@click.command()
+@click.option("--out", type=click.Path(dir_okay=False), help="Default: Eval/private/report.html.")
+@click.option("--private", is_flag=True, help="Include your private cases.")
+@click.option("--open", "in_browser", is_flag=True, help="Open the page in a browser.")
+@json_option
+def report(out: str | None, private: bool, in_browser: bool, as_json: bool) -> int:
+    """Write the dashboard: one HTML file that works offline.
+
+    It shows the working tree and its history, runs nothing, and exits 0 even when blocked.
+    """
+    from evalgit.history.dashboard.destination import default_path, save
+
+    repo = Repository()
+    assessment = Assessment(Snapshot.of_worktree(repo), private=private)
+    assessment.suite.require_cases()
+    path = os.path.abspath(out) if out else default_path(repo, private=private)
+    if save(repo, path, _page(assessment, private), private=private):
+        warn(f"git does not ignore {path}. A case whose inputs take it in will go stale.")
+    if as_json:
+        say_json({"path": path, "private": private})
+    else:
+        say(f"Wrote {path}")
+    if in_browser:
+        import webbrowser
+
+        if not webbrowser.open(Path(path).as_uri()):
+            warn("No browser could be started; open the file yourself.")
+    return FINE
+
+
+def _page(assessment: Assessment, private: bool) -> bytes:
+    from evalgit.history.dashboard.page import render
+    from evalgit.history.dashboard.tabs import GUIDE, standard_tabs
+
+    repo = assessment.snapshot.repo
+    head = repo.resolve("HEAD")
+    now = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())
+    return render(
+        [*standard_tabs(assessment), GUIDE],
+        project=os.path.basename(repo.main_root),
+        subtitle=f"Working tree{f' on {head[:8]}' if head else ''} · {now}",
+        private=private,
+    )

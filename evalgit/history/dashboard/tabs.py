@@ -1,0 +1,149 @@
+"""What the built-in tabs show. All but the list of cases is bounded, and the page says how."""
+
+import heapq
+from collections import Counter, deque
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import msgspec
+
+from evalgit.cases.breakdown import breakdowns, labels
+from evalgit.cases.schema import Case
+from evalgit.evidence.assessment import Assessment
+from evalgit.evidence.display import headline
+from evalgit.evidence.reasons import explain
+from evalgit.evidence.reports import Report
+from evalgit.git.repository import Repository
+from evalgit.history.dashboard.page import Tab
+from evalgit.history.metrics import flake_rates, health, velocity
+from evalgit.history.runs import all_reports
+from evalgit.history.timeline import Point, timeline
+
+MOST_COMMITS = 30
+MOST_GRID_ROWS = 50
+MOST_RUNS = 100
+MOST_TRIALS = 25
+MOST_BLOCKING = 8
+RECENT_RUNS = 5
+
+GUIDE = Tab("Guide", "guide.html", {})
+
+_SHOWN_APART = {"id", "title", "source", "promoted_from", "validated_by_4gate"}
+_WORST_FIRST = {"failed": 0, "error": 1, "unstamped": 2, "stale": 3, "never_run": 4, "passed": 5}
+
+
+def standard_tabs(assessment: Assessment) -> list[Tab]:
+    repo = assessment.snapshot.repo
+    reports = deque(all_reports(repo), maxlen=MOST_RUNS)
+    runs = [_run(path, report) for path, report in reversed(reports)]
+    reasons = explain(assessment, assessment.cases)
+    flakes = flake_rates(report for _, report in reports)
+    limits = {"most_runs": MOST_RUNS, "most_trials": MOST_TRIALS}
+    return [
+        _overview(assessment, reasons, runs[:RECENT_RUNS]),
+        _golden_set(assessment, reasons, flakes),
+        _trends(repo),
+        Tab("Reports", "reports.html", {"runs": runs, **limits}),
+    ]
+
+
+def _overview(
+    assessment: Assessment, reasons: Mapping[str, str], runs: list[dict[str, Any]]
+) -> Tab:
+    context = {
+        "green": assessment.green,
+        "headline": headline(assessment),
+        "health": health(assessment),
+        "velocity": velocity(assessment.snapshot.repo, assessment),
+        "blocking": sorted(
+            assessment.blocking,
+            key=lambda case: (_WORST_FIRST[case.state], not case.entry.case.redline),
+        ),
+        "most_blocking": MOST_BLOCKING,
+        "reasons": reasons,
+        "runs": runs,
+    }
+    return Tab("Overview", "overview.html", context)
+
+
+def _golden_set(
+    assessment: Assessment, reasons: Mapping[str, str], flakes: Mapping[str, float]
+) -> Tab:
+    entries = assessment.suite.entries
+    standing = {case.id: case.state for case in assessment.cases}
+    states = {name: standing.get(name) or str(entry.case.tier) for name, entry in entries.items()}
+    rows = [
+        {
+            "entry": entries[name],
+            "state": states[name],
+            "labels": labels(entries[name].case),
+            "reason": reasons.get(name),
+            "flake_rate": flakes.get(name),
+            "definition": _definition(entries[name].case),
+        }
+        for name in sorted(entries, key=lambda name: _WORST_FIRST.get(states[name], 9))
+    ]
+    counts = breakdowns(entry.case for entry in entries.values())
+    filters = {"state": Counter(states.values()), **counts}
+    context = {"rows": rows, "breakdowns": counts, "filters": filters}
+    return Tab("Golden Set", "golden_set.html", context)
+
+
+def _definition(case: Case) -> dict[str, str]:
+    fields = msgspec.to_builtins(case)
+    return {name: _text(value) for name, value in fields.items() if name not in _SHOWN_APART}
+
+
+def _text(value: object) -> str:
+    if isinstance(value, dict):
+        return "\n".join(f"{name}: {_text(item)}" for name, item in value.items())
+    if isinstance(value, list):
+        return "\n".join(map(_text, value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _trends(repo: Repository) -> Tab:
+    recent = timeline(repo, ["HEAD"], MOST_COMMITS) if repo.resolve("HEAD") else []
+    points = recent[::-1]
+    while points and points[0].verdict == "none":
+        del points[0]
+    names = dict.fromkeys(name for point in recent for name in point.states)
+    dimensions = sorted({name for point in points for name in point.dimensions})
+    context = {
+        "points": points,
+        "overall": _series(points, (point.score if point.total else None for point in points)),
+        "dimensions": {
+            name: _series(points, (point.dimensions.get(name) for point in points))
+            for name in dimensions
+        },
+        "grid": heapq.nlargest(MOST_GRID_ROWS, names, key=lambda name: _trouble(name, points)),
+        "case_count": len(names),
+        "most_commits": MOST_COMMITS,
+    }
+    return Tab("Trends", "trends.html", context)
+
+
+def _series(points: list[Point], values: Iterable[float | None]) -> list[tuple[str, float | None]]:
+    captions = (f"{point.commit[:8]} {point.subject}" for point in points)
+    return list(zip(captions, values, strict=True))
+
+
+def _trouble(name: str, points: list[Point]) -> tuple[int, int]:
+    states = [point.states[name] for point in points if name in point.states]
+    return states.count("failed"), len(states) - states.count("passed")
+
+
+def _run(path: str, report: Report) -> dict[str, Any]:
+    trials = heapq.nsmallest(MOST_TRIALS, report.cases, key=lambda each: _WORST_FIRST[each.status])
+    counts = Counter(each.status for each in report.cases)
+    return {
+        "path": path,
+        "at": report.triggered_at,
+        "trigger": report.triggered_by,
+        "evidence": report.evidence,
+        "overruled": report.overruled,
+        "counts": dict(sorted(counts.items(), reverse=True)),
+        "models": sorted({each.model for each in report.cases if each.model}),
+        "trials": trials,
+        "left_out": len(report.cases) - len(trials),
+    }
