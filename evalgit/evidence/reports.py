@@ -67,6 +67,7 @@ class MonitorState(Struct, frozen=True, kw_only=True):
     stable_run_on: date | None = None
     baseline: float | None = None  # The score that a drop is measured from.
     failing: list[str] = []
+    stable_passing: dict[str, bool] = {}  # For the runs that stable cases sit out.
     firing: dict[str, str] = {}
     undelivered: list[Alert] = []
 

@@ -64,6 +64,11 @@ def review(old: MonitorState, assessment: Assessment, ran: Ran, at: str) -> Revi
         old,
         baseline=baseline,
         failing=[case.id for case in failing],
+        stable_passing={
+            case.id: case.state == "passed"
+            for case in assessment.cases
+            if case.entry.case.tier == "stable"
+        },
         firing={name: text for name, text in (old.firing | found).items() if text},
     )
     return Review(state, alerts, complete)
@@ -73,7 +78,12 @@ def _lay_over(assessment: Assessment, fresh: dict[str, State], old: MonitorState
     """A stable case that sat this run out is as the last run left it, and else as on record."""
     failing = set(old.failing)
     for case in assessment.cases:
-        case.state = fresh.get(case.id, "failed" if case.id in failing else case.state)
+        if case.id in fresh:
+            case.state = fresh[case.id]
+        elif case.id in failing:
+            case.state = "failed"
+        elif case.id in old.stable_passing:
+            case.state = "passed" if old.stable_passing[case.id] else "error"
 
 
 def _gate(failing: list[str], blocked: list[str]) -> str:
