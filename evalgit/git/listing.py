@@ -36,6 +36,20 @@ def list_tree(
     return files
 
 
+def list_changed(repo: Repository, files: Files, before: str, after: str) -> Files:
+    """Files that were listed from one tree, as another has them, and whatever else differs."""
+    options = ("-r", "-z", "--no-renames", "--ignore-submodules=none")
+    records = _records(repo.git("diff-tree", *options, before, after, "--"))
+    files = dict(files)
+    for change, path in zip(records[::2], records[1::2], strict=True):
+        _, mode, _, blob, status = change.split()
+        if status == "D":
+            files.pop(path, None)
+        else:
+            files[path] = f"{mode} {blob}"
+    return files
+
+
 def is_plain_folder(repo: Repository, path: str) -> bool:
     """Whether the disk shows that a path is neither a symlink nor a submodule."""
     full = repo.path(path)

@@ -53,6 +53,13 @@ class Snapshot:
         """Untracked files that git does not ignore are part of it."""
         return cls(repo, "worktree")
 
+    def moved_to(self, commit: str) -> "Snapshot":
+        """Another commit, listed as far as this one is, for the price of their difference."""
+        other = Snapshot.of_commit(self.repo, commit)
+        other._prefixes, other._looked_at = set(self._prefixes), set(self._looked_at)
+        other._add(listing.list_changed(self.repo, self._files, self.commit, commit))
+        return other
+
     def prefetch(self, patterns: Iterable[str]) -> None:
         """List, in one go, all that these patterns can match."""
         if "" in self._prefixes:

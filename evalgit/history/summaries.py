@@ -46,7 +46,9 @@ class Summaries:
             return Summary("unreadable", error=str(error))
 
     def assess(self, tree: str) -> Assessment:
-        self._last = Assessment(Snapshot.of_commit(self._repo, tree), beside=self._last)
+        last = self._last
+        snapshot = last.snapshot.moved_to(tree) if last else Snapshot.of_commit(self._repo, tree)
+        self._last = Assessment(snapshot, beside=last)
         return self._last
 
 

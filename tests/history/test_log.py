@@ -121,3 +121,24 @@ def test_private_cases_and_bad_names(green):
     assert "secret" not in green.evalgit("show", "HEAD", "--json").out
     assert "`refund`?" in green.evalgit("log", "--case", "refnd", code=2).err
     assert "`nope` names no commit" in green.evalgit("log", "nope..HEAD", code=2).err
+
+
+def test_a_commit_reads_the_same_alone_and_after_its_neighbour(green):
+    green.write("policy/rules.md", green.read(RULES))
+    green.replace("Eval/config.yaml", "[rules.md]", "[/policy/rules.md]")
+    green.record()
+    for change in (
+        "mv policy real && ln -s real policy",
+        "echo more >> real/rules.md",
+        "rm policy && echo plain > policy",
+        "rm policy && mv real policy && cp rules.md policy/",
+        "chmod +x bot.py",
+    ):
+        green.run("sh", "-c", change)
+        green.commit(change)
+        green.evalgit("run", code=None)
+        green.commit()
+    rows = log(green, "-n11")
+    assert {row["verdict"] for row in rows} == {"green", "blocked"}
+    for row in rows:
+        assert green.evalgit("gate", row["commit"], "--json", code=None).states == row["states"]

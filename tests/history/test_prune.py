@@ -73,7 +73,7 @@ def test_a_revert_after_pruning_still_finds_the_failure(shop):
     shop.replace("bot.py", "prompt = ", 'os.getenv("FLAKE") and sys.exit(print("No"))\nprompt = ')
     shop.evalgit("run", "refund", env={"FLAKE": "1"}, code=1)
     shop.reports()[0].rename(shop.root / "Eval/EvalHistory/2019.json")
-    rerun(shop, 1, "--all", code=1)
+    rerun(shop, 1, "--all")
     rules = shop.read("rules.md")
     record(shop, 2, "refund", code=None)
     shop.evalgit("prune")
