@@ -1,4 +1,4 @@
-# Each hook reads git's index or the pushed commit itself, so none takes file names.
+# Each hook reads git's index or the pushed commit itself, so none takes the names of changed files.
 - id: evalgit-validate
   name: evalgit validate
   description: Refuse unstamped or toothless cases, private files, secrets and edited reports.
@@ -28,4 +28,13 @@
   stages: [pre-commit]
   always_run: true
   pass_filenames: false
+  minimum_pre_commit_version: "3.2.0"
+
+- id: evalgit-trailer
+  name: evalgit trailer
+  description: Add the verdict on the committed tree to the message. It never blocks.
+  entry: evalgit hook commit-msg
+  language: python
+  stages: [commit-msg]
+  always_run: true
   minimum_pre_commit_version: "3.2.0"

@@ -11,6 +11,7 @@ eval "exists $evalgit" || evalgit=evalgit
 
 eval "$evalgit"' hook "$hook" "$@"' && exit 0
 status=$?
+[ "$hook" != commit-msg ] || exit 0 # A missing trailer never stops a commit.
 eval "$evalgit --version" >/dev/null 2>&1 || cat >&2 <<END
 evalgit: blocked, because evalgit is missing or does not start, so the $hook hook checked nothing.
 Install evalgit again, then run its \`install\` command in this repository.

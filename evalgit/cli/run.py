@@ -210,11 +210,11 @@ def _show(ran: Ran, findings: Findings, to_commit: bool) -> None:
 
 
 def _commit(ran: Ran) -> None:
-    from evalgit.running.commit import commit_evidence, uncommitted_inputs
+    from evalgit.running.commit import commit_evidence
 
-    subject = commit_evidence(ran)
-    warn(f"Committed: {subject}" if subject else "No new evidence to commit.", "")
-    if paths := uncommitted_inputs(ran.after):
+    made = commit_evidence(ran.after)
+    warn(f"Committed: {made.subject}" if made.subject else "No new evidence to commit.", "")
+    if paths := made.uncommitted:
         warn(
             f"The results are for uncommitted changes; commit these before you push: {some(paths)}"
         )

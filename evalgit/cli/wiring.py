@@ -17,7 +17,7 @@ from evalgit.terminal import say
     is_flag=True,
     help="Also add evalgit to .pre-commit-config.yaml.",
 )
-@click.option("--repo", "url", metavar="URL", help="Where the framework clones evalgit from.")
+@click.option("--repo", "url", metavar="URL", help="Where the framework or CI gets evalgit.")
 @click.option("--rev", metavar="REV", help="The tag or commit of --repo.")
 @click.option(
     "--agent",
@@ -26,16 +26,22 @@ from evalgit.terminal import say
     multiple=True,
     help="Also add the guard and the edit hook to this agent's settings. Repeatable.",
 )
-def install(with_framework: bool, url: str | None, rev: str | None, agents: tuple[str, ...]) -> int:
+@click.option(
+    "--ci", type=click.Choice(["github"], case_sensitive=False), help="Also write CI workflows."
+)
+def install(
+    with_framework: bool, url: str | None, rev: str | None, agents: tuple[str, ...], ci: str | None
+) -> int:
     """Install the git hooks. Hooks that are already there keep running."""
-    from evalgit.hooks.install import agent_hooks, plan
+    from evalgit.hooks.install import agent_hooks, plan, workflows
 
-    if (url or rev) and not (url and rev and with_framework):
-        raise click.UsageError("--repo and --rev go together, and with --pre-commit.")
+    if (url or rev) and not (url and rev and (with_framework or ci)):
+        raise click.UsageError("--repo and --rev go together, and with --pre-commit or --ci.")
     repo = Repository()
     agent_hooks.check(repo, agents)
+    in_ci = workflows.install(repo, workflows.pinned_source(repo, url, rev)) if ci else ()
     steps = plan.install_with_framework(repo, url, rev) if with_framework else plan.install(repo)
-    for line in chain(steps, agent_hooks.install(repo, agents)):
+    for line in chain(steps, agent_hooks.install(repo, agents), in_ci):
         say(line)
     return FINE
 

@@ -7,6 +7,7 @@ from evalgit.errors import EvalgitError
 # hook -> the module in this package whose `main(arguments)` gives the exit code
 HOOKS = {
     "pre-commit": "pre_commit",
+    "commit-msg": "commit_msg",
     "pre-push": "pre_push",
     "guard": "guard",
     "edited": "edited",

@@ -12,6 +12,7 @@ from evalgit.terminal import command
 
 CONFIG = ".pre-commit-config.yaml"
 VALIDATE, GATE, GATE_STAGED = "evalgit-validate", "evalgit-gate", "evalgit-gate-staged"
+TRAILER = "evalgit-trailer"
 
 _CALLS_FRAMEWORK = r"(?m)^[^#\n]*(\bhook-impl\b|\b(pre[-_]commit|prek)['\"]? +run\b)"
 _CALLS_GATE = r"(?m)^[^#\n]*\bevalgit['\"]? +hook +pre-push\b"

@@ -1,59 +1,80 @@
 """`run --commit`: the reports and the stamps, and nothing else that is staged."""
 
 import os
+from tempfile import TemporaryDirectory
+
+from msgspec import Struct
 
 from evalgit import layout
+from evalgit.errors import EvalgitError
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.digests import differing_files
-from evalgit.evidence.display import breakdown
+from evalgit.evidence.short_verdict import short_verdict
+from evalgit.evidence.verdict import tally_trials
 from evalgit.git.listing import Files
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.running.run import Ran
+from evalgit.terminal import printable, some
 
 _MOST_FLIPS = 50
+_COMMITS_ORDERED = 20
 
 
-def commit_evidence(ran: Ran) -> str | None:
-    """The subject of the new commit, or None if there was nothing to commit."""
-    repo = ran.after.snapshot.repo
+class Committed(Struct):
+    subject: str | None  # None if there was nothing to commit.
+    uncommitted: list[str]  # What the results were made on that HEAD does not hold.
+
+
+def commit_evidence(tested: Assessment) -> Committed:
+    repo = tested.snapshot.repo
     head = repo.resolve("HEAD")
     committed = Snapshot.of_commit(repo, head).below(layout.EVAL) if head else {}
-    paths = _evidence_paths(ran.after, committed)
-    # A case that moved to another file would otherwise be in the commit twice.
-    present = ran.after.snapshot.below(layout.EVAL)
-    gone = [path for path in committed if layout.is_case_file(path) and path not in present]
+    paths = _evidence_paths(tested, committed)
     if not paths:
-        return None
-    public = Assessment(ran.after.snapshot)
-    subject = _subject(public)
-    known = {case.id for case in public.cases}
-    flips = [
-        f"- {name}: {was} -> {now}".replace("never_run", "new")
-        for name, (was, now) in ran.flipped.items()
-        if name in known and (was, now) != ("stale", "passed")
-    ]
-    body = flips[:_MOST_FLIPS] + [f"- and {len(flips) - _MOST_FLIPS} more"] * (
-        len(flips) > _MOST_FLIPS
-    )
+        return Committed(None, _uncommitted_inputs(tested, _assess(repo, repo.require("HEAD"))))
+    # A case that moved to another file would otherwise be in the commit twice.
+    present = tested.snapshot.below(layout.EVAL)
+    gone = [path for path in committed if layout.is_case_file(path) and path not in present]
+    made = _assess(repo, _tree_with(repo, head, paths + gone))
+    uncommitted = _uncommitted_inputs(tested, made)
+    subject = f"Record evals: {short_verdict(made)}"
+    body = _body(_flips(tested, committed), uncommitted)
     _git_on(repo, paths, "add")
-    _git_on(repo, paths + gone, "commit", "-q", "--only", "-m", subject, "-m", "\n".join(body))
-    return subject
+    _git_on(repo, paths + gone, "commit", "-q", "--only", "-m", subject, "-m", body)
+    return Committed(subject, uncommitted)
 
 
-def _git_on(repo: Repository, paths: list[str], *arguments: str) -> None:
+def _git_on(
+    repo: Repository, paths: list[str], *arguments: str, env: dict[str, str] | None = None
+) -> None:
     names = os.fsencode("\0".join(f":(literal){path}" for path in paths))
-    repo.git(*arguments, "--pathspec-from-file=-", "--pathspec-file-nul", stdin=names)
+    repo.git(*arguments, "--pathspec-from-file=-", "--pathspec-file-nul", stdin=names, env=env)
 
 
-def uncommitted_inputs(tested: Assessment) -> list[str]:
-    """What the results were made on that HEAD does not hold."""
-    repo = tested.snapshot.repo
-    head = Assessment(Snapshot.of_commit(repo, repo.require("HEAD")))
-    bound = {case.id: case.binding.sets for case in head.cases}
+def _tree_with(repo: Repository, head: str | None, paths: list[str]) -> str:
+    """The tree that committing these paths will make."""
+    with TemporaryDirectory() as folder:
+        env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+        repo.git("read-tree", head or "--empty", env=env)
+        _git_on(repo, paths, "add", "--force", env=env)
+        return repo.git("write-tree", env=env).decode().strip()
+
+
+def _assess(repo: Repository, tree: str) -> Assessment:
+    try:
+        return Assessment(Snapshot.of_commit(repo, tree))
+    except EvalgitError as error:
+        raise EvalgitError(
+            f"the results are saved but not committed. Commit your fix to this first: {error}"
+        ) from None
+
+
+def _uncommitted_inputs(tested: Assessment, made: Assessment) -> list[str]:
+    """`made` has no private case, so neither has this."""
+    bound = {case.id: case.binding.sets for case in made.cases}
     pairs = {(bound[case.id], case.binding.sets) for case in tested.cases if case.id in bound}
     paths = {path for pair in pairs for path in differing_files(*pair)}
-    return sorted(paths | ({layout.CONFIG} if head.suite.config != tested.suite.config else set()))
+    return sorted(paths | ({layout.CONFIG} if made.suite.config != tested.suite.config else set()))
 
 
 def _evidence_paths(assessment: Assessment, committed: Files) -> list[str]:
@@ -66,8 +87,47 @@ def _evidence_paths(assessment: Assessment, committed: Files) -> list[str]:
     ]
 
 
-def _subject(public: Assessment) -> str:
-    gating = sum(case.gates for case in public.cases)
-    if public.green:
-        return f"Record evals: green {gating}/{gating}"
-    return f"Record evals: blocked, {breakdown(public.blocking) or 'none gating'} of {gating}"
+def _body(flips: list[str], uncommitted: list[str]) -> str:
+    if len(flips) > _MOST_FLIPS:
+        flips = [*flips[:_MOST_FLIPS], f"- and {len(flips) - _MOST_FLIPS} more"]
+    names = some([" ".join(path.splitlines()) for path in uncommitted])
+    caveat = f"The results are for uncommitted changes to {names}." if uncommitted else ""
+    return printable("\n\n".join(filter(None, ["\n".join(flips), caveat])))
+
+
+def _flips(tested: Assessment, committed: Files) -> list[str]:
+    """The public cases with new trials whose result is not the last one on record."""
+    new = {path for path in tested.ledger.paths if path not in committed}
+    cases = {
+        case.id: case
+        for case in tested.cases
+        if not case.entry.private and not new.isdisjoint(case.tally.reports.values())
+    }
+    was: dict[str, str] = {}
+    for path, ids in _newest_first(tested, set(cases), committed):
+        if not (wanted := ids - was.keys()):
+            continue
+        report = tested.ledger.read([path])
+        digests = {each.id: each.digest for each in report[path].cases if each.id in wanted}
+        tallies = tally_trials(report, set(digests.values()))
+        for name, digest in digests.items():
+            if (
+                digest in tallies
+                and (state := cases[name].policy.state(tallies[digest])) != "stale"
+            ):
+                was[name] = state
+    flipped = [case for case in cases.values() if was.get(case.id) != case.state != "stale"]
+    flipped.sort(key=lambda case: case.state == "passed")
+    return [f"- {case.id}: {was.get(case.id, 'new')} -> {case.state}" for case in flipped]
+
+
+def _newest_first(
+    tested: Assessment, ids: set[str], committed: Files
+) -> list[tuple[str, set[str]]]:
+    """Names hold only the second, on clocks that differ, so recent commits settle the order."""
+    added = ("log", f"-{_COMMITS_ORDERED}", "--diff-filter=A", "--no-renames", "--name-only")
+    recent = tested.snapshot.repo.ask(*added, "--format=%x00", "--", layout.HISTORY[:-1]) or ""
+    commits = enumerate(recent.split("\0"))
+    order = {path: number for number, paths in commits for path in paths.splitlines()}
+    found = [pair for pair in tested.ledger.naming(ids) if pair[0] in committed]
+    return sorted(found, key=lambda pair: order.get(pair[0], _COMMITS_ORDERED + 1))

@@ -30,6 +30,7 @@ from evalgit.terminal import command
 
 _FRAMEWORK_IDS = {
     "pre-commit": {framework.VALIDATE, framework.GATE_STAGED},
+    "commit-msg": {framework.TRAILER},
     "pre-push": {framework.GATE},
 }
 
@@ -66,10 +67,19 @@ def _hook(repo: Repository, folder: str, hook: str) -> Findings:
         yield problem("not-executable", message, run=shlex.join(["chmod", "+x", slot]))
     elif _calls_evalgit(repo, hook):
         yield ok("hook", f"{hook}: your own hook calls evalgit")
+    elif hook == "commit-msg" and not _framework_adds_trailer(repo):
+        message = f"{hook}: evalgit's hook does not run, so commits get no Eval trailer"
+        yield note("no-trailer", message, f"To have one, run: {command('install')}")
     elif not framework.configured(repo) & _FRAMEWORK_IDS.get(hook, set()):
         yield _absent(repo, folder, hook)
     else:
         yield _through_framework(repo, hook)
+
+
+def _framework_adds_trailer(repo: Repository) -> bool:
+    return framework.is_wired(repo, "commit-msg") and framework.TRAILER in framework.configured(
+        repo
+    )
 
 
 def _calls_evalgit(repo: Repository, hook: str) -> bool:

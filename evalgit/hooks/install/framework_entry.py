@@ -10,14 +10,14 @@ from evalgit.hooks.framework import GATE, VALIDATE
 def entry_for(url: str | None, rev: str | None) -> dict[str, Any]:
     """The config is committed, so by default it names no path of this machine."""
     if url is None:
-        url, rev = _installed_from()
+        url, rev = installed_from()
     if url is not None:
         return {"repo": url, "rev": rev, "hooks": [{"id": VALIDATE}, {"id": GATE}]}
     hooks = [_local(VALIDATE, "pre-commit"), {**_local(GATE, "pre-push"), "verbose": True}]
     return {"repo": "local", "hooks": hooks}
 
 
-def _installed_from() -> tuple[str | None, str | None]:
+def installed_from() -> tuple[str | None, str | None]:
     """The remote git URL and the commit, as the installer recorded them (PEP 610)."""
     for distribution in distributions(name="evalgit"):
         origin = json.loads(distribution.read_text("direct_url.json") or "{}")

@@ -12,7 +12,7 @@ from evalgit.hooks.install import shims
 from evalgit.hooks.install.folder import hooks_folder
 from evalgit.terminal import launcher
 
-HOOKS = ("pre-commit", "pre-push")
+HOOKS = ("pre-commit", "commit-msg", "pre-push")
 
 _COMMAND = "evalgit.command"
 _MADE_FOLDER = "evalgit.madeHooksFolder"

@@ -1,0 +1,36 @@
+# Runs what a merge left stale on the default branch, and proposes the report as a pull request.
+name: evalgit refresh
+on:
+  push:
+    branches: ["**"]
+permissions: {}
+jobs:
+  refresh:
+    if: github.ref_name == github.event.repository.default_branch
+    runs-on: ubuntu-latest
+    concurrency: evalgit-refresh
+    permissions:
+      contents: write
+      pull-requests: write
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+@SETUP@
+@AUTHOR@
+      # Install what your subject needs here.
+      - name: Run what is stale
+        env:
+@KEYS@
+        run: evalgit run --yes --commit --trigger merge --format github
+      - name: Propose the report
+        if: ${{ !cancelled() }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          [ "$(git rev-parse HEAD)" != "$GITHUB_SHA" ] || exit 0
+          branch="evalgit/refresh-$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT"
+          gh auth setup-git
+          git push origin "HEAD:refs/heads/$branch"
+          gh pr create --base "$GITHUB_REF_NAME" --head "$branch" \
+            --title "$(git log -1 --format=%s)" --body "Results for what $GITHUB_SHA left stale."

@@ -1,0 +1,59 @@
+# Asks every case afresh, trusting no committed pass. It gives the branch's code your model keys,
+# so only someone with write access can start it.
+name: evalgit re-run
+on: workflow_dispatch
+permissions:
+  contents: read
+jobs:
+  run:
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4]
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+@SETUP@
+      # Install what your subject needs here.
+      - name: Run one shard
+        env:
+          SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
+@KEYS@
+        run: evalgit run --all --yes --shard "$SHARD" --trigger ci --format github
+      - name: Collect the new reports
+        if: ${{ !cancelled() }}
+        run: |
+          mkdir -p "$RUNNER_TEMP/reports"
+          git ls-files -z --others -- Eval/EvalHistory | xargs -0 -r cp -t "$RUNNER_TEMP/reports"
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: reports-${{ matrix.shard }}
+          path: ${{ runner.temp }}/reports
+          if-no-files-found: ignore
+          overwrite: true
+  verdict:
+    needs: run
+    # A skipped job would count as a pass.
+    if: ${{ always() }}
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+@SETUP@
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: reports-*
+          merge-multiple: true
+          path: Eval/EvalHistory
+      - name: Gate the new results together with those on record
+        run: |
+          git add Eval
+          evalgit gate --staged --format github
+      - name: Require every shard to have passed
+        env:
+          SHARDS: ${{ needs.run.result }}
+        run: test "$SHARDS" = success
