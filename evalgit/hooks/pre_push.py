@@ -11,6 +11,7 @@ from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.display import headline, show_findings
 from evalgit.evidence.findings import Findings
 from evalgit.evidence.weakening import show_block, show_weakened
+from evalgit.evidence.weakening_review import Review
 from evalgit.git.patterns import pattern
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
@@ -99,7 +100,12 @@ def _show_leak(snapshot: Snapshot, label: str, first: str | None, is_head: bool)
 def _verdict(snapshot: Snapshot, push: Push, remote: str, label: str, elsewhere: str | None) -> int:
     assessment = Assessment(snapshot, private=elsewhere is None)
     assessment.suite.require_cases()
-    review = review_push(assessment, push, remote)
+    try:
+        review = review_push(assessment, push, remote)
+    except EvalgitError as error:
+        if assessment.green:
+            raise
+        review = Review("", notes=[str(error)])  # The verdict blocks anyway, and says more.
     for note in review.notes:
         warn(f"evalgit: {note}")
     if review.weakened:

@@ -108,9 +108,10 @@ def test_a_private_file_in_any_pushed_commit_is_refused(green, removed_later):
     assert "hush" in green.read(PRIVATE)
 
 
-def test_a_force_push_over_an_unknown_commit_is_checked(green):
+def test_a_force_push_over_an_unknown_commit_asks_for_a_fetch(green):
     line = f"refs/heads/main {green.head()} refs/heads/main {'1' * 40}\n"
-    assert "Green" in green.evalgit("hook", "pre-push", "origin", "url", stdin=line).err
+    done = green.evalgit("hook", "pre-push", "origin", "url", stdin=line, code=2)
+    assert "git fetch origin main" in done.err
 
 
 def test_a_damaged_report_cannot_be_verified(green):
