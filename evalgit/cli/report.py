@@ -1,6 +1,7 @@
 """`report`."""
 
 import os
+import sys
 import time
 from pathlib import Path
 
@@ -38,6 +39,9 @@ def report(out: str | None, private: bool, in_browser: bool, as_json: bool) -> i
         say(f"Wrote {path}")
     if in_browser:
         import webbrowser
+
+        sys.stdout.flush()
+        os.dup2(2, 1)  # Browsers talk on stdout, which would spoil the JSON.
 
         if not webbrowser.open(Path(path).as_uri()):
             warn("No browser could be started; open the file yourself.")

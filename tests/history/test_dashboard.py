@@ -116,5 +116,5 @@ def test_out_never_replaces_another_file(green, out):
 
 
 def test_open_hands_the_page_to_the_browser(green):
-    done = green.evalgit("report", "--open", env={"BROWSER": "echo"})
-    assert (green.root / "Eval/private/report.html").as_uri() in done.out
+    done = green.evalgit("report", "--open", "--json", env={"BROWSER": "echo"})
+    assert Path(done.json["path"]).as_uri() in done.err
