@@ -1,10 +1,12 @@
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
+import yaml
 
 from evalgit.files import locked
-from tests.support.project import CHECKOUT
+from tests.support.project import CHECKOUT, EVALGIT
 
 URL = "https://example.invalid/evalgit.git"
 GATE = ".github/workflows/evalgit-gate.yml"
@@ -57,3 +59,21 @@ def test_a_bad_source_changes_nothing(project, url):
 
 def test_an_unknown_source_is_an_error(project):
     assert "--repo URL --rev" in project.evalgit("install", "--ci", "github", code=2).err
+
+
+def test_the_gates_of_the_workflows_run(green):
+    install(green)
+
+    def play(workflow, job, start, code):
+        steps = yaml.safe_load(green.read(workflow))["jobs"][job]["steps"]
+        (script,) = [step["run"] for step in steps if step.get("name", "").startswith(start)]
+        env = {"BASE": base, "PATH": f"{Path(EVALGIT).parent}:{green.machine.env['PATH']}"}
+        return green.run("bash", "-ec", script, env=env, code=code).out
+
+    base, rerun = green.head(), ".github/workflows/evalgit-rerun.yml"
+    play(GATE, "gate", "Gate", 0)
+    play(rerun, "verdict", "Gate", 0)
+    green.replace("rules.md", "30 days", "a week")
+    green.record(code=1)
+    assert "::error file=" in play(GATE, "gate", "Gate", 1)
+    assert "::error file=" in play(rerun, "verdict", "Gate", 1)
