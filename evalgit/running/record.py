@@ -32,8 +32,11 @@ def make_reports(
 def new_report(
     folder: str, request: Request, results: list[Result], overrules: Iterable[Overrule] = ()
 ) -> tuple[str, Report]:
-    now = time.gmtime()
-    run_id = f"{time.strftime('%Y-%m-%d_%H%M%S', now)}_{request.trigger}_{os.urandom(4).hex()}"
+    seconds, fraction = divmod(time.time(), 1)
+    now = time.gmtime(seconds)
+    # The fraction keeps the reports of one second in order for people; no verdict reads it.
+    unique = f"{int(fraction * 256):02x}{os.urandom(3).hex()}"
+    run_id = f"{time.strftime('%Y-%m-%d_%H%M%S', now)}_{request.trigger}_{unique}"
     return f"{folder}{run_id}.json", Report(
         format=FORMAT,
         run_id=run_id,

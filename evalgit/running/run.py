@@ -33,7 +33,6 @@ class Ran(Struct, kw_only=True):
     results: list[Result] = []
     reports: list[str] = []
     discarded: dict[str, list[str]] = {}  # Case id -> the inputs that were edited meanwhile.
-    flipped: dict[str, tuple[str, str]] = {}
     interrupted: bool = False
     capped: bool = False
     kept_sandboxes: list[tuple[str, str]] = []  # The case, and the folder.
@@ -142,7 +141,6 @@ class Run:
         settled = {case.id for case in fresh if case.state in ("passed", "failed")}
         overrules = [overrule for overrule in self.plan.overrules if overrule.id in settled]
         reports = make_reports(before.cases, results, overrules, request)
-        states = {case.id: case.state for case in before.cases}
         before.weigh(before.cases, before.reports | reports)
         for path, report in reports.items():
             write_report(before, path, report)
@@ -155,11 +153,6 @@ class Run:
             results=results,
             reports=list(reports),
             discarded=discarded,
-            flipped={
-                name: (states[name], case.state)
-                for name, case in now.items()
-                if states.get(name, case.state) != case.state
-            },
             interrupted=not finished,
         )
 
