@@ -11,6 +11,7 @@ from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.reports import parse_report
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
+from evalgit.history.monitoring.state import latest_state
 
 # An alert compares a monitoring run with the one before it.
 _MONITORING_RUNS_KEPT = 2
@@ -63,6 +64,8 @@ def remove_reports(repo: Repository, paths: list[str]) -> None:
 def _in_use(assessment: Assessment) -> Iterator[str]:
     ledger, entries = assessment.ledger, assessment.suite.entries
     yield from assessment.reports
+    if holds_alert_state := latest_state(ledger)[0]:
+        yield holds_alert_state
     # A case that was set back to a draft finds its results again when it is promoted.
     drafts = assessment.stand(entry for entry in entries.values() if entry.case.tier == "draft")
     yield from ledger.concerning({case.binding.digest for case in drafts})

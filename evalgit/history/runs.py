@@ -13,9 +13,9 @@ from evalgit.git.snapshot import Snapshot
 from evalgit.terminal import some, warn
 
 
-def all_reports(repo: Repository) -> Iterator[tuple[str, Report]]:
+def all_reports(repo: Repository, newest: int | None = None) -> Iterator[tuple[str, Report]]:
     """The public reports, oldest first. One that cannot be read is left out, with a warning."""
-    for path, content in _read(repo, lambda _: True):
+    for path, content in _read(repo, lambda _: True, newest):
         try:
             yield path, parse_report(path, content)
         except EvalgitError:
@@ -36,7 +36,9 @@ def find_run(repo: Repository, name: str) -> tuple[str, Report] | None:
     return next(iter(found.items()), None)
 
 
-def _read(repo: Repository, is_wanted: Callable[[str], bool]) -> Iterator[tuple[str, bytes]]:
+def _read(
+    repo: Repository, is_wanted: Callable[[str], bool], newest: int | None = None
+) -> Iterator[tuple[str, bytes]]:
     listed = {} if repo.is_bare else Snapshot.of_worktree(repo).below(layout.HISTORY[:-1])
     present = {path for path in listed if os.path.isfile(repo.path(path))}
     blobs = _committed(repo)
@@ -45,13 +47,13 @@ def _read(repo: Repository, is_wanted: Callable[[str], bool]) -> Iterator[tuple[
     # A report that was moved or renamed is still one run.
     seen = {object_id(listed[path]) for path in present}
     gone = {blobs[path]: path for path in paths if path not in present and blobs[path] not in seen}
-    stored = repo.read_objects(
-        blobs[path] for path in paths if gone.get(blobs.get(path, "")) == path
-    )
+    paths = [path for path in paths if path in present or gone.get(blobs[path]) == path]
+    paths = paths[-newest:] if newest else paths
+    stored = repo.read_objects(blobs[path] for path in paths if path not in present)
     for path in paths:
         if path in present:
             yield path, read_bytes(repo.path(path))
-        elif gone.get(blobs[path]) == path:
+        else:
             yield path, next(stored)[1]
 
 

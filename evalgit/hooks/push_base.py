@@ -33,6 +33,11 @@ def review_push(now: Assessment, push: Push, remote: str) -> Review:
         merged = default and name != push.branch and repo.ask("merge-base", default, commit)
         if merged and (before := repo.ask("merge-base", merged, push.remote_id)):
             _excuse_merged(found, now, before, merged, f"already on {remote}/{name}")
+    if found.blocking and repo.ask("merge-base", push.remote_id, commit) != push.remote_id:
+        found.notes.append(
+            f"{push.branch} on the remote has commits that this push would drop. To keep them: "
+            + shlex.join(["git", "pull", "--rebase", remote, push.branch])
+        )
     return found
 
 

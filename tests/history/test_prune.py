@@ -101,3 +101,26 @@ def test_an_overrule_stays(shop):
     record(shop, 1)
     shop.evalgit("prune")
     assert overrule.exists()
+
+
+def test_the_alert_state_stays_and_reads_well_with_no_cases(shop):
+    fields = {**json.loads(record(shop, 0).read_text()), "evidence": False, "seal": None}
+    # The highest number holds the state, whatever a wrong clock named its file.
+    for day, number in enumerate((9, 1, 2, 3)):
+        report = {**fields, "cases": [], "monitor": {"number": number}}
+        shop.write(f"Eval/EvalHistory/2021-01-0{day}_scheduled_m{day}.json", json.dumps(report))
+    shop.commit()
+    removed = shop.evalgit("prune", "--json").json["removed"]
+    assert removed == ["Eval/EvalHistory/2021-01-01_scheduled_m1.json"]
+    assert shop.evalgit("log", "--json").json["commits"][0]["verdict"] == "green"
+    assert "A monitoring run" in shop.evalgit("show", "m0").out
+    assert "scheduled_m0" in shop.read(shop.evalgit("report", "--json").json["path"])
+
+
+def test_only_the_newest_reports_are_read(shop, capsys):
+    reports = [record(shop, number) for number in range(3)]
+    shop.evalgit("prune")
+    reports[0].write_text("broken")
+    found = [path for path, _ in all_reports(Repository(str(shop.root)), newest=2)]
+    assert found == [f"Eval/EvalHistory/{report.name}" for report in reports[1:]]
+    assert "unreadable" not in capsys.readouterr().err

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from tests.support.hooked import hooked  # noqa: F401
@@ -125,3 +127,34 @@ def test_a_tip_that_was_never_fetched_is_not_overwritten_blindly(pushed):
     other.commit("Elsewhere")
     other.git("push", pushed.git("remote", "get-url", "origin").out.strip(), "main")
     assert "git fetch origin main" in push(pushed, "-f", "main", code=1).err
+
+
+def test_a_push_that_is_behind_is_told_how_to_keep_the_remote_work(flaked):
+    flaked.git("reset", "--hard", "HEAD~")
+    flaked.commit("Other work")
+    assert "git pull --rebase origin main" in push(flaked, "-f", "main", code=1).err
+
+
+def test_editing_a_case_and_deleting_a_draft_need_no_reason(pushed):
+    cases = pushed.read(SET)
+    pushed.append(SET, "  - {id: idea, tier: draft, prompt: Hi, expected_response_contains: [a]}\n")
+    pushed.commit()
+    push(pushed, "main")
+    pushed.write(SET, cases.replace("[30 days]", "[within 30 days]").encode())
+    pushed.record()
+    assert "within 30 days" in push(pushed, "main").err
+
+
+def test_with_hooks_off_a_new_branch_is_compared_with_its_own_remote(green):
+    green.add_remote("upstream")
+    green.git("push", "upstream", "main")
+    drop_shipping(green)
+    call = (
+        "from types import SimpleNamespace as N\n"
+        "from evalgit.hooks.guard import hookless\n"
+        "options = N(operands=['upstream', 'main:topic'], has=lambda *_: False)\n"
+        "try: hookless.apply_hook('push', options, N(git_verbs=[], place=N(folder='.')))\n"
+        "except Exception: print('refused')\n"
+    )
+    done = green.run(sys.executable, "-c", call)
+    assert "refused" in done.out and "the case was removed" in done.err

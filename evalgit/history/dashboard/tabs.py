@@ -1,7 +1,7 @@
 """What the built-in tabs show. All but the list of cases is bounded, and the page says how."""
 
 import heapq
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -34,7 +34,7 @@ _WORST_FIRST = {"failed": 0, "error": 1, "unstamped": 2, "stale": 3, "never_run"
 
 def standard_tabs(assessment: Assessment) -> list[Tab]:
     repo = assessment.snapshot.repo
-    reports = deque(all_reports(repo), maxlen=MOST_RUNS)
+    reports = list(all_reports(repo, newest=MOST_RUNS))
     runs = [_run(path, report) for path, report in reversed(reports)]
     reasons = explain(assessment, assessment.cases)
     flakes = flake_rates(report for _, report in reports)

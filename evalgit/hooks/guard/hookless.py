@@ -26,7 +26,9 @@ def apply_hook(verb: str, options: Options, scope: Scope) -> None:
             if not is_settled or UNKNOWN in "".join(options.operands):
                 raise messages.push_alone()
             repo = Repository(scope.place.folder)
-            code = check_pushes(repo, list(_pushes(repo, options)))
+            branch = repo.ask("symbolic-ref", "-q", "--short", "HEAD") or "HEAD"
+            remote = _remote(repo, options, branch)
+            code = check_pushes(repo, list(_pushes(repo, options, remote, branch)), remote)
         elif is_settled and not options.operands and not options.has("-a", "--all"):
             with chdir(scope.place.folder):
                 code = pre_commit.main([])
@@ -39,11 +41,13 @@ def apply_hook(verb: str, options: Options, scope: Scope) -> None:
         raise messages.refused_by_hook(["git", verb])
 
 
-def _pushes(repo: Repository, options: Options) -> Iterator[Push]:
-    branch = repo.ask("symbolic-ref", "-q", "--short", "HEAD") or "HEAD"
+def _remote(repo: Repository, options: Options, branch: str) -> str:
     keys = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
     remotes = options.operands[:1] or [repo.ask("config", key) or "" for key in keys]
-    remote = next(filter(None, remotes), "origin")
+    return next(filter(None, remotes), "origin")
+
+
+def _pushes(repo: Repository, options: Options, remote: str, branch: str) -> Iterator[Push]:
     for refspec in _refspecs(repo, options, remote, branch):
         refspec = refspec.removeprefix("+")
         source, _, target = ("refs/heads/*" if refspec == ":" else refspec).partition(":")
