@@ -15,7 +15,7 @@ from evalgit.evidence.weakening_review import Review
 from evalgit.git.patterns import pattern
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.hooks.push_base import review_push
+from evalgit.hooks.push_base import default_branch, review_push
 from evalgit.hooks.pushes import Push, read_pushes
 from evalgit.terminal import warn
 
@@ -61,7 +61,7 @@ def _check(snapshot: Snapshot, push: Push, remote: str, is_head: bool) -> int:
     except EvalgitError as error:
         warn(f"evalgit: {label}: {error}", "red")
         code = CANNOT_VERIFY
-    if code and _only_warns(snapshot, push):
+    if code and _only_warns(snapshot, push) and _may_be_exempt(snapshot.repo, push, remote):
         warn(f"evalgit: {push.branch} is in `gate.warn_only`, so this push goes through.")
         return FINE
     if code == BLOCKED and push.local_ref.startswith("refs/tags/"):
@@ -144,6 +144,15 @@ def _without_evals(snapshot: Snapshot, push: Push, label: str) -> int:
         "bold",
     )
     return BLOCKED
+
+
+def _may_be_exempt(repo: Repository, push: Push, remote: str) -> bool:
+    """A blocked push cannot bring its own exemption to the default branch."""
+    name, tip = default_branch(repo, remote)
+    if name != push.branch or _only_warns(Snapshot.of_commit(repo, tip), push):
+        return True
+    warn(f"evalgit: `gate.warn_only` covers {name} only once {remote}/{name} has that setting.")
+    return False
 
 
 def _only_warns(snapshot: Snapshot, push: Push) -> bool:

@@ -29,7 +29,7 @@ def review_push(now: Assessment, push: Push, remote: str) -> Review:
             f"Fetch it first: {shlex.join(['git', 'fetch', remote, push.branch])}"
         ) from None
     if found.blocking:
-        name, default = _default_branch(_branches(repo, remote))
+        name, default = default_branch(repo, remote)
         merged = default and name != push.branch and repo.ask("merge-base", default, commit)
         if merged and (before := repo.ask("merge-base", merged, push.remote_id)):
             _excuse_merged(found, now, before, merged, f"already on {remote}/{name}")
@@ -39,6 +39,11 @@ def review_push(now: Assessment, push: Push, remote: str) -> Review:
             + shlex.join(["git", "pull", "--rebase", remote, push.branch])
         )
     return found
+
+
+def default_branch(repo: Repository, remote: str) -> tuple[str, str]:
+    """Its name and its tip as last fetched; both empty if there is none in sight."""
+    return _default_branch(_branches(repo, remote))
 
 
 def _review_new_ref(now: Assessment, remote: str) -> Review:

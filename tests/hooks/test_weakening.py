@@ -158,3 +158,12 @@ def test_with_hooks_off_a_new_branch_is_compared_with_its_own_remote(green):
     )
     done = green.run(sys.executable, "-c", call)
     assert "refused" in done.out and "the case was removed" in done.err
+
+
+def test_a_blocked_push_cannot_exempt_the_default_branch(pushed):
+    pushed.append("Eval/config.yaml", "gate:\n  warn_only: [main]\n")
+    pushed.commit()
+    drop_shipping(pushed)
+    assert "only once origin/main has that setting" in push(pushed, "main", code=1).err
+    push(pushed, "HEAD~:main")
+    assert "goes through" in push(pushed, "main").err
