@@ -30,8 +30,8 @@ class Suite(Struct, frozen=True):
             return
         if self.snapshot.kind != "worktree" and os.path.isdir(self.snapshot.repo.path(layout.EVAL)):
             raise EvalgitError(
-                f"no cases in this {self.snapshot.kind}. If you have written some, "
-                f"commit them: git add {layout.EVAL} && git commit"
+                f"no cases in this {self.snapshot.kind}: they were removed, or never committed. "
+                f"Restore or write them, then: git add {layout.EVAL} && git commit"
             )
         if self.files:
             raise EvalgitError(f"no cases yet: write one in {next(iter(self.files))}")

@@ -31,6 +31,7 @@ _SECTIONS = {
         "scheduled": "monitoring",
         "canary": "monitoring",
     },
+    "The golden set": {},
     "For tools": {
         "schema": "validate",
         "hook": "verdicts",

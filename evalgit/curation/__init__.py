@@ -1,0 +1,1 @@
+"""Keeping the golden set alive: lifecycle, import, audit and teeth."""
