@@ -31,7 +31,10 @@ _SECTIONS = {
         "scheduled": "monitoring",
         "canary": "monitoring",
     },
-    "The golden set": {},
+    "The golden set": {
+        "teeth": "teeth",
+        "audit": "audit",
+    },
     "For tools": {
         "schema": "validate",
         "hook": "verdicts",

@@ -14,6 +14,8 @@ from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.terminal import say, say_json, warn
 
+_MOST_AUDIT_ROWS = 100
+
 
 @click.command()
 @click.option("--out", type=click.Path(dir_okay=False), help="Default: Eval/private/report.html.")
@@ -49,14 +51,16 @@ def report(out: str | None, private: bool, in_browser: bool, as_json: bool) -> i
 
 
 def _page(assessment: Assessment, private: bool) -> bytes:
-    from evalgit.history.dashboard.page import render
+    from evalgit.cli.audit import audit_of
+    from evalgit.history.dashboard.page import Tab, render
     from evalgit.history.dashboard.tabs import GUIDE, standard_tabs
 
     repo = assessment.snapshot.repo
     head = repo.resolve("HEAD")
     now = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())
+    health = {"audit": audit_of(assessment.admission), "most": _MOST_AUDIT_ROWS}
     return render(
-        [*standard_tabs(assessment), GUIDE],
+        [*standard_tabs(assessment), Tab("Context Health", "context_health.html", health), GUIDE],
         project=os.path.basename(repo.main_root),
         subtitle=f"Working tree{f' on {head[:8]}' if head else ''} · {now}",
         private=private,

@@ -6,13 +6,9 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from evalgit import layout
-from evalgit.cases.rules import RULES_FILES, imported_files
+from evalgit.cases.guidance import SKILL_FILE, project_files, rules_and_imports, skill_files
 from evalgit.git.snapshot import Snapshot
 
-SKILL_FILE = "SKILL.md"
-
-_OTHER_PEOPLES = frozenset({"node_modules", "site-packages", "vendor", "third_party"})
 _SKILL_FOLDER = re.compile(r"(?:.*/)?\.(?:claude|agents|codex|gemini)/skills(?=/|\Z)", re.DOTALL)
 _PROMPT_FOLDER = re.compile(
     r"(?:.*?/)??(?:prompts?(?=/)|prompts|\.claude/(?:agents|commands|rules)|\.gemini/commands"
@@ -48,13 +44,8 @@ class Found:
 
 
 def discover(snapshot: Snapshot) -> Found:
-    files = [
-        path
-        for path in snapshot.below("")
-        if not layout.is_own(path) and _OTHER_PEOPLES.isdisjoint(path.split("/"))
-    ]
-    rules = {path for path in files if posixpath.basename(path) in RULES_FILES}
-    imports = {path for path in imported_files(snapshot, rules) if not layout.is_own(path)}
+    files = project_files(snapshot)
+    rules, imports = rules_and_imports(snapshot, files)
     skills = _skills(files)
     prompts = set(filter(None, map(_prompt_home, files)))
     folders = {path for path in skills | prompts if path.endswith("/")}
@@ -82,7 +73,7 @@ def escape(path: str) -> str:
 
 
 def _skills(files: list[str]) -> set[str]:
-    homes = {posixpath.dirname(path) for path in files if posixpath.basename(path) == SKILL_FILE}
+    homes = set(map(posixpath.dirname, skill_files(files)))
     neighbours = Counter(map(posixpath.dirname, homes))
     found = {_skill_home(home, neighbours[posixpath.dirname(home)]) for home in homes}
     # An agent's own folder counts even when it holds only links to skills.

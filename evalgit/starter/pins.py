@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, count, islice
 
+from evalgit.cases.guidance import SKILL_FILE
 from evalgit.cases.privacy import find_private
 from evalgit.cases.refs import real_file
 from evalgit.git.snapshot import Snapshot
-from evalgit.starter.discovery import SKILL_FILE, Found, by_depth
+from evalgit.starter.discovery import Found, by_depth
 
 _MOST_FROM_RULES = 3
 _MOST_FILES_READ = 20

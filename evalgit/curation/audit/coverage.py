@@ -1,0 +1,153 @@
+"""Rule coverage: which sections of the rules files, and which skills, a case protects."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from evalgit.cases import guidance
+from evalgit.cases.admission import Admission
+from evalgit.cases.refs import Refs, real_file, regular_files
+from evalgit.cases.regexes import search
+from evalgit.cases.schema import Case, Verification
+from evalgit.cases.sections import Section, labelled, sections
+from evalgit.curation.audit.findings import Finding
+from evalgit.errors import TrialError
+from evalgit.terminal import printable
+
+State = Literal["protected", "whole_file_only", "unprotected"]
+
+_RULES_FOLDER = re.compile(r"(?:^|/)\.(?:claude|cursor)/rules/")
+_PROSE = (".md", ".mdc", ".markdown", ".txt")
+_NO_RULE = re.compile(r"\A---\n.*?\n---$|<!--.*?-->|^@\S+$", re.DOTALL | re.MULTILINE)
+
+
+class Part(Struct, frozen=True):
+    kind: Literal["section", "skill"]
+    name: str
+    file: str
+    line: int
+    state: State
+    ref: str  # What to write in `affected_by`; empty where there is no heading to name.
+
+
+def coverage(admission: Admission, cases: list[Case]) -> list[Part]:
+    """`cases` are those that can block a push."""
+    refs, snapshot = admission.refs, admission.suite.snapshot
+    files = guidance.project_files(snapshot)
+    skills = sorted(filter(None, {real_file(snapshot, p) for p in guidance.skill_files(files)}))
+    rules = sorted(_rules_files(admission, files) - set(skills))
+    homes = {posixpath.dirname(path): path for path in skills}
+    skill_of = {path: skill for path in files if (skill := _skill_of(path, homes))}
+    refs.load([*rules, *skills])
+    lines, whole = _reach(refs, cases, {*rules, *skill_of})
+    parts = []
+    for path in rules:
+        for section in filter(_holds_a_rule, sections(refs.text(path))):
+            hit = not lines.get(path, set()).isdisjoint(range(section.line, section.end + 1))
+            name, state = section.title or "(top of the file)", _state(hit, path in whole)
+            file = printable(path)
+            ref = f"{file}#{section.slug}" if section.slug else ""
+            parts.append(Part("section", printable(name), file, section.line, state, ref))
+    pinned = {skill_of.get(path) for path in lines if lines[path]}
+    named = {skill_of.get(path) for path in whole}
+    for path in skills:
+        file, state = printable(path), _state(path in pinned, path in named)
+        slugs = (each.slug for each in sections(refs.text(path)) if each.slug)
+        ref = next((f"{file}#{slug}" for slug in slugs), "")
+        name = posixpath.basename(posixpath.dirname(file)) or file
+        parts.append(Part("skill", name, file, 1, state, ref))
+    return parts
+
+
+def gaps(parts: list[Part]) -> Iterator[Finding]:
+    for part in parts:
+        ref = f"`{part.ref}` in `affected_by`, or " if part.ref else ""
+        remedy = f"Give a case that tests it {ref}a file check on its text."
+        if part.state == "unprotected":
+            message = f"no active gating case protects this {part.kind}"
+        elif part.state == "whole_file_only":
+            message = f"only a whole-file ref covers this {part.kind}"
+        else:
+            continue
+        yield Finding(part.state, part.name, part.file, part.line, message, remedy)
+
+
+def _state(is_pinned: bool, is_named: bool) -> State:
+    if is_pinned:
+        return "protected"
+    return "whole_file_only" if is_named else "unprotected"
+
+
+def _rules_files(admission: Admission, files: list[str]) -> set[str]:
+    snapshot, config = admission.suite.snapshot, admission.suite.config
+    rules, imports = guidance.rules_and_imports(snapshot, files)
+    others = (*imports, *filter(_RULES_FOLDER.search, files))
+    rules.update(path for path in others if path.lower().endswith(_PROSE))
+    subjects = (config.subject, *(config.subjects or {}).values())
+    rules.update(posixpath.normpath(each.system) for each in subjects if each and each.system)
+    return {real for path in rules if (real := real_file(snapshot, path))}
+
+
+def _skill_of(path: str, homes: dict[str, str]) -> str | None:
+    """The SKILL.md of the nearest folder above. One at the root owns only itself."""
+    folder = path
+    while folder := posixpath.dirname(folder):
+        if folder in homes:
+            return homes[folder]
+    return path if path == homes.get("") else None
+
+
+def _holds_a_rule(section: Section) -> bool:
+    body = section.text.partition("\n")[2] if section.title else section.text
+    return any(character.isalnum() for character in _NO_RULE.sub("", body))
+
+
+def _reach(refs: Refs, cases: list[Case], wanted: set[str]) -> tuple[dict[str, set[int]], set[str]]:
+    """The lines that cases pin in each wanted file, and the files that they name whole."""
+    targets: set[tuple[str, str]] = set()
+    for listed in {tuple(case.affected_by) for case in cases if case.affected_by}:
+        targets.update(target for target in named_parts(refs, listed) if target[0] in wanted)
+    probes = {
+        (path, Verification(grep=case.probe.grep, expected_contains=case.probe.expected_contains))
+        for case in cases
+        if case.probe.file
+        and (path := real_file(refs.snapshot, posixpath.normpath(case.probe.file))) in wanted
+        and path
+    }
+    refs.load({path for path, detail in (*targets, *probes) if detail})
+    lines: dict[str, set[int]] = {}
+    for path, label in targets:
+        for span in labelled(refs.text(path), label) if label else ():
+            lines.setdefault(path, set()).update(range(span.line, span.end + 1))
+    for path, probe in probes:
+        lines.setdefault(path, set()).update(_matched_lines(refs.text(path), probe))
+    return lines, {path for path, label in targets if not label}
+
+
+def named_parts(refs: Refs, affected_by: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Each file that the refs name, with the label in it; no label means all of it."""
+    kept = refs.files_of(list(affected_by))
+    resolved = (refs.resolve(text) for text in affected_by if not text.startswith("!"))
+    return [
+        (path, ref.label) for ref in resolved for path in regular_files(ref.files) if path in kept
+    ]
+
+
+def _matched_lines(text: str, probe: Verification) -> set[int]:
+    found: set[int] = set()
+    if marker := probe.expected_contains:
+        line, position = 1, 0
+        for match in re.finditer(re.escape(marker), text):
+            line += text.count("\n", position, match.start())
+            position = match.start()
+            found.update(range(line, line + marker.rstrip().count("\n") + 1))
+    if probe.grep:
+        try:
+            numbered = enumerate(text.split("\n"), 1)
+            found.update(number for number, each in numbered if search(probe.grep, each))
+        except TrialError:
+            return set()  # A check that cannot finish protects nothing.
+    return found

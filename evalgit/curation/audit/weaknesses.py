@@ -1,0 +1,77 @@
+"""The findings that need only the cases and the tree as they are now."""
+
+from collections.abc import Iterator, Mapping
+
+from evalgit import layout
+from evalgit.cases.admission import Admission, drift
+from evalgit.cases.entries import Entry
+from evalgit.cases.schema import DIMENSIONS, Case, full_dimension
+from evalgit.cases.suite import Suite
+from evalgit.checks.keywords import check_keywords
+from evalgit.checks.notes import Failure
+from evalgit.curation.audit.findings import Finding, about
+from evalgit.errors import TrialError
+from evalgit.evidence.answers import Answer
+from evalgit.terminal import printable
+
+
+def refusals(admission: Admission, entries: list[Entry]) -> Iterator[Finding]:
+    for entry in entries:
+        for problem in admission.problems(entry):
+            if problem.gate in ("refs", "inputs"):
+                remedy = "Point it at where the text is now, or archive the case."
+                yield about(entry, "broken_ref", problem.message, remedy)
+            elif problem.gate != "duplicate":  # Those are among the near-duplicates.
+                remedy = "Correct the case, then stamp it again."
+                yield about(entry, "refused", f"{problem.gate}: {problem.message}", remedy)
+
+
+def weak_cases(entries: list[Entry], flake_rates: Mapping[str, float]) -> Iterator[Finding]:
+    for entry in entries:
+        case = entry.case
+        if case.is_judged and not case.negative_example:
+            message = "nothing shows that its judge can fail an answer"
+            remedy = "Add a `negative_example`: a wrong answer that the judge must fail."
+            yield about(entry, "no_negative_example", message, remedy)
+        if _echo_passes(case):
+            message = "a subject that only repeats the prompt would pass"
+            remedy = "Expect words that only a right answer holds, or take them out of the prompt."
+            yield about(entry, "echo", message, remedy)
+        if rate := flake_rates.get(case.id):
+            message = f"{rate:.1%} of its repeated trials disagree with the rest on the same inputs"
+            remedy = "Make the rule or the check less ambiguous, or set `trials` and `min_pass`."
+            yield about(entry, "flaky", message, remedy)
+
+
+def drifted(suite: Suite) -> Iterator[Finding]:
+    remedy = "Correct the label, or declare it under `categories` or `dimensions` in a case file."
+    for entry, message in drift(suite):
+        if entry.case.tier != "archived":
+            yield about(entry, "drift", message, remedy)
+
+
+def empty_dimensions(suite: Suite) -> Iterator[Finding]:
+    declared = {
+        full_dimension(name): path
+        for path, file in suite.files.items()
+        for name in file.dimensions or ()
+    }
+    live = (entry.case for entry in suite.entries.values() if entry.case.is_live)
+    used = {full_dimension(case.dimension) for case in live if case.dimension}
+    remedy = "Give a case this `dimension`, or list only the ones you use under `dimensions`."
+    first_file = next(iter(suite.files), layout.GOLDEN_SET)
+    for name, path in (declared or dict.fromkeys(DIMENSIONS, first_file)).items():
+        if name not in used:
+            message = "no active or stable case measures it"
+            yield Finding("empty_dimension", name, printable(path), 1, message, remedy)
+
+
+def _echo_passes(case: Case) -> bool:
+    # Another check may well fail an echo, and then the case has teeth.
+    if case.checks != ["keyword_match"] or not case.prompts:
+        return False
+    try:
+        check_keywords(case, Answer(response=case.prompts[-1], earlier=tuple(case.prompts[:-1])))
+    except (Failure, TrialError):
+        return False
+    return True
