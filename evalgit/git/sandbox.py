@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -37,7 +37,11 @@ class Sandbox:
 class Sandboxes:
     """The sandboxes of one run. Any thread may make one."""
 
-    def __init__(self, snapshot: Snapshot, processes: Processes) -> None:
+    def __init__(
+        self, snapshot: Snapshot, processes: Processes, edits: Mapping[str, bytes] | None = None
+    ) -> None:
+        """`edits` gives files another content, in the sandbox's history too."""
+        self._edits = edits or {}
         self._repo = snapshot.repo
         self._processes = processes
         self._folders: list[_Folder] = []
@@ -68,7 +72,7 @@ class Sandboxes:
             if self._template is None:
                 try:
                     with self._filling() as folder:
-                        self._template = Template(self._repo, folder.path, self._check)
+                        self._template = Template(self._repo, folder.path, self._check, self._edits)
                 except TrialError as error:
                     self._template = error
         if isinstance(self._template, TrialError):

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import pygit2
@@ -24,7 +24,9 @@ _EXECUTABLE = "100755"
 
 
 class Template:
-    def __init__(self, source: Repository, root: str, check: Callable[[], None]) -> None:
+    def __init__(
+        self, source: Repository, root: str, check: Callable[[], None], edits: Mapping[str, bytes]
+    ) -> None:
         """Fill the empty folder `root`. `check` raises when the work is no longer wanted."""
         self._root = root
         self._check = check
@@ -32,6 +34,8 @@ class Template:
         self._files: dict[str, str] = {}
         self._links: dict[str, str] = {}
         self._take(source)
+        for path in edits.keys() & self._files.keys():
+            Path(root, path).write_bytes(edits[path])
         self._drop_escaping_links()
         try:
             self._commit()

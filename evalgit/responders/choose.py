@@ -9,20 +9,26 @@ from evalgit.responders.base import Responds
 
 
 def choose(
-    settings: Responder | None, role: str, snapshot: Snapshot, processes: Processes
+    settings: Responder | None,
+    role: str,
+    snapshot: Snapshot,
+    processes: Processes,
+    copy: Snapshot | None = None,
 ) -> Responds:
+    """With a `copy` of the project, the responder reads that. An agent is handed its sandbox."""
+    tree = copy or snapshot
     if settings and settings.command:
         from evalgit.responders.command import Command
 
-        return Command(settings, snapshot.repo.root, processes)
+        return Command(settings, tree.repo.root, processes)
     if settings and settings.python:
         from evalgit.responders.python import PythonFunction
 
-        return PythonFunction(settings, snapshot.repo.root, processes)
+        return PythonFunction(settings, tree.repo.root, processes, snapshot.repo.root)
     if settings and settings.provider:
         from evalgit.responders.providers import connect
 
-        return connect(settings, snapshot, processes)
+        return connect(settings, tree, processes)
     if settings and settings.agent:
         from evalgit.responders.agents import connect as connect_agent
 

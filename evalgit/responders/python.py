@@ -26,7 +26,11 @@ _decode = msgspec.json.Decoder(_Message).decode
 class PythonFunction:
     """Each worker takes one call at a time, so the function need not be thread-safe."""
 
-    def __init__(self, settings: Responder, root: str, processes: Processes) -> None:
+    def __init__(
+        self, settings: Responder, root: str, processes: Processes, home: str = ""
+    ) -> None:
+        """`root` is the project at `home`, or a copy of it that lacks the ignored files."""
+        self._home = home or root
         self._settings = settings
         self._root = root
         self._processes = processes
@@ -70,7 +74,10 @@ class PythonFunction:
 
     def _interpreter(self) -> str:
         if chosen := self._settings.interpreter:
-            return os.path.expanduser(chosen)
+            path = os.path.expanduser(chosen)
+            here, at_home = os.path.join(self._root, path), os.path.join(self._home, path)
+            left_behind = os.sep in path and os.path.exists(at_home) and not os.path.exists(here)
+            return at_home if left_behind else path
         local = (f"{folder}/bin/python" for folder in (".venv", "venv"))
         return next((path for path in local if os.path.exists(f"{self._root}/{path}")), "python3")
 

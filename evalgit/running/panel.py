@@ -25,7 +25,10 @@ class Panel:
         snapshot: Snapshot,
         processes: Processes,
         max_calls: int | None = None,
+        copy: Snapshot | None = None,
     ) -> None:
+        """Subjects read the `copy`, if there is one. The judge never does."""
+        self._copy = copy
         self.capped = False
         self._settings = responders
         self._snapshot = snapshot
@@ -37,6 +40,10 @@ class Panel:
         self._promised = 0
         self._spent = 0
         self._lock = threading.Lock()
+
+    @property
+    def calls_left(self) -> int | None:
+        return None if self._cap is None else self._cap - self._spent
 
     def prepare(self, role: str) -> None:
         try:
@@ -107,5 +114,8 @@ class Panel:
             with self._lock:
                 if role not in self._responders:
                     settings = self._settings.get(role)
-                    self._responders[role] = choose(settings, role, self._snapshot, self._processes)
+                    copy = None if role == "judge" else self._copy
+                    self._responders[role] = choose(
+                        settings, role, self._snapshot, self._processes, copy
+                    )
         return self._responders[role]

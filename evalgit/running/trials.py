@@ -26,6 +26,7 @@ from evalgit.running.watch import InputWatch
 
 if TYPE_CHECKING:
     from evalgit.git.sandbox import Sandbox, Sandboxes
+    from evalgit.running.copy import Copy
 
 Progress = Callable[[int, int, list[Result]], None]
 
@@ -59,21 +60,35 @@ class _Trial:
 
 class Trials:
     def __init__(
-        self, assessment: Assessment, request: Request, watch: InputWatch, cache: AnswerCache
+        self,
+        assessment: Assessment,
+        request: Request,
+        watch: InputWatch,
+        cache: AnswerCache,
+        copy: "Copy | None" = None,
     ) -> None:
+        """With a `copy`, subjects and checks work there instead of in the working tree."""
         snapshot, config = assessment.snapshot, assessment.suite.config
         self.results: list[Result] = []
         self.kept_sandboxes: list[tuple[str, str]] = []
-        self._snapshot = snapshot
+        self._snapshot = copy.snapshot if copy else snapshot
         self._config = config
         self._request = request
         self._watch = watch
         self._cache = cache
-        self._processes = Processes()
-        self.panel = Panel(config.responders, snapshot, self._processes, request.max_calls)
-        self._publish = Publisher(snapshot.repo.root, config.privacy)
-        self._checkout = Checkout(snapshot, self._processes)
-        self._grader = Grader(self._checkout, self._publish)
+        self._processes = copy.processes if copy else Processes()
+        self.panel = Panel(
+            config.responders,
+            snapshot,
+            self._processes,
+            request.max_calls,
+            copy.snapshot if copy else None,
+        )
+        self._publish = Publisher(self._snapshot.repo.root, config.privacy)
+        self._checkout = Checkout(self._snapshot, self._processes)
+        self._static_grader = self._grader = Grader(self._checkout, self._publish)
+        if copy:
+            self._grader = Grader(copy.with_rules_of(snapshot), self._publish)
         self._sandboxes: Sandboxes | None = None
         self._failures: Counter[str] = Counter()
         self._lock = threading.Lock()
@@ -134,7 +149,8 @@ class Trials:
             workspace = Folder(trial.sandbox.root, self._processes)
         submission = Submission(case, kept.answer, workspace, lambda text: self._judge(trial, text))
         thorough = bool(subject and subject.is_model)
-        for outcome in self._grader.grade(submission, task.known, thorough=thorough):
+        grader = self._grader if case.prompts else self._static_grader
+        for outcome in grader.grade(submission, task.known, thorough=thorough):
             kept.outcomes.append(outcome)
 
     def _ask_subject(self, trial: _Trial) -> Answer:

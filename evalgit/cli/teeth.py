@@ -1,0 +1,65 @@
+"""`teeth`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from evalgit.cli.options import json_option
+from evalgit.cli.spending import confirm, max_calls_option, yes_option
+from evalgit.errors import BLOCKED, CANNOT_VERIFY, FINE
+from evalgit.git.repository import Repository
+from evalgit.terminal import say, say_json, some
+
+if TYPE_CHECKING:
+    from evalgit.curation.teeth import Bite
+
+
+@click.command()
+@click.argument("ids", nargs=-1, required=True)
+@max_calls_option
+@yes_option
+@click.option("--jobs", "-j", type=click.IntRange(1, 512), help="Trials at a time.")
+@json_option
+def teeth(
+    ids: tuple[str, ...], max_calls: int | None, yes: bool, jobs: int | None, as_json: bool
+) -> int:
+    """Check that a case goes red when its rule is removed.
+
+    The text that `affected_by` names is removed in a scratch copy, and nothing is recorded.
+    Exit 0: every case went red. Exit 1: one stayed green. Exit 2: cannot tell.
+
+    \b
+    Example:
+      evalgit teeth refund-window
+    """
+    from evalgit.cli.progress import ProgressBar
+    from evalgit.curation.teeth import Teeth
+
+    test = Teeth(Repository(), ids, jobs, max_calls)
+    confirm(test.spending, yes, max_calls)
+    with ProgressBar() as progress:
+        # A failure is what is hoped for here, so the bar does not list it.
+        bites = test.execute(lambda done, total, _: progress(done, total, []))
+    if as_json:
+        say_json({"cases": bites})
+    else:
+        for bite in bites:
+            _show(bite)
+    results = {bite.result for bite in bites}
+    if "green" in results:
+        return BLOCKED
+    return CANNOT_VERIFY if "unknown" in results else FINE
+
+
+def _show(bite: "Bite") -> None:
+    if bite.result == "red":
+        say(f"{bite.id} has teeth: it went red without {some(bite.removed)}", "green")
+    elif bite.result == "green":
+        say(f"{bite.id} has no teeth: it stayed green without {some(bite.removed)}", "red")
+    else:
+        say(f"{bite.id}: cannot tell", "yellow")
+    say(f"  {bite.reason}")
+    if bite.spared:
+        say(f"  Left in place, as programs: {some(bite.spared)}", "dim")
+    if bite.result == "green":
+        say("  Check for something that only the rule says, or correct `affected_by`.")

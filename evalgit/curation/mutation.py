@@ -1,0 +1,71 @@
+"""Taking the text that a case's `affected_by` names out of its files."""
+
+import re
+
+from msgspec import Struct
+
+from evalgit.cases.refs import regular_files, select_inputs
+from evalgit.cases.schema import Case
+from evalgit.cases.sections import labelled, markdown
+from evalgit.evidence.assessment import Assessment
+from evalgit.evidence.named_files import command_patterns
+from evalgit.files import read_bytes
+
+_SOURCE = re.compile(r"(?i)\.(py|[cm]?[jt]sx?|(ba|z)?sh|rb|pl|php|lua|awk|go|rs|java|kt|cs|c|cpp)$")
+_RUNS = r"""\b(?:python[\d.]*|(?:ba|z|da)?sh|node|ruby|perl)\s+(?:-\w+\s+)*["']?(?:\./)?"""
+
+
+class Mutation(Struct):
+    edits: dict[str, bytes] = {}
+    removed: list[str] = []
+    spared: list[str] = []  # Programs: a case that fails without them proves nothing.
+
+
+def mutate(assessment: Assessment, case: Case) -> Mutation:
+    mutation = Mutation()
+    for path, labels in _targets(assessment, case).items():
+        content = read_bytes(assessment.snapshot.repo.path(path))
+        if not content.strip():
+            continue
+        if "" not in labels:
+            mutation.edits[path] = without(content, labels)
+            mutation.removed += [f"{path}#{label}" for label in sorted(labels)]
+        elif _is_program(assessment, case, path, content):
+            mutation.spared.append(path)
+        else:
+            mutation.edits[path] = b""
+            mutation.removed.append(path)
+    return mutation
+
+
+def without(content: bytes, labels: set[str]) -> bytes:
+    """Every other line keeps its bytes."""
+    text = markdown(content)
+    parts = [part for label in labels for part in labelled(text, label)]
+    gone = {number for part in parts for number in range(part.line, part.end + 1)}
+    lines = re.findall(rb"[^\n]*\n|[^\n]+", content)
+    return b"".join(line for number, line in enumerate(lines, 1) if number not in gone)
+
+
+def _targets(assessment: Assessment, case: Case) -> dict[str, set[str]]:
+    """Each file with the labels named in it; the empty label is the whole file."""
+    refs, names = assessment.admission.refs, case.affected_by or []
+    included = refs.files_of(names)
+    targets: dict[str, set[str]] = {}
+    for ref in (refs.resolve(name) for name in names if not name.startswith("!")):
+        for path in sorted(included.keys() & regular_files(ref.files)):
+            targets.setdefault(path, set()).add(ref.label)
+    return targets
+
+
+def _is_program(assessment: Assessment, case: Case, path: str, content: bytes) -> bool:
+    subject = assessment.suite.config.subject_of(case) if case.prompts else None
+    commands = "\n".join(filter(None, [subject and subject.command, case.probe.command]))
+    if re.search(rf"{_RUNS}{re.escape(path)}(?![\w./-])", commands):
+        return True
+    if not (_SOURCE.search(path) or content.startswith(b"#!")):
+        return False
+    if subject and subject.is_model:  # To a model, source code is text like any other.
+        return path in select_inputs(assessment.snapshot, command_patterns(commands))
+    # What a program imports or starts cannot be known, so all source counts as part of it.
+    return bool(subject or commands)

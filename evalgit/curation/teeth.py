@@ -1,0 +1,156 @@
+"""Mutation testing for prompts: does a case go red when its rule is taken away?"""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from evalgit.curation.mutation import Mutation, mutate
+from evalgit.errors import TrialError
+from evalgit.evidence.answers import NEGATIVE_EXAMPLE
+from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.evidence.reports import Result
+from evalgit.evidence.verdict import State, Tally
+from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
+from evalgit.running.copy import scratch_copy
+from evalgit.running.plan import Job, Plan, Request, make_plan, new_id
+from evalgit.running.spending import Spending
+from evalgit.running.trials import Progress, Trials
+from evalgit.running.work import Work
+from evalgit.terminal import command, some
+
+
+class Bite(Struct):
+    """What became of one case without its rule."""
+
+    id: str
+    removed: list[str] = []
+    spared: list[str] = []
+    result: Literal["red", "green", "unknown"] = "unknown"
+    reason: str = ""
+
+
+class Teeth:
+    def __init__(
+        self, repo: Repository, ids: tuple[str, ...], jobs: int | None, max_calls: int | None
+    ) -> None:
+        """Work out what to remove. Nothing is asked until `execute`."""
+        self._assessment = Assessment(Snapshot.of_worktree(repo), private=True)
+        self._assessment.suite.require_cases()
+        self._request = Request(
+            ids=ids, jobs=jobs, max_calls=max_calls, everything=True, evidence=False
+        )
+        self._bites: dict[str, Bite] = {}
+        self._mutations: dict[str, Mutation] = {}
+        self._cases: list[Standing] = []
+        for case in make_plan(self._assessment, self._request).selected:
+            self._prepare(case)
+        self._unproven = [case for case in self._cases if self._needs_baseline(case)]
+        self._total = sum(case.policy.trials for case in self._unproven + self._cases)
+        self._done = 0
+
+    @property
+    def spending(self) -> Spending:
+        return self._work(self._unproven + self._cases).spending
+
+    def execute(self, progress: Progress) -> list[Bite]:
+        for name, (state, note) in self._try(self._unproven, {}, progress).items():
+            if state != "passed":
+                self._bites[name].reason = f"it does not pass in an unchanged copy: {note}"
+        groups: dict[object, list[Standing]] = {}
+        for case in self._cases:
+            if not self._bites[case.id].reason:
+                groups.setdefault(frozenset(self._mutations[case.id].edits.items()), []).append(
+                    case
+                )
+        for cases in groups.values():
+            edits = self._mutations[cases[0].id].edits
+            for name, (state, note) in self._try(cases, edits, progress).items():
+                bite = self._bites[name]
+                bite.reason = note
+                if state in ("failed", "passed"):
+                    bite.result = "red" if state == "failed" else "green"
+        return list(self._bites.values())
+
+    def _prepare(self, case: Standing) -> None:
+        bite = self._bites[case.id] = Bite(case.id, reason=self._obstacle(case))
+        if bite.reason:
+            return
+        mutation = self._mutations[case.id] = mutate(self._assessment, case.entry.case)
+        bite.removed, bite.spared = mutation.removed, mutation.spared
+        if mutation.edits:
+            self._cases.append(case)
+        elif mutation.spared:
+            bite.reason = "`affected_by` names only programs, and a crash proves nothing"
+        else:
+            bite.reason = "`affected_by` names no text that can be removed"
+
+    def _obstacle(self, standing: Standing) -> str:
+        case, root = standing.entry.case, self._assessment.snapshot.repo.root
+        subject = self._assessment.suite.config.subject_of(case) if case.prompts else None
+        if not case.affected_by:
+            return f"it has no `affected_by`; name its rule in {standing.entry.where}"
+        if standing.problems:
+            return f"it is not admitted. See: {command('validate')}"
+        if standing.policy.state(standing.tally) == "failed":
+            return f"it fails with its rule in place. See: {command('show', case.id)}"
+        if f"{root}/" in f"{subject and subject.command} {case.probe.command}":
+            return f"its command names {root}, so it would not read the copy; use a relative path"
+        return ""
+
+    def _needs_baseline(self, standing: Standing) -> bool:
+        """Code can fail just for running in a copy, which a pass on record does not rule out."""
+        case = standing.entry.case
+        subject = self._assessment.suite.config.subject_of(case) if case.prompts else None
+        has_own_sandbox = bool(subject and subject.agent)
+        runs_code = bool(case.probe.command or (subject and not subject.is_model))
+        recorded = standing.policy.state(standing.tally) == "passed"
+        return not recorded or (runs_code and not has_own_sandbox)
+
+    def _work(self, cases: list[Standing]) -> Work:
+        jobs = [Job(case, new_id(), case.policy.trials) for case in cases]
+        return Work(self._assessment, Plan(cases, jobs, []), self._request)
+
+    def _try(
+        self, cases: list[Standing], edits: Mapping[str, bytes], progress: Progress
+    ) -> dict[str, tuple[State, str]]:
+        if not cases:
+            return {}
+        work, before = self._work(cases), self._done
+        self._done += len(work.tasks)
+
+        def tick(done: int, _: int, results: list[Result]) -> None:
+            progress(before + done, self._total, results)
+
+        try:
+            with scratch_copy(self._assessment.snapshot, edits) as copy:
+                trials = Trials(self._assessment, self._request, work.watch, work.cache, copy)
+                if not trials.take(work.tasks, tick):
+                    raise KeyboardInterrupt
+        except TrialError as error:
+            return {case.id: ("error", str(error)) for case in cases}
+        self._request = replace(self._request, max_calls=trials.panel.calls_left)
+        work.watch.look_again()
+        results: dict[str, list[Result]] = {case.id: [] for case in cases}
+        for result in trials.results:
+            results[result.id].append(result)
+        return {case.id: _read(case, results[case.id], work.watch.touched(case)) for case in cases}
+
+
+def _read(case: Standing, results: list[Result], touched: list[str]) -> tuple[State, str]:
+    if touched:
+        return "error", f"{some(touched)} changed meanwhile"
+    tally = Tally()
+    for result in results:
+        if result.evaluator == NEGATIVE_EXAMPLE and result.status == "failed":
+            return "error", result.notes  # The judge's fault, and not the missing rule's doing.
+        tally.add(result, "")
+    state = case.policy.state(tally)
+    if state == "stale":
+        return state, "--max-calls was reached before its trials were done"
+    if state == "passed":
+        return state, f"{len(tally.with_status('passed'))} of {len(results)} trials passed"
+    note = tally.with_status(state)[0].notes
+    return state, note if state == "failed" else f"a trial ended in an error: {note}"

@@ -1,0 +1,73 @@
+"""A scratch copy of the working tree, with some files changed, for trials to run in."""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from msgspec import Struct
+
+from evalgit.checks.workspace import Checkout
+from evalgit.errors import TrialError
+from evalgit.git.repository import Repository
+from evalgit.git.sandbox import Sandbox, Sandboxes
+from evalgit.git.snapshot import Snapshot
+from evalgit.processes import Processes
+from evalgit.running.scheduler import undisturbed
+
+# Git ignores these, and a project's code cannot start without them.
+_BORROWED = (".venv", "venv", "node_modules", ".env")
+_REDIRECT = os.path.join(os.path.dirname(__file__), "redirect_imports.py")
+
+
+class Copy(Struct, frozen=True):
+    snapshot: Snapshot
+    processes: Processes
+
+    def with_rules_of(self, original: Snapshot) -> Checkout:
+        """The copy's files, but the judge's background comes from the original."""
+        return _OriginalRules(self, original)
+
+
+class _OriginalRules(Checkout):
+    def __init__(self, copy: Copy, original: Snapshot) -> None:
+        super().__init__(copy.snapshot, copy.processes)
+        self._original = Checkout(original, copy.processes)
+
+    def context(self, refs: list[str]) -> list[tuple[str, str]]:
+        return self._original.context(refs)
+
+
+@contextmanager
+def scratch_copy(original: Snapshot, edits: Mapping[str, bytes]) -> Iterator[Copy]:
+    processes = Processes()
+    sandboxes = Sandboxes(original, processes, edits)
+    try:
+        sandbox = sandboxes.make()
+        repo = Repository(sandbox.root)
+        if repo.git_dir == original.repo.git_dir or repo.root != sandbox.root:
+            raise TrialError("git cannot see the copy; unset GIT_DIR and GIT_WORK_TREE")
+        _borrow(original.repo, repo)
+        _redirect_imports(original.repo.root, sandbox, processes.environment)
+        yield Copy(Snapshot.of_worktree(repo), processes)
+    finally:
+        with undisturbed():
+            processes.stop()
+            sandboxes.close()
+
+
+def _borrow(original: Repository, copy: Repository) -> None:
+    for name in _BORROWED:
+        if os.path.exists(original.path(name)) and not os.path.lexists(copy.path(name)):
+            os.symlink(original.path(name), copy.path(name))
+            with open(os.path.join(copy.git_dir, "info/exclude"), "a") as exclude:
+                exclude.write(f"\n/{name}\n")
+
+
+def _redirect_imports(original: str, sandbox: Sandbox, environment: dict[str, str]) -> None:
+    shutil.copyfile(_REDIRECT, os.path.join(sandbox.scratch, "sitecustomize.py"))
+    folders = filter(None, [sandbox.scratch, environment.get("PYTHONPATH")])
+    environment["PYTHONPATH"] = os.pathsep.join(folders)
+    environment["EVALGIT_ORIGINAL"], environment["EVALGIT_COPY"] = original, sandbox.root
+    # Otherwise `uv run` would install the copy into the borrowed environment.
+    environment["UV_NO_SYNC"] = "1"

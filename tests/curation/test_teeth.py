@@ -1,0 +1,191 @@
+"""`evalgit teeth`, with each kind of subject."""
+
+import json
+import signal
+import sys
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evalgit.curation.mutation import without
+from tests.support import agent_servers, model_apis
+from tests.support.agent_clis import MODELS
+
+RULES = "# Rules\n\n- R1: Goods return within 30 days.\n- R2: Standard shipping is free.\n"
+BITES = {
+    "id": "bites",
+    "prompt": "Can I return it?",
+    "expected_response_contains": ["30 days"],
+    "affected_by": ["rules.R1"],
+}
+HABIT = {**BITES, "id": "habit", "affected_by": ["rules.R2"]}
+CAN_FAIL = {"negative_command": "echo FAIL"}
+FINDER = """\
+import importlib.util, sys
+class Finder:
+    def find_spec(self, name, path=None, target=None):
+        if name == "shop":
+            return importlib.util.spec_from_file_location(name, "{root}/lib/shop.py")
+sys.meta_path.append(Finder())
+"""
+TOLD_APART = {"bites": "red", "habit": "green"}
+
+
+def set_up(project, subject, *cases, **settings):
+    project.write("rules.md", RULES)
+    project.write("Eval/config.yaml", json.dumps({"subject": subject, **settings}))
+    project.cases(*cases)
+    project.commit()
+
+
+def teeth(project, *arguments, code):
+    done = project.evalgit("teeth", *arguments, "--json", code=code)
+    assert list(project.machine.tmp.glob("evalgit-*")) == []
+    return {case["id"]: case["result"] for case in done.json["cases"]}
+
+
+def test_it_tells_rule_from_habit_and_changes_nothing(project):
+    set_up(project, {"command": "cat rules.md"}, BITES, {**HABIT, "tier": "draft"})
+    project.write(".git/info/exclude", "Eval/golden_set.private.yaml\n")
+    whole = {**BITES, "id": "own", "affected_by": ["rules.md"]}
+    project.cases(whole, path="Eval/golden_set.private.yaml")
+
+    def files():
+        found = [file for file in project.root.rglob("*") if file.is_file()]
+        kept = [file for file in found if ".git/evalgit/" not in str(file) or "answer" in str(file)]
+        return {file: file.read_bytes() for file in kept}
+
+    before = files()
+    assert teeth(project, "bites", "habit", "own", code=1) == {**TOLD_APART, "own": "red"}
+    assert "went red without rules.md#R1" in project.evalgit("teeth", "bites").out
+    assert files() == before
+
+
+def test_what_proves_nothing_is_not_red(project):
+    project.write("bot.py", "text = open('rules.md').read()\nassert text\nprint(text)\n")
+    project.write(".gitignore", "local\n")
+    project.write("local", "here\n")
+    probe = {"command": "cat local", "expected_contains": "here", **CAN_FAIL}
+    cases = [
+        {**BITES, "id": "crash", "affected_by": ["rules.md"]},
+        {**BITES, "id": "program", "affected_by": ["bot.py"]},
+        {**BITES, "id": "failing", "expected_response_contains": ["60 days"]},
+        {"id": "unbound", "prompt": "Well?", "expected_response_contains": ["free"]},
+        {"id": "ignored-file", "verification": probe, "affected_by": ["rules.md"]},
+    ]
+    set_up(project, {"command": "python3 bot.py"}, *cases)
+    project.record("ignored-file")
+    ids = [case["id"] for case in cases]
+    assert teeth(project, *ids, code=2) == dict.fromkeys(ids, "unknown")
+
+
+def test_one_cap_covers_the_baseline_and_the_mutant(project):
+    set_up(project, {"command": "echo >> ~/calls; cat rules.md"}, BITES)
+    assert teeth(project, "bites", "--max-calls", "1", code=2) == {"bites": "unknown"}
+    assert len(project.machine.calls()) == 1
+
+
+@pytest.mark.parametrize(
+    "check", [{"file": "rules.md"}, {"command": "cat rules.md", **CAN_FAIL}], ids=["file", "probe"]
+)
+def test_checks_without_a_subject(project, check):
+    verification = {**check, "expected_contains": "30 days"}
+    cases = [
+        {"id": case["id"], "affected_by": case["affected_by"], "verification": verification}
+        for case in (BITES, HABIT)
+    ]
+    set_up(project, {}, *cases)
+    assert teeth(project, "bites", "habit", code=1) == TOLD_APART
+
+
+@pytest.mark.parametrize(
+    "subject",
+    [
+        {"python": "shop:answer"},
+        {"python": "shop:answer", "interpreter": "env/bin/python"},
+        {"command": ".venv/bin/python -m shop"},
+    ],
+)
+@pytest.mark.parametrize("line", ["{root}/lib", "import shop_finder"])
+def test_an_editable_install_imports_the_copy(project, subject, line):
+    project.run(sys.executable, "-m", "venv", "--without-pip", ".venv")
+    site = next(project.root.glob(".venv/lib/*/site-packages"))
+    (site / "shop.pth").write_text(line.format(root=project.root))
+    (site / "shop_finder.py").write_text(FINDER.format(root=project.root))
+    (project.root / "env").symlink_to(".venv")
+    project.write(".gitignore", ".venv/\nenv\n")
+    project.write(
+        "lib/shop.py",
+        """\
+        import pathlib
+        def answer(prompt):
+            return (pathlib.Path(__file__).parents[1] / "rules.md").read_text()
+        print(answer(""))
+        """,
+    )
+    set_up(project, subject, BITES, HABIT)
+    assert teeth(project, "bites", "habit", code=1) == TOLD_APART
+
+
+def test_a_provider_loses_the_rule_and_the_judge_keeps_it(project):
+    def script(request):
+        text = json.dumps(request.body)
+        if request.body["model"] == "judge":
+            asked.append(text)
+            return model_apis.verdicts("A month." in text)
+        return "A month." if "30 days" in text else "No idea."
+
+    asked = []
+    case = {**BITES, "assertions": ["It gives the return window"], "affected_by": ["rules.md"]}
+    del case["expected_response_contains"]
+    with model_apis.ModelServer("openai", script) as server:
+        api = {
+            "provider": "openai",
+            "base_url": f"{server.url}/v1",
+            "api_key_env": "OPENAI_API_KEY",
+        }
+        subject = {**api, "model": "bot", "system": "rules.md"}
+        set_up(project, subject, case, judge={**api, "model": "judge"})
+        project.record()
+        asked.clear()
+        done = project.evalgit("teeth", "bites")
+    assert "paid by" in done.err
+    [prompt] = asked
+    assert "No idea." in prompt
+    assert "within 30 days" in prompt
+
+
+def test_the_real_claude_cli(project, use_agent):
+    server = use_agent("claude")
+    project.write("CLAUDE.md", RULES)
+    verification = {"file": "seen.txt", "expected_contains": "30 days"}
+    case = {"prompt": "Copy the rules.", "allowed_tools": ["Bash"], "verification": verification}
+    cases = [
+        {**case, "id": name, "affected_by": [ref]}
+        for name, ref in (("bites", "CLAUDE.R1"), ("habit", "CLAUDE.R2"))
+    ]
+    set_up(project, {"agent": "claude", "model": MODELS["claude"]}, *cases, jobs=1)
+    server.play(*[agent_servers.Shell("cat CLAUDE.md > seen.txt"), agent_servers.Say("Done.")] * 4)
+    assert teeth(project, "bites", "habit", code=1) == TOLD_APART
+    seen = {("30 days" in each.text, "shipping is free" in each.text) for each in server.requests}
+    assert seen >= {(True, True), (False, True), (True, False)}
+
+
+def test_ctrl_c_leaves_no_copy(project):
+    set_up(project, {"command": "echo >> ~/calls; sleep 60"}, BITES)
+    with project.start("teeth", "bites") as process:
+        while not project.machine.calls() and process.poll() is None:
+            time.sleep(0.02)
+        assert list(project.machine.tmp.glob("evalgit-*"))
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 130
+    assert list(project.machine.tmp.glob("evalgit-*")) == []
+
+
+@given(st.sets(st.integers(1, 12)), st.sampled_from(["\n", "\r\n"]), st.sampled_from(["-", "##"]))
+def test_only_the_named_parts_go(gone, newline, mark):
+    parts = {n: f"{mark} R{n}: règle{newline}  more{newline}".encode() for n in range(1, 13)}
+    left = b"".join(part for n, part in parts.items() if n not in gone)
+    assert without(b"".join(parts.values()), {f"R{n}" for n in gone}) == left
