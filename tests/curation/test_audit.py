@@ -136,3 +136,11 @@ def test_comparisons_are_bounded(monkeypatch):
     rng = random.Random(0)
     duplicates.clusters([frozenset(rng.sample("abcdefghijklmnop", 8)) for _ in range(3000)])
     assert 0 < len(calls) <= 3000 * 24
+
+
+def test_an_empty_dimension_is_shown_where_it_is_declared(project):
+    project.write(
+        "Eval/golden_set.yaml",
+        "version: 2\ndimensions: [tone]\ncases:\n- {id: a, prompt: Hi, assertions: [It greets]}\n",
+    )
+    assert "Eval/golden_set.yaml:2: tone: " in project.evalgit("audit").out

@@ -1,17 +1,19 @@
 """The findings that need only the cases and the tree as they are now."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from evalgit import layout
 from evalgit.cases.admission import Admission, drift
 from evalgit.cases.entries import Entry
 from evalgit.cases.schema import DIMENSIONS, Case, full_dimension
-from evalgit.cases.suite import Suite
+from evalgit.cases.suite import Suite, location
 from evalgit.checks.keywords import check_keywords
 from evalgit.checks.notes import Failure
 from evalgit.curation.audit.findings import Finding, about
 from evalgit.errors import TrialError
 from evalgit.evidence.answers import Answer
+from evalgit.files import read_bytes
 from evalgit.terminal import printable
 
 
@@ -63,7 +65,14 @@ def empty_dimensions(suite: Suite) -> Iterator[Finding]:
     for name, path in (declared or dict.fromkeys(DIMENSIONS, first_file)).items():
         if name not in used:
             message = "no active or stable case measures it"
-            yield Finding("empty_dimension", name, printable(path), 1, message, remedy)
+            line = _line_of_dimensions(suite, path) if declared else 1
+            yield Finding("empty_dimension", name, printable(path), line, message, remedy)
+
+
+def _line_of_dimensions(suite: Suite, path: str) -> int:
+    content = read_bytes(location(suite.snapshot.repo, path))
+    key = re.search(rb"""(?m)^ *["']?dimensions["']? *:""", content)
+    return content.count(b"\n", 0, key.start()) + 1 if key else 1
 
 
 def _echo_passes(case: Case) -> bool:
