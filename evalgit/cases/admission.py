@@ -21,7 +21,15 @@ class Admission:
         self._originals: dict[object, Entry] = {}
         # Of two cases that are the same, the one that protects more is the original.
         for entry in sorted(suite.entries.values(), key=_precedence):
+            self.remember(entry)
+
+    def remember(self, entry: Entry) -> None:
+        if entry.case.tier != "archived":
             self._originals.setdefault(_identity(entry), entry)
+
+    def original(self, entry: Entry) -> Entry | None:
+        """The case that asks and checks the same as this one, which may be itself."""
+        return self._originals.get(_identity(entry))
 
     def prefetch(self, entries: Iterable[Entry], patterns: Iterable[str] = ()) -> None:
         config = self.suite.config
@@ -41,7 +49,7 @@ class Admission:
         case, config = entry.case, self.suite.config
         if case.tier == "archived":
             return problems
-        if (original := self._originals[_identity(entry)]) is not entry:
+        if (original := self.original(entry)) and original.case.id != case.id:
             same = f"it asks and checks the same as `{original.case.id}` ({original.where})"
             problems.append(Problem("duplicate", f"{same}; remove one"))
         if case.min_pass and case.min_pass > (trials := config.repeats(case)[0]):
@@ -145,7 +153,7 @@ def _identity(entry: Entry) -> object:
 
 def _precedence(entry: Entry) -> tuple[bool, ...]:
     case = entry.case
-    return case.tier == "archived", not case.is_live, entry.private, not entry.is_stamped
+    return not case.is_live, entry.private, not entry.is_stamped
 
 
 def _count_sections(_: str, content: bytes) -> int:

@@ -27,15 +27,19 @@ def set_fields(path: str, content: bytes, changes: Mapping[str, Mapping[str, str
         expected.append({**item, **fields})
         if fields:
             splices += _splices(text, _node_at(document, place), fields)
+    edited = spliced(content, text, splices)
+    del document, items
+    verify(path, edited, expected)
+    return edited
+
+
+def spliced(content: bytes, text: str, splices: list[_Splice]) -> bytes:
     pieces, position = [], 0
     for start, end, replacement in sorted(splices):
         pieces += [text[position:start], replacement]
         position = end
     bom = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
-    edited = bom + "".join([*pieces, text[position:]]).encode()
-    del document, items
-    _verify(path, edited, expected)
-    return edited
+    return bom + "".join([*pieces, text[position:]]).encode()
 
 
 def inherits(path: str, content: bytes, key: str) -> set[str]:
@@ -119,12 +123,15 @@ def _scalar(value: str) -> str:
     return stream.getvalue().splitlines()[0]
 
 
-def _verify(path: str, edited: bytes, expected: list[dict[str, Any]]) -> None:
+def holds(path: str, content: bytes, expected: list[dict[str, Any]]) -> bool:
     try:
-        same = [item for _, item in split(Document(path, edited))[1]] == expected
+        return [item for _, item in split(Document(path, content))[1]] == expected
     except EvalgitError:
-        same = False
-    if not same:
+        return False
+
+
+def verify(path: str, edited: bytes, expected: list[dict[str, Any]]) -> None:
+    if not holds(path, edited, expected):
         raise EvalgitError(
             f"{path}: this edit would change more than was meant, so the file is left as it is. "
             "Write out the cases that share an anchor, and try again."

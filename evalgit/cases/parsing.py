@@ -28,11 +28,15 @@ def parse_case_file(path: str, content: bytes, privacy: Privacy) -> CaseFile:
             if len(errors) == _MOST_ERRORS:
                 break
             continue
-        problems = inspect_case(case, None if path == layout.PRIVATE_SET else privacy)
-        entries.append(Entry(case, path, document.line_of(item), *hashes(case), problems))
+        entries.append(entry_of(case, path, document.line_of(item), privacy))
     if errors:
         raise EvalgitError("\n".join(errors))
     return CaseFile(entries, _declared(header.categories), _declared(header.dimensions))
+
+
+def entry_of(case: Case, path: str, line: int, privacy: Privacy) -> Entry:
+    problems = inspect_case(case, None if path == layout.PRIVATE_SET else privacy)
+    return Entry(case, path, line, *hashes(case), problems)
 
 
 def split(document: Document) -> tuple[CaseList, list[tuple[Place, Any]]]:

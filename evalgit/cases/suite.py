@@ -78,12 +78,18 @@ def location(repo: Repository, path: str) -> str:
     return os.path.join(repo.main_root if layout.is_private(path) else repo.root, path)
 
 
+def is_promoted_copy(public: Entry, private: Entry) -> bool:
+    """Whether a promotion has written the one and not yet removed the other."""
+    is_pair = private.private and not public.private and public.stamp == private.stamp
+    return is_pair and bool(public.case.promoted_from)
+
+
 def _by_id(files: dict[str, CaseFile]) -> dict[str, Entry]:
     entries: dict[str, Entry] = {}
     for file in files.values():
         for entry in file.entries:
             first = entries.setdefault(entry.case.id, entry)
-            if first is not entry:
+            if first is not entry and not is_promoted_copy(first, entry):
                 raise EvalgitError(
                     f"{entry.where}: the id `{entry.case.id}` is repeated; it is also at "
                     f"{first.where}. Rename one, for example to `{entry.case.id}-2`"

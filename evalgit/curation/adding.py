@@ -1,0 +1,208 @@
+"""Adding cases: through admission, under the lock, and private unless asked otherwise."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from evalgit import layout
+from evalgit.cases.admission import Admission
+from evalgit.cases.config import Privacy
+from evalgit.cases.editing import verify
+from evalgit.cases.entries import Entry, Problem
+from evalgit.cases.parsing import entry_of
+from evalgit.cases.privacy import find_private
+from evalgit.cases.private import ensure_ignored, protect_private
+from evalgit.cases.schema import Case
+from evalgit.cases.splicing import Commented, append_entries, one_case_file
+from evalgit.cases.stamps import STAMP_KEY
+from evalgit.cases.suite import load_suite, location
+from evalgit.cases.typing_rules import Mistyped, build
+from evalgit.cases.writing import as_text
+from evalgit.errors import EvalgitError
+from evalgit.files import locked, read_bytes, write_atomically
+from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
+
+_BARS_A_DRAFT = ("schema", "privacy")
+_PATHS_AT_ONCE = 500
+
+
+class Added(Struct, frozen=True):
+    """What became of one case. A draft can be added with `problems`; it then has no stamp."""
+
+    id: str
+    outcome: Literal["added", "id taken", "same case", "refused"]
+    problems: tuple[Problem, ...] = ()
+    path: str = ""  # Where it is now, or where the case in its way is.
+    same_as: str = ""  # The id of a case that asks and checks the same.
+
+    @property
+    def added(self) -> bool:
+        return self.outcome == "added"
+
+    @property
+    def reason(self) -> str:
+        if self.outcome == "id taken":
+            return f"the id is taken in {self.path}"
+        if self.outcome == "same case":
+            return f"it asks and checks the same as `{self.same_as}` in {self.path}"
+        return describe(self.problems)
+
+
+def describe(problems: Iterable[Problem]) -> str:
+    return "; ".join(f"{problem.gate}: {problem.message}" for problem in problems)
+
+
+def add_cases(
+    repo: Repository,
+    cases: list[dict[str, Any]],
+    *,
+    public: bool,
+    path: str | None = None,
+    comments: Mapping[str, str] = {},
+) -> list[Added]:
+    """One result for each case, in order. `comments`, by id and without `#`, go above them."""
+    if path is not None:
+        path = os.path.normpath(path)
+        if not (public and layout.is_case_file(path)):
+            raise EvalgitError(
+                f"{path}: only public cases take a path, which is {layout.GOLDEN_SET} "
+                f"or a .yaml file under {layout.CASES}"
+            )
+    with locked(repo.common_dir):
+        intake = _Intake(repo, path if public else layout.PRIVATE_SET)
+        results = intake.consider(cases, comments)
+        intake.write()
+    return results
+
+
+class FileNames:
+    """A file of its own for each public case, also where names ignore letter case."""
+
+    def __init__(self, repo: Repository) -> None:
+        folder = repo.path(layout.CASES)
+        self._taken = set(map(str.casefold, os.listdir(folder) if os.path.isdir(folder) else ()))
+
+    def claim(self, case_id: str) -> str:
+        stem = re.sub(r"[^\w.-]+", "-", case_id)[:60].strip(".-") or "case"
+        name, number = f"{stem}.yaml", 1
+        while name.casefold() in self._taken:
+            number += 1
+            name = f"{stem}-{number}.yaml"
+        self._taken.add(name.casefold())
+        return layout.CASES + name
+
+
+class PrivacyGate:
+    """What admission does not look at before a case is published."""
+
+    def __init__(self, repo: Repository, privacy: Privacy) -> None:
+        self._privacy = privacy
+        self._ignored = cache(lambda name: bool(repo.ask("check-ignore", "--", name)))
+
+    def problems(self, case: Case, comment: str) -> list[Problem]:
+        texts = [comment, *comment.splitlines()] if comment else []
+        found = next(filter(None, (find_private(text, self._privacy) for text in texts)), None)
+        messages = [f"a comment holds {found}. Remove it"] if found else []
+        named = {
+            "affected_by": case.affected_by,
+            "inputs": case.inputs,
+            "verification.corpus": case.probe.corpus,
+            "verification.file": [case.probe.file or ""],
+        }
+        for field, names in named.items():
+            messages += [
+                f"`{field}` names `{name}`, which git ignores"
+                for name in names or ()
+                if name and "\0" not in name and self._ignored(name.strip("/"))
+            ]
+        return [Problem("privacy", message) for message in messages]
+
+
+def require_visible(repo: Repository, paths: list[str]) -> None:
+    """A public case in a file that git ignores would never be loaded."""
+    for start in range(0, len(paths), _PATHS_AT_ONCE):
+        if ignored := repo.ask("check-ignore", "--", *paths[start : start + _PATHS_AT_ONCE]):
+            first = ignored.splitlines()[0]
+            raise EvalgitError(f"git ignores {first}, so it cannot hold a public case")
+
+
+def prepare_private(repo: Repository) -> None:
+    protect_private(repo)
+    ensure_ignored(repo)
+    if tracked := repo.ask("ls-files", "--", layout.PRIVATE_SET, layout.PRIVATE):
+        raise EvalgitError(
+            f"git tracks {tracked.splitlines()[0]}, so nothing in it is private. To stop that: "
+            f"git rm -r --cached --ignore-unmatch {layout.PRIVATE_SET} {layout.PRIVATE}"
+        )
+
+
+class _Intake:
+    def __init__(self, repo: Repository, path: str | None) -> None:
+        suite = load_suite(Snapshot.of_worktree(repo), private=True)
+        self._repo, self._path, self._privacy = repo, path, suite.config.privacy
+        self._admission = Admission(suite)
+        self._gate = PrivacyGate(repo, self._privacy)
+        self._names = FileNames(repo)
+        self._paths = {name: entry.path for name, entry in suite.entries.items()}
+        self._files: dict[str, list[Commented]] = {}
+
+    def consider(self, cases: list[dict[str, Any]], comments: Mapping[str, str]) -> list[Added]:
+        built = [self._build(fields) for fields in cases]
+        self._admission.prefetch(each for each in built if isinstance(each, Entry))
+        return [
+            self._decide(each, comments.get(each.case.id, "")) if isinstance(each, Entry) else each
+            for each in built
+        ]
+
+    def write(self) -> None:
+        if self._path != layout.PRIVATE_SET:
+            require_visible(self._repo, list(self._files))
+        elif self._files:
+            prepare_private(self._repo)
+        contents = {path: self._content(path, new) for path, new in self._files.items()}
+        for path, content in contents.items():
+            mode = 0o600 if layout.is_private(path) else None
+            write_atomically(location(self._repo, path), content, mode=mode)
+
+    def _content(self, path: str, new: list[Commented]) -> bytes:
+        if self._path is None:
+            content = one_case_file(*new[0])
+            verify(path, content, [as_text(new[0][0])])
+            return content
+        file = location(self._repo, path)
+        return append_entries(path, read_bytes(file) if os.path.exists(file) else b"", new)
+
+    def _build(self, fields: dict[str, Any]) -> Entry | Added:
+        try:
+            case = build(as_text({**fields, STAMP_KEY: None}), Case)
+            return entry_of(case, self._path or layout.CASES, 1, self._privacy)
+        except Mistyped as fault:
+            message = fault.describe()
+        except UnicodeEncodeError:
+            message = "it holds text that is not UTF-8"
+        return Added(str(fields.get("id") or ""), "refused", (Problem("schema", message),))
+
+    def _decide(self, entry: Entry, comment: str) -> Added:
+        case = entry.case
+        twin = self._admission.original(entry)
+        same_as = twin.case.id if twin else ""
+        if case.id in self._paths:
+            return Added(case.id, "id taken", path=self._paths[case.id], same_as=same_as)
+        if twin:
+            return Added(case.id, "same case", path=self._paths[same_as], same_as=same_as)
+        problems = self._admission.problems(entry)
+        if not entry.private:
+            problems += self._gate.problems(case, comment)
+        if any(case.tier != "draft" or each.gate in _BARS_A_DRAFT for each in problems):
+            return Added(case.id, "refused", tuple(problems))
+        fields = msgspec.to_builtins(case) | ({} if problems else {STAMP_KEY: entry.stamp})
+        path = self._paths[case.id] = self._path or self._names.claim(case.id)
+        self._files.setdefault(path, []).append((fields, comment))
+        self._admission.remember(entry)
+        return Added(case.id, "added", tuple(problems), path)
