@@ -1,7 +1,9 @@
 """Where the entries of a case file, and their comments, stand in its text."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import yaml
@@ -62,14 +64,21 @@ class Outline:
         """The words of the comments in a span, one to a line."""
         position, end = span
         gaps = []
-        for token in yaml.scan(self.text, yaml.CBaseLoader):
-            if type(token) is yaml.ScalarToken and position <= token.start_mark.index < end:
-                start = token.start_mark.index
-                is_block = token.style in ("|", ">")
-                gaps.append(self.text[position : self.line_end(start + 1) if is_block else start])
-                position = token.end_mark.index
+        scalars = self._scalars
+        first, last = (bisect_left(scalars, (index,)) for index in span)
+        for start, stop, is_block in scalars[first:last]:
+            gaps.append(self.text[position : self.line_end(start + 1) if is_block else start])
+            position = stop
         gaps.append(self.text[position:end])
         return "\n".join(re.findall(r"# ?([^\r\n]*)", "\n".join(gaps)))
+
+    @cached_property
+    def _scalars(self) -> list[tuple[int, int, bool]]:
+        return [
+            (token.start_mark.index, token.end_mark.index, token.style in ("|", ">"))
+            for token in yaml.scan(self.text, yaml.CBaseLoader)
+            if type(token) is yaml.ScalarToken
+        ]
 
     def _line_start(self, index: int) -> int:
         return self.text.rfind("\n", 0, index) + 1

@@ -32,6 +32,7 @@ _SECTIONS = {
         "canary": "monitoring",
     },
     "The golden set": {
+        "case": "case",
         "teeth": "teeth",
         "audit": "audit",
     },

@@ -1,0 +1,44 @@
+"""The cases that `case add` was given, as flags or as YAML."""
+
+import re
+from typing import Any
+
+from evalgit.cases.document import Document
+from evalgit.cases.outline import Outline
+from evalgit.cases.parsing import split
+from evalgit.cases.stamps import fingerprint
+from evalgit.errors import EvalgitError
+from evalgit.terminal import printable
+
+Given = tuple[list[dict[str, Any]], dict[str, str]]
+
+
+def from_flags(fields: dict[str, Any]) -> Given:
+    return [_named(fields)], {}
+
+
+def from_yaml(content: bytes, fields: dict[str, Any]) -> Given:
+    """The cases, each with these fields laid over it, and their comments by id."""
+    document = Document("stdin", content)
+    items = split(document)[1]
+    if not items:
+        raise EvalgitError("no case was given: pass --prompt and a check, or YAML on stdin")
+    outline = Outline(document.text)
+    cases, comments = [], {}
+    for place, item in items:
+        if not isinstance(item, dict):
+            raise document.error(place, "a case must hold `key: value` lines")
+        cases.append(_named(item | fields))
+        in_list = place and outline.is_list
+        span = outline.span(int(place[-1])) if in_list else (0, len(document.text))
+        comments[str(cases[-1]["id"])] = outline.comments(span)
+    return cases, comments
+
+
+def _named(fields: dict[str, Any]) -> dict[str, Any]:
+    """An id is shown even for a private case, so one that is made up quotes nothing but a title."""
+    if fields.get("id"):
+        return fields
+    words = re.findall(r"\w+", str(fields.get("title") or "").lower())[:6]
+    made_up = "-".join(words) or f"case-{fingerprint(printable(repr(fields)))[:8]}"
+    return fields | {"id": made_up}

@@ -1,0 +1,177 @@
+"""Moving cases between tiers. Each keeps its evidence and gets a current stamp."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+import msgspec
+from msgspec.structs import replace
+
+from evalgit import layout
+from evalgit.cases.admission import Admission
+from evalgit.cases.editing import set_fields
+from evalgit.cases.entries import Entry
+from evalgit.cases.parsing import entry_of
+from evalgit.cases.splicing import remove_entries
+from evalgit.cases.stamps import STAMP_KEY
+from evalgit.cases.suite import Suite, location
+from evalgit.curation.adding import describe, prepare_private
+from evalgit.curation.listing import find, whole_suite
+from evalgit.errors import EvalgitError
+from evalgit.evidence.reports import Report, parse_report
+from evalgit.files import locked, read_bytes, write_atomically
+from evalgit.git.repository import Repository
+from evalgit.terminal import command
+
+STABLE_AFTER = 10
+DISCARDED = layout.PRIVATE + "discarded.json"
+
+
+class _Discarded(msgspec.Struct, frozen=True):
+    id: str
+    source: str | None = None
+
+
+def ratify(repo: Repository, ids: Iterable[str], *, watch: bool = False) -> list[Entry]:
+    with locked(repo.common_dir):
+        suite = whole_suite(repo)
+        drafts = _drafts(suite, ids, "only a draft can be ratified")
+        return _change_all(
+            suite, drafts, {"tier": "active"} | ({"gating": "watch"} if watch else {})
+        )
+
+
+def archive(repo: Repository, ids: Iterable[str], reason: str) -> list[Entry]:
+    if not reason.strip() or reason != reason.encode(errors="replace").decode():
+        raise EvalgitError("--reason must say, in UTF-8 text, why the case is archived")
+    with locked(repo.common_dir):
+        suite = whole_suite(repo)
+        return _change_all(suite, find(suite, ids), {"tier": "archived", "archive_reason": reason})
+
+
+def discard(repo: Repository, ids: Iterable[str]) -> list[Entry]:
+    with locked(repo.common_dir):
+        retire = command("case", "archive", "--help")
+        drafts = _drafts(whole_suite(repo), ids, f"only a draft can be discarded. See: {retire}")
+        names = {entry.case.id for entry in drafts}
+        contents = {
+            path: remove_entries(path, read_bytes(location(repo, path)), names)
+            for path in {entry.path for entry in drafts}
+        }
+        known = [*_discarded(repo), *(_Discarded(e.case.id, e.case.source) for e in drafts)]
+        prepare_private(repo)
+        write_atomically(location(repo, DISCARDED), msgspec.json.encode(known) + b"\n")
+        for path, content in contents.items():
+            write_or_delete(repo, path, content)
+    return drafts
+
+
+def was_discarded(repo: Repository, case_id: str, source: str | None = None) -> bool:
+    """Whether a draft with this id, or else from this very source, was thrown away."""
+    return any(
+        each.id == case_id or (source and each.source == source) for each in _discarded(repo)
+    )
+
+
+def promote_stable(
+    repo: Repository, reports: Iterable[tuple[str, Report]]
+) -> tuple[list[Entry], dict[str, str]]:
+    """The cases that became stable, and by id why admission held any back."""
+    history = [*reports, *_private_reports(repo)]
+    history.sort(key=lambda each: os.path.basename(each[0]))
+    with locked(repo.common_dir):
+        suite = whole_suite(repo)
+        active = {
+            name: entry
+            for name, entry in suite.entries.items()
+            if entry.case.tier in (None, "active")
+        }
+        streaks = _streaks(active, history)
+        due = [entry for name, entry in active.items() if streaks[name] >= STABLE_AFTER]
+        changed, refused = _admit(suite, due, {"tier": "stable"})
+        _write(repo, changed, {"tier": "stable"})
+    return changed, refused
+
+
+def write_or_delete(repo: Repository, path: str, content: bytes | None) -> None:
+    if content is None:
+        os.unlink(location(repo, path))
+    else:
+        write_atomically(location(repo, path), content)
+
+
+def _streaks(entries: Mapping[str, Entry], history: list[tuple[str, Report]]) -> dict[str, int]:
+    """Passes since the last failure. A cached answer keeps its trial's id, so it counts once."""
+    streaks = dict.fromkeys(entries, 0)
+    seen: set[tuple[str, str]] = set()
+    for path, report in history:
+        for result in report.cases:
+            entry = entries.get(result.id)
+            if entry is None or (layout.is_private(path) and not entry.private):
+                continue
+            if result.status == "failed":
+                streaks[result.id] = 0
+            elif result.status == "passed" and (result.id, result.trial) not in seen:
+                streaks[result.id] += 1
+                seen.add((result.id, result.trial))
+    return streaks
+
+
+def _private_reports(repo: Repository) -> Iterable[tuple[str, Report]]:
+    folder = location(repo, layout.PRIVATE_HISTORY)
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        if name.endswith(".json"):
+            path = layout.PRIVATE_HISTORY + name
+            yield path, parse_report(path, read_bytes(location(repo, path)))
+
+
+def _discarded(repo: Repository) -> list[_Discarded]:
+    if not os.path.exists(file := location(repo, DISCARDED)):
+        return []
+    try:
+        return msgspec.json.decode(read_bytes(file), type=list[_Discarded])
+    except ValueError as error:
+        raise EvalgitError(f"{DISCARDED} is unreadable: {error}. Mend it or delete it") from None
+
+
+def _drafts(suite: Suite, ids: Iterable[str], rule: str) -> list[Entry]:
+    entries = find(suite, ids)
+    for entry in entries:
+        if (tier := entry.case.tier or "active") != "draft":
+            raise EvalgitError(f"{entry.where}: `{entry.case.id}` is {tier}; {rule}")
+    return entries
+
+
+def _change_all(suite: Suite, entries: list[Entry], fields: dict[str, str]) -> list[Entry]:
+    changed, refused = _admit(suite, entries, fields)
+    if refused:
+        raise EvalgitError("\n".join([*refused.values(), "Nothing was changed."]))
+    _write(suite.snapshot.repo, changed, fields)
+    return changed
+
+
+def _admit(
+    suite: Suite, entries: list[Entry], fields: dict[str, str]
+) -> tuple[list[Entry], dict[str, str]]:
+    admission = Admission(suite)
+    admission.prefetch(entries)
+    changed, refused = [], {}
+    for old in entries:
+        entry = entry_of(replace(old.case, **fields), old.path, old.line, suite.config.privacy)
+        if problems := admission.problems(entry):
+            refused[entry.case.id] = f"{entry.where}: {entry.case.id}: {describe(problems)}"
+        else:
+            changed.append(entry)
+    return changed, refused
+
+
+def _write(repo: Repository, entries: list[Entry], fields: dict[str, str]) -> None:
+    by_file: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)
+    for entry in entries:
+        by_file[entry.path][entry.case.id] = fields | {STAMP_KEY: entry.stamp}
+    contents = {
+        path: set_fields(path, read_bytes(location(repo, path)), changes)
+        for path, changes in by_file.items()
+    }
+    for path, content in contents.items():
+        write_atomically(location(repo, path), content)

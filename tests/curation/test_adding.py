@@ -1,0 +1,64 @@
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evalgit.cases.splicing import append_entries, remove_entries
+
+PRIVATE = "Eval/golden_set.private.yaml"
+
+
+def add(project, name, *more, **options):
+    flags = ("--id", name, "--prompt", f"Can I return {name}?", "--contains", "30 days")
+    return project.evalgit("case", "add", *flags, *more, **options)
+
+
+def test_a_case_is_private_stamped_and_added_once(shop):
+    add(shop, "hats")
+    assert shop.states()["hats"] == "never_run"
+    assert shop.git("status", "--porcelain").out == "?? Eval/.gitignore\n"
+    assert "id is taken" in add(shop, "hats", code=1).out
+    assert "same as `hats`" in add(shop, "hats", "--id", "caps", "--public", code=1).out
+
+
+def test_an_agent_adds_only_drafts(shop):
+    typed = "# why\nid: a/../b\ntier: stable\nprompt: no\n"
+    shop.evalgit("case", "add", "--public", stdin=typed, env={"CLAUDECODE": "1"})
+    text = shop.read("Eval/cases/a-..-b.yaml")
+    assert text.startswith("# why\n")
+    assert yaml.safe_load(text) == {"id": "a/../b", "tier": "draft", "prompt": "no"}
+
+
+def test_several_at_once_lose_nothing(shop):
+    started = [
+        shop.start("case", "add", "--id", name, "--prompt", name, "--contains", "x")
+        for name in "abc"
+    ]
+    for process in started:
+        process.communicate()
+    assert {case["id"] for case in yaml.safe_load(shop.read(PRIVATE))["cases"]} == set("abc")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"",
+        b"# only a comment",
+        b"version: 2\n",
+        b"cases: [] # none\nversion: 2\n",
+        b"cases:\n",
+        b'{"cases": [{"id": "a"}]}',
+        b"\xef\xbb\xbfcases:\r\n- id: a # \xc3\xa9\r\n  # inside\r\nversion: 2\r\n",
+        b"- id: a\n  prompt: |\n    no final line break",
+    ],
+)
+@given(text=st.sampled_from(["no", "12:30", "a\n\n b\n", "a, b?"]) | st.text())
+def test_any_text_can_be_appended_and_removed(content, text):
+    new = {"id": "new", "prompt": text}
+    edited = append_entries("f", content, [(new, "why")])
+    data = yaml.load(edited, yaml.CSafeLoader)
+    assert new in (data if isinstance(data, list) else data["cases"])
+    if b"- id" in content:
+        assert remove_entries("f", edited, {"new"}) == content
+    else:
+        assert b"new" not in remove_entries("f", edited, {"new"})
