@@ -1,0 +1,55 @@
+"""`case import`."""
+
+from collections import Counter
+
+import click
+
+from evalgit.cli.options import json_option
+from evalgit.curation.importing.landing import Outcome, import_file
+from evalgit.errors import BLOCKED, FINE
+from evalgit.git.repository import Repository
+from evalgit.terminal import command, count, excerpt, say, say_json
+
+MOST_DRAFTS_SHOWN = 20
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(dir_okay=False))
+@click.option("--public", is_flag=True, help="Add them to the tracked cases, not the private set.")
+@click.option("--dry-run", is_flag=True, help="List what would be added, and write nothing.")
+@json_option
+def import_cases(file: str, public: bool, dry_run: bool, as_json: bool) -> int:
+    """Add the cases of a CSV, TSV, JSONL, promptfoo or evals.json file.
+
+    What cannot be carried over exactly lands as a draft. Importing twice adds nothing.
+    """
+    outcomes = import_file(Repository(), file, public=public, dry_run=dry_run)
+    if as_json:
+        say_json({"dry_run": dry_run, "public": public, "cases": outcomes})
+    else:
+        _report(outcomes, public, dry_run)
+    return BLOCKED if any(outcome.state == "refused" for outcome in outcomes) else FINE
+
+
+def _report(outcomes: list[Outcome], public: bool, dry_run: bool) -> None:
+    drafts = [outcome for outcome in outcomes if outcome.state == "draft"]
+    for outcome in drafts[:MOST_DRAFTS_SHOWN]:
+        say(f"{outcome.where}: draft {outcome.id}", "yellow")
+        for reason in outcome.reasons:
+            say(f"  {excerpt(reason, 160)}")
+    if len(drafts) > MOST_DRAFTS_SHOWN:
+        say(f"And {count(len(drafts) - MOST_DRAFTS_SHOWN, 'more draft')}; --json lists them all.")
+    for outcome in outcomes:
+        if outcome.state in ("repeated", "refused"):
+            style = "red" if outcome.state == "refused" else ""
+            say(f"{outcome.where}: not added: {'; '.join(outcome.reasons)}", style)
+    states = Counter(outcome.state for outcome in outcomes)
+    added = count(states["added"] + len(drafts), "public case" if public else "private case")
+    parts = [f"{'Would add' if dry_run else 'Added'} {added}"]
+    parts[0] += f" ({count(len(drafts), 'draft')})" if drafts else ""
+    words = {"present": "already here", "repeated": "repeated", "refused": "refused"}
+    parts += [f"{states[state]:,} {word}" for state, word in words.items() if states[state]]
+    say(f"{'; '.join(parts)}.")
+    if drafts and not dry_run:
+        ratify = command("case", "ratify", drafts[0].id)
+        say(f"A draft protects nothing. Read its `notes`, correct it, then: {ratify}", "bold")

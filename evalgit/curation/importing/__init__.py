@@ -1,0 +1,1 @@
+"""Cases from the files of spreadsheets and other tools: one reader for each format."""

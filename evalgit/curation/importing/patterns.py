@@ -1,0 +1,14 @@
+"""Regexes that say what another tool's check said."""
+
+import re
+
+
+def literal(text: str) -> str:
+    """Unlike `re.escape`, it leaves spaces readable."""
+    return re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text)
+
+
+def absent(pattern: str, examples: list[str]) -> str:
+    # Admission tries a pattern on its own text to see that it can fail.
+    shown = [text for text in examples if text not in pattern and not re.search(r"[\\)]", text)]
+    return rf"\A(?![\s\S]*(?:{pattern}))" + "".join(f"(?#{text})" for text in shown[:1])
