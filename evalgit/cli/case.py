@@ -1,6 +1,7 @@
 """`case`: adding, reading and retiring the cases of the golden set."""
 
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -16,13 +17,14 @@ from evalgit.git.repository import Repository
 from evalgit.hooks.reserved import current_agent
 from evalgit.terminal import command, count, excerpt, say, say_json, some, warn
 
+_Function = Callable[..., Any]
 _TIERS = click.Choice(["draft", "active", "stable", "archived"], case_sensitive=False)
 _METHODS = click.Choice(["programmatic", "llm", "behavior"], case_sensitive=False)
 _ids = click.argument("ids", nargs=-1, required=True, metavar="ID...")
 _reveal = click.option("--private", "reveal", is_flag=True, help="Show private cases in full.")
 
 
-def _many(flag: str, field: str, text: str) -> Any:
+def _many(flag: str, field: str, text: str) -> Callable[[_Function], _Function]:
     return click.option(flag, field, multiple=True, metavar="TEXT", help=f"{text} Repeatable.")
 
 
