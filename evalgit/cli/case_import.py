@@ -43,7 +43,7 @@ def _report(outcomes: list[Outcome], public: bool, dry_run: bool) -> None:
         if outcome.state in ("repeated", "refused"):
             style = "red" if outcome.state == "refused" else ""
             say(f"{outcome.where}: not added: {'; '.join(outcome.reasons)}", style)
-    states = Counter(outcome.state for outcome in outcomes)
+    states: Counter[str] = Counter(outcome.state for outcome in outcomes)
     added = count(states["added"] + len(drafts), "public case" if public else "private case")
     parts = [f"{'Would add' if dry_run else 'Added'} {added}"]
     parts[0] += f" ({count(len(drafts), 'draft')})" if drafts else ""

@@ -43,3 +43,11 @@ def test_a_ref_to_nothing_makes_a_draft(shop):
     shop.write("in.csv", "prompt,expected,affected by\nHow long?,30 days,gone.md\n")
     assert states(shop, "--dry-run") == states(shop) == ["draft"]
     assert "matches no file" in " ".join(shop.read("Eval/golden_set.private.yaml").split())
+
+
+def test_ratifying_and_promoting_do_not_bring_a_row_back(shop):
+    shop.write("in.csv", sheet([ROWS[1]]))
+    name = shop.evalgit("case", "import", "in.csv", "--json").json["cases"][0]["id"]
+    shop.evalgit("case", "ratify", name)
+    shop.evalgit("case", "promote", name)
+    assert states(shop) == ["present"]

@@ -84,7 +84,7 @@ def test_a_short_answer_must_stand_alone(read):
     assert [passes(no, text) for text in ("no, sorry", "I know")] == [True, False]
 
 
-words = st.text("aAb.($", min_size=1, max_size=3)
+words = st.text("aAb.()$", min_size=1, max_size=3)
 
 
 @given(
@@ -92,7 +92,7 @@ words = st.text("aAb.($", min_size=1, max_size=3)
     any_case=st.booleans(),
     form=st.sampled_from(["", "-all", "-any"]),
     values=st.lists(words, min_size=1, max_size=3),
-    response=st.text("aAb.($\n", max_size=10).map("x{}x".format),
+    response=st.text("aAb.()$\n", max_size=10).map("x{}x".format),
 )
 def test_every_contains_form_keeps_its_meaning(negated, any_case, form, values, response):
     candidate = Candidate("here")
@@ -103,6 +103,15 @@ def test_every_contains_form_keeps_its_meaning(negated, any_case, form, values, 
     wanted = (any(found) if form == "-any" else all(found)) != negated
     assert passes(candidate.case("id"), response) == wanted
     assert not candidate.lost
+
+
+@pytest.mark.parametrize("text", ["f(x)", "C:\\tmp", "A.I."])
+def test_a_banned_text_is_admitted_and_caught(text):
+    candidate = Candidate("here")
+    carry(candidate, {"type": "not-contains", "value": text})
+    case = candidate.case("id") | {"prompt": "Hi"}
+    assert inspect_case(build(case, Case), None) == ()
+    assert [passes(case, answer) for answer in ("Fine", f"So\n{text}!")] == [True, False]
 
 
 def test_promptfoo_files_defaults_and_losses(read, tmp_path):
