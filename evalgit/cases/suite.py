@@ -1,6 +1,7 @@
 """The config and all the cases of one snapshot."""
 
 import os
+from collections.abc import Callable
 from hashlib import sha256
 
 from msgspec import Struct
@@ -62,11 +63,15 @@ def load_suite(snapshot: Snapshot, *, private: bool = False) -> Suite:
     files = snapshot.derive("cases", CaseFile, paths, parse, fingerprint(config.privacy)[:16])
     if private and has_private_cases(snapshot.repo):
         content = read_bytes(location(snapshot.repo, layout.PRIVATE_SET))
-        key = sha256(content).hexdigest()
-        files[layout.PRIVATE_SET] = snapshot.repo.cache.lookup(
-            "private-cases", CaseFile, [key], lambda _: [(key, parse(layout.PRIVATE_SET, content))]
-        )[key]
+        files[layout.PRIVATE_SET] = cached_private(
+            snapshot.repo, content, lambda: parse(layout.PRIVATE_SET, content)
+        )
     return Suite(snapshot, config, files, _by_id(files))
+
+
+def cached_private(repo: Repository, content: bytes, parse: Callable[[], CaseFile]) -> CaseFile:
+    key = sha256(content).hexdigest()
+    return repo.cache.lookup("private-cases", CaseFile, [key], lambda _: [(key, parse())])[key]
 
 
 def has_private_cases(repo: Repository) -> bool:

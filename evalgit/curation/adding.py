@@ -11,16 +11,17 @@ from msgspec import Struct
 
 from evalgit import layout
 from evalgit.cases.admission import Admission
+from evalgit.cases.appending import append_to_loaded
 from evalgit.cases.config import Privacy
 from evalgit.cases.editing import verify
 from evalgit.cases.entries import Entry, Problem
-from evalgit.cases.parsing import entry_of
+from evalgit.cases.parsing import entry_of, parse_case_file
 from evalgit.cases.privacy import find_private
 from evalgit.cases.private import ensure_ignored, protect_private
 from evalgit.cases.schema import Case
 from evalgit.cases.splicing import Commented, append_entries, one_case_file
 from evalgit.cases.stamps import STAMP_KEY
-from evalgit.cases.suite import load_suite, location
+from evalgit.cases.suite import cached_private, load_suite, location
 from evalgit.cases.typing_rules import Mistyped, build
 from evalgit.cases.writing import as_text
 from evalgit.errors import EvalgitError
@@ -176,7 +177,22 @@ class _Intake:
             verify(path, content, [as_text(new[0][0])])
             return content
         file = location(self._repo, path)
-        return append_entries(path, read_bytes(file) if os.path.exists(file) else b"", new)
+        content = read_bytes(file) if os.path.exists(file) else b""
+        loaded = self._admission.suite.files.get(path)
+        quick = append_to_loaded(path, content, loaded, new, self._privacy) if loaded else None
+        if quick is None:
+            return append_entries(path, content, new)
+        longer, cases = quick
+        if path == layout.PRIVATE_SET and self._is_as_loaded(content):
+            cached_private(self._repo, longer, lambda: cases)  # The next command parses nothing.
+        return longer
+
+    def _is_as_loaded(self, private: bytes) -> bool:
+        """An editor takes no lock, and may have saved the file since."""
+        now = cached_private(
+            self._repo, private, lambda: parse_case_file(layout.PRIVATE_SET, private, self._privacy)
+        )
+        return now is self._admission.suite.files[layout.PRIVATE_SET]
 
     def _build(self, fields: dict[str, Any]) -> Entry | Added:
         try:

@@ -9,6 +9,13 @@ _ADD = ("case", "add", "--id", "new", "--prompt", "Is wrapping offered?", "--con
 _ADD_TARGET_MS = 500
 _BOT = "def answer(prompt):\n    return open('AGENTS.md').read()\n"
 _RULES = "# Shop\n\n## R1 Returns\nWithin 30 days.\n\n## R2 Post\nIt is free.\n"
+# With these and its stamp, a case has 20 lines.
+_MORE_LINES = (
+    "  title: A return\n  category: returns\n  source: incident:42\n"
+    "  tags:\n    - shop\n    - policy\n    - returns\n"
+    "  expected_response_excludes:\n    - 60 days\n    - 90 days\n    - no returns\n"
+    "  notes: |\n    A customer was told the wrong window.\n    It cost a refund.\n    Keep it.\n"
+)
 _PRIVATE = "Eval/golden_set.private.yaml"
 
 
@@ -78,7 +85,7 @@ def _timings(bench, project, size, runs):
 
 def _add_to_one_file(bench, size, runs):
     project = golden_project(bench, 1)
-    project.write(_PRIVATE, _cases(size, "own-"))
+    project.write(_PRIVATE, _cases(size, "own-").replace("R1]\n", "R1]\n" + _MORE_LINES))
     project.evalgit("validate", "--stamp")
     stamped = project.read(_PRIVATE).encode()
 
