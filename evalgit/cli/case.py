@@ -60,10 +60,11 @@ def add(draft: bool, public: bool, as_json: bool, **flags: Any) -> int:
     fields = {name: value for name, value in flags.items() if value not in (None, ())}
     if draft or current_agent():
         fields["tier"] = "draft"
-    if "prompt" in fields or ("assertions" in fields and "affected_by" in fields):
+    content = b"" if "prompt" in fields or sys.stdin.isatty() else sys.stdin.buffer.read()
+    judges_a_rule = "assertions" in fields and "affected_by" in fields
+    if "prompt" in fields or (judges_a_rule and not content.strip()):
         cases, comments = composing.from_flags(fields)
     else:
-        content = b"" if sys.stdin.isatty() else sys.stdin.buffer.read()
         cases, comments = composing.from_yaml(content, fields)
     results = adding.add_cases(repo, cases, public=public, comments=comments)
     if as_json:

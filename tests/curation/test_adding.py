@@ -62,3 +62,11 @@ def test_any_text_can_be_appended_and_removed(content, text):
         assert remove_entries("f", edited, {"new"}) == content
     else:
         assert b"new" not in remove_entries("f", edited, {"new"})
+
+
+def test_yaml_on_stdin_is_kept_when_the_flags_alone_would_make_a_case(machine):
+    project = machine.project("piped")
+    project.write("AGENTS.md", "Be polite.\n")
+    flags = ("--id", "s", "--draft", "--assert", "It is polite", "--affected-by", "AGENTS.md")
+    project.evalgit("case", "add", *flags, stdin="prompt: From stdin\n")
+    assert "prompt: From stdin" in project.read("Eval/golden_set.private.yaml")

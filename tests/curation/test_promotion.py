@@ -32,3 +32,17 @@ def test_the_gate_names_the_field(shop, old, new, named):
     assert named in shop.evalgit("case", "promote", "moves", code=2).err
     assert shop.read(PRIVATE) == before
     assert not (shop.root / "Eval/cases").exists()
+
+
+def test_a_comment_that_names_another_private_case_is_not_published(machine):
+    project = machine.project("mentions")
+    project.write("Eval/config.yaml", "subject:\n  command: cat\n")
+    project.write(
+        "Eval/golden_set.private.yaml",
+        "cases:\n- id: hush\n  prompt: A?\n  expected_response_contains: [yak]\n"
+        "# hush is for Acme\n- id: two\n  prompt: B?\n  expected_response_contains: [elk]\n",
+    )
+    assert "private case `hush`" in project.evalgit("case", "promote", "two", code=2).text
+    assert not (project.root / "Eval/cases").exists()
+    project.replace("Eval/golden_set.private.yaml", "hush is for Acme", "two is not hushed")
+    project.evalgit("case", "promote", "two")
