@@ -1,6 +1,7 @@
 """The table of commands. Each module is imported only when its command is called."""
 
 from importlib import import_module
+from typing import Any
 
 import click
 
@@ -36,6 +37,7 @@ _SECTIONS = {
         "teeth": "teeth",
         "audit": "audit",
     },
+    "Grading by a person": {"board": "board"},
     "For tools": {
         "schema": "validate",
         "hook": "verdicts",
@@ -44,16 +46,25 @@ _SECTIONS = {
 _MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
 
 
-class _Commands(click.Group):
+class Verbs(click.Group):
+    """A group whose commands are imported when called, each from its module in this package."""
+
+    def __init__(self, *arguments: Any, modules: dict[str, str], **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._modules = modules
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return list(self._modules)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
+        if cmd_name not in self._modules:
             return None
-        found: click.Command = getattr(import_module(f"evalgit.cli.{_MODULES[cmd_name]}"), cmd_name)
+        module = import_module(f"evalgit.cli.{self._modules[cmd_name]}")
+        found: click.Command = getattr(module, cmd_name)
         return found
 
+
+class _Commands(Verbs):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in _SECTIONS.items():
             commands = filter(None, (self.get_command(ctx, name) for name in names))
@@ -63,7 +74,9 @@ class _Commands(click.Group):
                 )
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands, modules=_MODULES, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(__version__, prog_name="evalgit")
 def evalgit() -> None:
     """A lock file for an AI agent's behaviour.

@@ -1,0 +1,1 @@
+"""Boards: behaviour that is derived from a roster and graded by a person."""
