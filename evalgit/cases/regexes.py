@@ -30,7 +30,11 @@ def search(pattern: str, text: str) -> str | None:
 
 
 def matches_anything(pattern: str) -> bool:
-    # Its own words are among the samples, so that `^(?!.*sorry)` counts as a real check.
+    # No sample is likely to hold what a pure ban such as `^(?!.*\d{16})` forbids.
+    ban = regex.fullmatch(r"(?s)(?:\(\?[ais]+\))*(?:\^|\\A)\(\?!(.+)\)", pattern)
+    if ban and not regex_fault(ban[1]):
+        return False
+    # Its own words are among the samples, for a ban that is part of a longer pattern.
     samples = ["Q", "7", "Lorem ipsum, dolor.\nSit amet", "ж ю", "words " * 2000, pattern]
     return all(search(pattern, sample) is not None for sample in samples)
 

@@ -1,5 +1,6 @@
 """`case`: adding, reading and retiring the cases of the golden set."""
 
+import select
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -60,8 +61,12 @@ def add(draft: bool, public: bool, as_json: bool, **flags: Any) -> int:
     fields = {name: value for name, value in flags.items() if value not in (None, ())}
     if draft or current_agent():
         fields["tier"] = "draft"
-    content = b"" if "prompt" in fields or sys.stdin.isatty() else sys.stdin.buffer.read()
     judges_a_rule = "assertions" in fields and "affected_by" in fields
+    content = b""
+    # Where the flags are a whole case, a pipe that stays silent is not waited for.
+    patience = 2 if judges_a_rule else None
+    if not ("prompt" in fields or sys.stdin.isatty()) and select.select([0], [], [], patience)[0]:
+        content = sys.stdin.buffer.read()
     if "prompt" in fields or (judges_a_rule and not content.strip()):
         cases, comments = composing.from_flags(fields)
     else:

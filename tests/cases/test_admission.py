@@ -42,7 +42,7 @@ GATES = [
         (
             "teeth",
             words,
-            ASKS | {"expected_response_matches": [r"\d+ days", "^(?!.*sorry)"]},
+            ASKS | {"expected_response_matches": [r"\d+ days", "^(?!.*sorry)", r"\A(?!.*\d{16})"]},
             {"expected_response_matches": pattern},
         )
         for pattern, words in [

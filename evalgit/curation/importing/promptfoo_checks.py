@@ -55,12 +55,12 @@ def _translate(candidate: Candidate, kind: str, value: Any) -> bool:
         _contains(candidate, texts, bool(form[1]), form[2] == "-any", negated)
     elif base in _ANCHORS:
         pattern = _ANCHORS[base].format(literal(value.strip() if base == "equals" else value))
-        candidate.add(_MATCHES, absent(pattern, []) if negated else pattern)
+        candidate.add(_MATCHES, absent(pattern) if negated else pattern)
     elif base == "regex":
         if _DIALECT.search(value.replace("\\\\", "")):
             candidate.lose("this regex may mean something else in JavaScript", value)
         ascii_only = "(?a)" if re.search(r"\\[wWdDbB]", value) else ""
-        candidate.add(_MATCHES, ascii_only + (absent(value, []) if negated else value))
+        candidate.add(_MATCHES, ascii_only + (absent(value) if negated else value))
     elif kind == "llm-rubric":
         candidate.add("assertions", value.strip())
     else:
@@ -81,4 +81,4 @@ def _contains(
             pattern = "|".join(map(literal, group))
         else:
             pattern = r"\A" + "".join(rf"(?=[\s\S]*{literal(text)})" for text in group)
-        candidate.add(_MATCHES, flag + (absent(pattern, group) if negated else pattern))
+        candidate.add(_MATCHES, flag + (absent(pattern) if negated else pattern))
