@@ -18,6 +18,8 @@ from evalgit.git.snapshot import Snapshot
 from evalgit.terminal import command
 
 _NAMES = (layout.CONFIG, layout.GOLDEN_SET, layout.PRIVATE_SET)
+BOARD_SETTINGS = "board.yaml"
+BOARD_RECORDS = ("challenges.yaml", "dataset.yaml", "annotations.yaml")
 
 
 class Suite(Struct, frozen=True):
@@ -27,7 +29,7 @@ class Suite(Struct, frozen=True):
     entries: dict[str, Entry]
 
     def require_cases(self) -> None:
-        if self.entries:
+        if self.entries or board_folders(self.snapshot):
             return
         if self.snapshot.kind != "worktree" and os.path.isdir(self.snapshot.repo.path(layout.EVAL)):
             raise EvalgitError(
@@ -39,6 +41,18 @@ class Suite(Struct, frozen=True):
         raise EvalgitError(
             f"no cases in {layout.GOLDEN_SET} or {layout.CASES}. To start: {command('init')}"
         )
+
+
+def board_folders(snapshot: Snapshot) -> list[str]:
+    """The boards that stand in the verdict. It lists no more than `load_config` does."""
+    snapshot.below(layout.EVAL)
+    paths = snapshot.below(layout.BOARDS[:-1])
+    return [path.rpartition("/")[0] for path in paths if _board_file(path) == BOARD_SETTINGS]
+
+
+def _board_file(path: str) -> str:
+    """The rest of a path that leads into a board's folder."""
+    return path[len(layout.BOARDS) :].partition("/")[2] if path.startswith(layout.BOARDS) else ""
 
 
 def load_config(snapshot: Snapshot) -> Config:
@@ -108,11 +122,15 @@ def _refuse_unreadable(files: Files) -> None:
         if entry.startswith((SYMLINK, SUBMODULE)) and (
             layout.is_own(path)
             or path == layout.EVAL
-            or f"{path}/".startswith((layout.CASES, layout.HISTORY))
+            or f"{path}/".startswith((layout.CASES, layout.HISTORY, layout.BOARDS))
         ):
             raise EvalgitError(f"{path} is a symlink or submodule; put the real files there")
         if path.startswith(layout.HISTORY) or path in _NAMES or layout.is_case_file(path):
             continue
         meant = path[:5] + path[5:].lower().replace("-", "_").replace(".yml", ".yaml")
-        if meant in _NAMES or layout.is_case_file(meant):
+        name = _board_file(path)
+        misnamed = name != BOARD_SETTINGS == _board_file(meant)
+        if misnamed:
+            meant = path.removesuffix(name) + BOARD_SETTINGS
+        if misnamed or meant in _NAMES or layout.is_case_file(meant):
             raise EvalgitError(f"evalgit does not read {path}; rename it to {meant}")

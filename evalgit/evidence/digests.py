@@ -76,9 +76,9 @@ class Binder:
     def _combine(self, case: Case) -> tuple[tuple[InputSet, ...], str, str]:
         sets = []
         if case.prompts and (subject := self._config.subject_of(case)):
-            sets.append(self._shared("subject", subject, _subject_inputs(subject, case)))
+            sets.append(self.shared("subject", subject, _subject_inputs(subject, case)))
         if _reads_whole_tree(case):
-            sets.append(self._shared("tree", Responder(), WHOLE_TREE))
+            sets.append(self.shared("tree", Responder(), WHOLE_TREE))
         own = self._admission.refs.files_of(case.affected_by or [])
         own |= select_inputs(self._snapshot, case.probe.corpus or [])
         own |= select_inputs(self._snapshot, _command_patterns(case))
@@ -90,10 +90,10 @@ class Binder:
             sets.append(InputSet(own, [*(case.affected_by or ()), *(case.probe.corpus or ())]))
         answer_ids = " ".join(each.id for each in sets)
         if case.is_judged and (judge := self._config.judge):
-            sets.append(self._shared("judge", judge, judge.inputs or []))
+            sets.append(self.shared("judge", judge, judge.inputs or []))
         return tuple(sets), " ".join(each.id for each in sets), answer_ids
 
-    def _shared(self, role: str, responder: Responder, inputs: list[str]) -> InputSet:
+    def shared(self, role: str, responder: Responder, inputs: list[str]) -> InputSet:
         key = role, canonical(responder), *inputs
         if key not in self._sets:
             files = select_inputs(self._snapshot, inputs)
