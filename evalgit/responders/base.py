@@ -21,6 +21,7 @@ class Question(Struct, frozen=True):
     timeout: float | None = None
     allowed_tools: list[str] | None = None
     sandbox: "Sandbox | None" = None  # Where an agent subject works. A judge has none.
+    system: str = ""  # Follows whatever system prompt the subject has of its own.
 
 
 class Responds(Protocol):
@@ -54,10 +55,14 @@ def to_answer(value: Any) -> Answer:
     )
 
 
-def converse(turns: list[str], ask: Callable[[str], Answer]) -> Answer:
-    """Several turns with a subject that takes one text: each gets the conversation so far."""
-    answer = ask(turns[0])
-    history = f"User: {turns[0]}"
+def converse(question: Question, ask: Callable[[str], Answer]) -> Answer:
+    """Several turns with a subject that takes one text: each gets the conversation so far.
+
+    A system prompt opens that text, where no subject can overlook it.
+    """
+    turns, system = question.turns, question.system.strip()
+    history = f"System: {system}\n\nUser: {turns[0]}" if system else f"User: {turns[0]}"
+    answer = ask(history if system else turns[0])
     for turn in turns[1:]:
         history += f"\n\nAssistant: {answer.response.strip()}\n\nUser: {turn}"
         latest = ask(history)

@@ -20,7 +20,7 @@ class Command:
 
     def answer(self, question: Question) -> Answer:
         timeout = question.timeout or self._settings.timeout or DEFAULT_TIMEOUT
-        return converse(question.turns, lambda prompt: self._ask(prompt, timeout))
+        return converse(question, lambda prompt: self._ask(prompt, timeout))
 
     def _ask(self, prompt: str, timeout: float) -> Answer:
         done = self._processes.shell(self._settings.command or "", self._root, timeout, prompt)

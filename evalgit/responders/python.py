@@ -41,7 +41,7 @@ class PythonFunction:
 
     def answer(self, question: Question) -> Answer:
         timeout = question.timeout or self._settings.timeout or DEFAULT_TIMEOUT
-        return converse(question.turns, lambda prompt: self._ask(prompt, timeout))
+        return converse(question, lambda prompt: self._ask(prompt, timeout))
 
     def _ask(self, prompt: str, timeout: float) -> Answer:
         worker = None

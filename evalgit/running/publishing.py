@@ -37,10 +37,17 @@ class Publisher:
             return f"withheld, because the text holds {found}"
         return printable(excerpt(note, _MOST_CHARACTERS))
 
+    def objection(self, text: str) -> str | None:
+        """What a text holds that keeps it from being committed whole."""
+        return self._key_in(text) or find_private(text, self._privacy)
+
+    def _key_in(self, text: str) -> str | None:
+        names = (name for value, name in self._keys.items() if value in text)
+        return next((f"the value of ${name}" for name in names), None)
+
     def _find(self, note: str, quoted: str) -> str | None:
-        for value, name in self._keys.items():
-            if value in note or value in quoted:
-                return f"the value of ${name}"
+        if key := self._key_in(note) or self._key_in(quoted):
+            return key
         # A cut can split an address too, so a quote that was cut is judged by its whole text.
         whole = find_private if "…" in note else find_secret
         return find_private(note, self._privacy) or whole(quoted, self._privacy)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from hashlib import sha256
+from typing import Protocol
 
 from evalgit.evidence.assessment import Standing
 from evalgit.evidence.digests import InputSet
@@ -13,10 +14,22 @@ from evalgit.terminal import some
 _Stat = tuple[int, int, int, int] | None
 
 
+class _Binding(Protocol):
+    @property
+    def sets(self) -> tuple[InputSet, ...]: ...
+
+
+class Bound(Protocol):
+    """A case, or a challenge of a board."""
+
+    @property
+    def binding(self) -> _Binding: ...
+
+
 class InputWatch:
     """Digests show an edit that stays. Only the disk shows one that was undone in time."""
 
-    def __init__(self, repo: Repository, cases: Iterable[Standing]) -> None:
+    def __init__(self, repo: Repository, cases: Iterable[Bound]) -> None:
         self._repo = repo
         sets = {inputs for case in cases for inputs in case.binding.sets}
         self._entries = {path: entry for inputs in sets for path, entry in inputs.files.items()}
@@ -28,12 +41,16 @@ class InputWatch:
         self._among: dict[tuple[InputSet, int], list[str]] = {}
 
     def obstacle(self, case: Standing) -> str | None:
+        return self.obstacle_to(
+            case, bool(case.entry.case.prompts or case.entry.case.probe.command)
+        )
+
+    def obstacle_to(self, case: Bound, runs_code: bool = True) -> str | None:
         """Why a trial of this case could not be evidence, if it runs any code."""
         if not (self._absent or self._dirty):
             return None
         if dirty := self._of(case, self._dirty):
             return f"the submodule {some(dirty)} has uncommitted changes; commit them there first"
-        runs_code = case.entry.case.prompts or case.entry.case.probe.command
         if runs_code and (absent := self._of(case, self._absent)):
             return (
                 f"its inputs {some(absent)} are not checked out; "
@@ -41,7 +58,7 @@ class InputWatch:
             )
         return None
 
-    def seal(self, case: Standing) -> str:
+    def seal(self, case: Bound) -> str:
         """A name for the state on disk, when the watch began, of a case's inputs."""
         for inputs in case.binding.sets:
             if inputs not in self._seals:
@@ -54,10 +71,10 @@ class InputWatch:
         self._touched |= self._dirty_submodules() - self._dirty
         self._among.clear()
 
-    def touched(self, case: Standing) -> list[str]:
+    def touched(self, case: Bound) -> list[str]:
         return self._of(case, self._touched) if self._touched else []
 
-    def _of(self, case: Standing, paths: set[str]) -> list[str]:
+    def _of(self, case: Bound, paths: set[str]) -> list[str]:
         for inputs in case.binding.sets:
             if (inputs, id(paths)) not in self._among:
                 self._among[inputs, id(paths)] = sorted(inputs.files.keys() & paths)

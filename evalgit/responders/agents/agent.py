@@ -68,6 +68,7 @@ class Agent:
                 private=os.path.realpath(private),
                 allowed=allowed,
                 deadline=Deadline(question.timeout or self._settings.timeout or DEFAULT_TIMEOUT),
+                system=question.system,
             )
             return cli_for(self._settings, self._root).converse(conversation)
 

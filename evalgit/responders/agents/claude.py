@@ -112,6 +112,9 @@ class Claude:
             *("--permission-mode", "dontAsk"),
             *("--settings", conversation.write("settings.json", self._settings(conversation))),
         ]
+        if conversation.system:
+            added = conversation.write("system.md", conversation.system)
+            arguments += ["--append-system-prompt-file", added]
         if conversation.judging:
             return [*arguments, "--safe-mode", "--setting-sources", "", "--tools", ""]
         if os.path.isfile(servers := os.path.join(conversation.root, ".mcp.json")):

@@ -113,6 +113,8 @@ class Codex:
             "cli_auth_credentials_store": "file",
             "features": dict.fromkeys(_FEATURES_OFF, False),
         }
+        if conversation.system:
+            settings["developer_instructions"] = conversation.system
         if not conversation.judging:
             return {**settings, "projects": {conversation.root: {"trust_level": "trusted"}}}
         return {
@@ -139,6 +141,9 @@ class Codex:
         if conversation.allows("Bash"):  # Otherwise `git commit` fails.
             arguments += ["--add-dir", os.path.join(conversation.root, ".git")]
         project = user.read_settings(f"{conversation.root}/.codex/config.toml", tomllib.loads)
+        if conversation.system and (own := project.get("developer_instructions")) is not None:
+            both = f"{own}\n\n{conversation.system}"  # The project's would replace ours.
+            arguments += ["-c", f"developer_instructions={_toml(both)}"]
         if servers := user.table(project, "mcp_servers"):  # The gate decides; nobody can be asked.
             approved = {name: {"default_tools_approval_mode": "approve"} for name in servers}
             arguments += ["-c", f"mcp_servers={_toml(approved)}"]

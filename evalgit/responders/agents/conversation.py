@@ -39,6 +39,7 @@ class Conversation(Struct, frozen=True):
     private: str  # For the CLI's settings and state.
     allowed: list[str] | None  # None for a judge.
     deadline: Deadline
+    system: str = ""  # Added to the CLI's own system prompt.
 
     @property
     def judging(self) -> bool:

@@ -62,6 +62,8 @@ class Gemini:
             raise TrialError(f"the prompt passes Gemini's limit of {_MOST_INPUT >> 20} MiB")
         home, own = conversation.folder("home"), conversation.folder("home/.gemini")
         conversation.write("home/.gemini/settings.json", self._settings(conversation))
+        if conversation.system:
+            conversation.write(f"home/.gemini/{_memory_file(conversation)}", conversation.system)
         environment = {
             **self._variables,
             "GEMINI_CLI_HOME": home,
@@ -149,6 +151,13 @@ class _Stream:
             raise running.failure(reason, code=running.let_finish())
         self.responses.append("".join(said))
         self.usage += Usage(event["stats"]["input_tokens"], event["stats"]["output_tokens"])
+
+
+def _memory_file(conversation: Conversation) -> str:
+    """Gemini adds this file of its home to the system prompt. A project may rename it."""
+    project = user.read_settings(os.path.join(conversation.root, ".gemini/settings.json"))
+    named = user.table(project, "context").get("fileName") or "GEMINI.md"
+    return os.path.basename(str(named[0] if isinstance(named, list) else named).strip())
 
 
 def _route_of(variables: dict[str, str]) -> str | None:

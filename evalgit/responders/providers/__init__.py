@@ -16,15 +16,15 @@ def connect(settings: Responder, snapshot: Snapshot, processes: Processes) -> Re
     if settings.provider == "bedrock":
         from evalgit.responders.providers.bedrock import Bedrock
 
-        api = Bedrock(settings, system)
+        api = Bedrock(settings)
     elif settings.provider == "anthropic":
         from evalgit.responders.providers.anthropic import Anthropic
 
-        api = Anthropic(settings, system)
+        api = Anthropic(settings)
     else:
         from evalgit.responders.providers.openai import OpenAI
 
-        api = OpenAI(settings, system)
+        api = OpenAI(settings)
     return Chat(api, settings, system, processes.stopping)
 
 

@@ -39,7 +39,7 @@ class _Reply(Struct):
 
 
 class Anthropic:
-    def __init__(self, settings: Responder, system: str) -> None:
+    def __init__(self, settings: Responder) -> None:
         access = locate(settings)
         self._url = access.url("/messages" if access.base.path.endswith("/v1") else "/v1/messages")
         self._headers = JSON_HEADERS | {"anthropic-version": _VERSION}
@@ -49,12 +49,12 @@ class Anthropic:
         self._request = without_unset(
             model=settings.model,
             max_tokens=settings.max_tokens or _DEFAULT_MAX_TOKENS,
-            system=system if system.strip() else None,
             temperature=settings.temperature,
         )
 
-    def complete(self, messages: list[Message], timeout: float) -> Completion:
-        body = msgspec.json.encode({**self._request, "messages": messages})
+    def complete(self, system: str, messages: list[Message], timeout: float) -> Completion:
+        asked = without_unset(system=system or None, messages=messages)
+        body = msgspec.json.encode({**self._request, **asked})
         reply = parse_reply(self._transport.post(self._url, self._headers, body, timeout), _Reply)
         texts = [block.text for block in reply.content if block.type == "text"]
         usage = reply.usage.total() if reply.usage else None

@@ -58,7 +58,7 @@ class _Reply(Struct, rename="camel"):
 
 
 class Bedrock:
-    def __init__(self, settings: Responder, system: str) -> None:
+    def __init__(self, settings: Responder) -> None:
         whose, named = access.aws_identity(settings), access.aws_endpoint(settings)
         with _aws_setup():
             session = botocore.session.get_session()
@@ -77,15 +77,15 @@ class Bedrock:
         inference = without_unset(maxTokens=settings.max_tokens, temperature=settings.temperature)
         self._request = without_unset(
             modelId=settings.model,
-            system=[{"text": system}] if system.strip() else None,
             inferenceConfig=inference or None,
         )
 
-    def complete(self, messages: list[Message], timeout: float) -> Completion:
+    def complete(self, system: str, messages: list[Message], timeout: float) -> Completion:
         self._call.timeout = timeout
         turns = [{"role": each.role, "content": [{"text": each.content}]} for each in messages]
+        asked = without_unset(system=[{"text": system}] if system else None, messages=turns)
         with _aws_setup():
-            self._client.converse(messages=turns, **self._request)
+            self._client.converse(**asked, **self._request)
         reply: _Reply = self._call.reply
         texts = [block.text for block in reply.output.message.content if block.text is not None]
         usage = reply.usage.total() if reply.usage else None

@@ -43,7 +43,7 @@ class Completion(Struct, frozen=True):
 
 
 class Api(Protocol):
-    def complete(self, messages: list[Message], timeout: float) -> Completion:
+    def complete(self, system: str, messages: list[Message], timeout: float) -> Completion:
         """One attempt. Raises Transient when another may do better."""
 
 
@@ -61,15 +61,16 @@ class Chat:
 
     def answer(self, question: Question) -> Answer:
         timeout = question.timeout or self._settings.timeout or DEFAULT_TIMEOUT
+        system = "\n\n".join(filter(str.strip, [self._system, question.system]))
         messages: list[Message] = []
         usage: Usage | None = None
         try:
             for turn in question.turns:
                 messages.append(Message("user", turn))
-                reply = self._retries.call(partial(self._complete, messages, timeout))
+                reply = self._retries.call(partial(self._complete, system, messages, timeout))
                 if reply.usage:
                     usage = usage + reply.usage if usage else reply.usage
-                    sent = [self._system, *(message.content for message in messages)]
+                    sent = [system, *(message.content for message in messages)]
                     _require_whole_prompt(sent, reply.usage.input_tokens)
                 messages.append(Message("assistant", _whole_text(reply)))
         except TrialError as error:
@@ -79,9 +80,9 @@ class Chat:
         model = reply.model or self._settings.model
         return Answer(last, earlier=tuple(earlier), model=model, usage=usage)
 
-    def _complete(self, messages: list[Message], timeout: float) -> Completion:
+    def _complete(self, system: str, messages: list[Message], timeout: float) -> Completion:
         try:
-            return self._api.complete(messages, timeout)
+            return self._api.complete(system, messages, timeout)
         except BadRequest as error:
             if self._settings.temperature is not None and "temperature" in error.said.lower():
                 raise UnavailableError(

@@ -40,10 +40,9 @@ class _Reply(Struct):
 
 
 class OpenAI:
-    def __init__(self, settings: Responder, system: str) -> None:
+    def __init__(self, settings: Responder) -> None:
         access = locate(settings)
         self._settings = settings
-        self._opening = [Message("system", system)] if system.strip() else []
         self._url = access.url("/chat/completions")
         self._headers = JSON_HEADERS | (
             {"Authorization": f"Bearer {access.key}"} if access.key else {}
@@ -51,7 +50,8 @@ class OpenAI:
         self._transport = Transport(access.base, access.whose)
         self._limit_name = "max_tokens"
 
-    def complete(self, messages: list[Message], timeout: float) -> Completion:
+    def complete(self, system: str, messages: list[Message], timeout: float) -> Completion:
+        messages = [Message("system", system), *messages] if system else messages
         limit_name = self._limit_name
         try:
             body = self._post(messages, limit_name, timeout)
@@ -67,7 +67,7 @@ class OpenAI:
     def _post(self, messages: list[Message], limit_name: str, timeout: float) -> bytes:
         request = without_unset(
             model=self._settings.model,
-            messages=[*self._opening, *messages],
+            messages=messages,
             temperature=self._settings.temperature,
             **{limit_name: self._settings.max_tokens},
         )
