@@ -1,0 +1,165 @@
+"""Changing one entry of `annotations.yaml`, and no other byte of it."""
+
+import os
+import textwrap
+from typing import Any, NamedTuple
+
+import msgspec
+import yaml
+
+from evalgit.cases.board import Annotation
+from evalgit.cases.document import Document
+from evalgit.cases.editing import spliced
+from evalgit.cases.outline import Outline
+from evalgit.cases.writing import render, render_comment
+from evalgit.errors import EvalgitError
+from evalgit.files import locked, read_bytes, write_atomically
+
+_KEY = "annotations"
+
+
+class Entry(NamedTuple):
+    """An annotation's data, and its lines with the comments that go with them."""
+
+    fields: dict[str, Any]
+    text: str
+
+
+class ChangedElsewhereError(EvalgitError):
+    """Another annotator, or an editor, changed the entry after it was read."""
+
+
+class _Outline(Outline):
+    """Of the whole file, or of one entry's lines."""
+
+    def _read_root(self) -> None:
+        self.root = event = self._next()
+        if type(event) is yaml.MappingStartEvent:
+            while getattr(self._next(), "value", _KEY) != _KEY:
+                self._skip(self._next())
+            event = self._next()
+        self._read_cases(event)
+
+
+class AnnotationFile:
+    """It is parsed again only when another process has written to it, so that a save is quick."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.entries: dict[str, Entry] = {}
+        self._content = b""
+        self._load(self._read())
+
+    def entry_for(self, annotation: Annotation) -> Entry:
+        """A new entry, with the comments and extra keys of the one that it would replace."""
+        own = msgspec.structs.asdict(annotation)
+        fields = {key: value for key, value in own.items() if value}
+        comments = ""
+        if old := self.entries.get(annotation.id):
+            fields |= {key: value for key, value in old.fields.items() if key not in own}
+            comments = _Outline(old.text).comments((0, len(old.text))) if "#" in old.text else ""
+        lines = render_comment(comments) + "- " + textwrap.indent(render(fields), "  ")[2:]
+        lines = textwrap.indent(lines, " " * self._indent)
+        return Entry(fields, lines.replace("\n", self._newline))
+
+    def swap(self, name: str, old: Entry | None, new: Entry | None) -> None:
+        """Save `new` in the place of `old`. None stands for no entry."""
+        with locked(os.path.dirname(self.path) or "."):
+            if (content := self._read()) != self._content:
+                self._load(content)
+            present = self.entries.get(name)
+            if (present and present.fields) != (old and old.fields):
+                raise ChangedElsewhereError(f"the grade of {name} was just changed elsewhere")
+            changed = sorted({**self.entries, name: new}.items())
+            entries = {key: entry for key, entry in changed if entry}
+            content = self._assemble(entries)
+            write_atomically(self.path, content)
+            self._content, self.entries = content, entries
+            if not entries:
+                self._load(content)
+
+    def _read(self) -> bytes:
+        return read_bytes(self.path) if os.path.exists(self.path) else b""
+
+    def _load(self, content: bytes) -> None:
+        document = Document(self.path, content)
+        text, items = document.text, self._items(document)
+        self._newline = "\r\n" if "\r\n" in text else "\n"
+        text += self._newline * (text[-1:] not in ("", "\n"))
+        if document.data is None:
+            text += f"{_KEY}:{self._newline}"
+        outline = _Outline(text)
+        if items and not outline.items:
+            raise EvalgitError(f"{self.path}: `{_KEY}` is an alias; write the list out")
+        if outline.root.flow_style or (items and outline.is_flow):
+            outline = _Outline(_as_block(outline, document.data, self._newline))
+        self.entries = self._split(outline, items) if items else self._open_empty(outline)
+        self._content = content
+
+    def _items(self, document: Document) -> list[dict[str, Any]]:
+        data = {_KEY: []} if document.data is None else document.data
+        items = (data[_KEY] or []) if isinstance(data, dict) and _KEY in data else None
+        if not isinstance(items, list):
+            raise EvalgitError(f"{self.path}: expected a list under `{_KEY}:`")
+        return items
+
+    def _split(self, outline: Outline, items: list[dict[str, Any]]) -> dict[str, Entry]:
+        spans = [outline.span(number) for number in range(len(items))]
+        position = spans[0][0]
+        self._head, self._indent = outline.text[:position], outline.indent
+        entries: dict[str, Entry] = {}
+        for item, (_, end) in zip(items, spans, strict=True):
+            if item is None:
+                continue
+            name = item.get("id") if isinstance(item, dict) else None
+            if not isinstance(name, str) or name in entries:
+                line = outline.text.count("\n", 0, end)
+                raise EvalgitError(f"{self.path}:{line}: each annotation needs an id of its own")
+            entries[name] = Entry(item, outline.text[position:end])
+            position = end
+        self._tail = outline.text[position:]
+        return entries
+
+    def _open_empty(self, outline: Outline) -> dict[str, Entry]:
+        text, end = outline.text, outline.line_end(outline.end)
+        self._head = text[: outline.start.start_mark.index].rstrip(" ") + text[outline.end : end]
+        self._tail, self._indent = text[end:], 0
+        return {}
+
+    def _assemble(self, entries: dict[str, Entry]) -> bytes:
+        head = self._head
+        if not entries:  # The original tools expect a list, and a bare key is null.
+            head = head.replace(f"{_KEY}:", f"{_KEY}: []", f"\n{_KEY}:" in f"\n{head}")
+        text = head + "".join(entry.text for entry in entries.values()) + self._tail
+        content = spliced(self._content, text, [])
+        if "*" in text and "&" in self._content.decode() and not self._holds(content, entries):
+            raise EvalgitError(
+                f"{self.path}: saving would change an entry that uses an alias (`*name`); "
+                "write its value out, and grade again"
+            )
+        return content
+
+    def _holds(self, content: bytes, entries: dict[str, Entry]) -> bool:
+        try:
+            items = self._items(Document(self.path, content))
+        except EvalgitError:
+            return False
+        return list(filter(None, items)) == [entry.fields for entry in entries.values()]
+
+
+def _as_block(outline: Outline, data: dict[str, Any], newline: str) -> str:
+    """A list in brackets, as in JSON, with a dash before each entry instead."""
+    text, position = outline.text, outline.start.start_mark.index
+    head, tail = text[:position].rstrip(), text[outline.end :].removeprefix(newline)
+    if outline.root.flow_style:
+        others = {key: value for key, value in data.items() if key != _KEY}
+        head, tail, position = (render(others) if others else "") + f"{_KEY}:", "", 0
+
+    def comments(end: int) -> str:
+        return render_comment(outline.comments((position, end))).replace("\n", newline)
+
+    lines = [head, newline]
+    for start, end in outline.items:
+        lines += [comments(start), "- ", text[start:end], newline]
+        position = end
+    return "".join([*lines, comments(len(text) if outline.root.flow_style else outline.end), tail])
