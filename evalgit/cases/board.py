@@ -204,8 +204,8 @@ def graded_hash(sample: Sample) -> str:
 
 
 def quotes(span: str, answer: str) -> bool:
-    """Whether a span is in an answer, wherever either one's lines break."""
-    return " ".join(span.split()) in " ".join(answer.split())
+    """Whether a span is in an answer, whatever its letter case and wherever its lines break."""
+    return " ".join(span.casefold().split()) in " ".join(answer.casefold().split())
 
 
 def valid_grades(

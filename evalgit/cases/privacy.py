@@ -51,6 +51,26 @@ _PERSONAL: tuple[_Rule, ...] = (
         r"(?<![\w.}>-])(?:/home/|/Users/|[A-Za-z]:\\{1,2}Users\\{1,2})\w[\w.-]*",
     ),
 )
+# An export is for strangers, so it also keeps back names of infrastructure and doubtful tokens.
+_EXPORT_ONLY: tuple[_Rule, ...] = (
+    ("an API token", ("sk-", "gh"), _START + r"(?:sk-|gh[pousr]_)[\w-]{16}"),
+    ("a bearer token", ("bearer",), r"(?i)\bbearer\s{1,9}[\w/+=.~-]{20}"),
+    (
+        "an SSM parameter path",
+        ("ssm", "parameter"),
+        r"(?i)\b(?:ssm|parameter[ -]store|get-parameters?)\b[^\n/]{0,80}"
+        r"(?:(?<![\w/])|(?<=:parameter)|(?<=:)/)/[\w.-]{1,200}",
+    ),
+    (
+        "an SSM parameter path",
+        ("/",),
+        r"(?i)(?<![\w/.:~}>-])/(?:(?:prod|production|staging)(?:/[\w.-]{1,99}){2,14}"
+        r"|(?!(?:etc|var|usr|tmp|run|opt|api|v\d)/)(?:[\w.-]{1,99}/){1,14}"
+        r"(?:[\w-]{0,60}[_-])?(?:(?:api)?key|token|secret|password|credential)s?\b)",
+    ),
+    ("a Discord id", ("",), r"(?<![^\W_])(?<!\d\.)\d{17,20}(?![^\W_])"),
+    ("a tailnet host", (".ts.net",), r"(?i)(?<![\w-])(?:[\w-]{1,63}\.){1,8}ts\.net\b"),
+)
 _HINTS = "|".join(re.escape(hint) for _, hints, _ in _SECRETS + _PERSONAL for hint in hints)
 _NO_SETTINGS = Privacy()
 
@@ -73,6 +93,11 @@ def find_private(text: str, settings: Privacy = _NO_SETTINGS) -> str | None:
         if search(pattern, text):
             return "a match for the config's `privacy.patterns`"
     return None
+
+
+def find_unexportable(text: str, settings: Privacy = _NO_SETTINGS) -> str | None:
+    """Like `find_private`, with SSM parameter paths, Discord ids and tailnet hosts."""
+    return find_private(text, settings) or _find(_EXPORT_ONLY, text, settings)
 
 
 def private_field(record: object, settings: Privacy) -> tuple[str, str] | None:
