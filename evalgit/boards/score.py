@@ -1,0 +1,80 @@
+"""What a board's grades add up to."""
+
+from evalgit.boards.folder import Board
+from evalgit.cases.board import DEDUCTIONS, Challenge, Sample, score_pairs, valid_grades
+
+
+class Score:
+    """It counts each challenge that is written or answered, so a gap cannot raise the score."""
+
+    def __init__(self, board: Board) -> None:
+        written = {each.id: each for each in board.challenges if each.written}
+        answered = {each.challenge.id: each for each in board.samples}
+        edited = {
+            name
+            for name, each in answered.items()
+            if name in written and _is_old(each, written[name])
+        }
+        self.samples = {name: each for name, each in answered.items() if name not in edited}
+        self.challenges = {name: each.challenge for name, each in answered.items()} | written
+        self.unwritten = [each.id for each in board.challenges if each.id not in self.challenges]
+        self.grades, self.refused = valid_grades(self.samples.values(), board.annotations)
+        for name in edited & self.refused.keys():
+            self.refused[name] = "its prompt or target changed after it was answered"
+        self.pairs = score_pairs(self.challenges.values(), self.grades)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {
+            "cases": len(self.challenges),
+            "annotated": len(self.grades),
+            "pairs": len(self.pairs),
+            "pairs_passed": sum(pair.passed for pair in self.pairs),
+        }
+
+    @property
+    def unanswered(self) -> list[str]:
+        return [name for name in self.challenges if name not in self.samples]
+
+    @property
+    def ungraded(self) -> list[str]:
+        return [name for name in self.samples if name not in self.grades]
+
+    @property
+    def deductions(self) -> list[str]:
+        return [name for name, grade in self.grades.items() if grade.label in DEDUCTIONS]
+
+    @property
+    def by_type(self) -> dict[str, dict[str, int]]:
+        """For each test type, how many have each label, or none."""
+        tallies: dict[str, dict[str, int]] = {}
+        for name, challenge in self.challenges.items():
+            empty = dict.fromkeys((*challenge.labels, "ungraded"), 0)
+            label = self.grades[name].label if name in self.grades else "ungraded"
+            tallies.setdefault(challenge.test_type, empty)[label] += 1
+        return tallies
+
+    @property
+    def undecided(self) -> dict[str, list[str]]:
+        """The undecided ids of each trait and each role, the largest cluster first."""
+        clusters: dict[str, list[str]] = {}
+        for name, grade in self.grades.items():
+            if grade.label == "undecided":
+                challenge = self.challenges[name]
+                clusters.setdefault(axis_of(challenge), []).append(name)
+                clusters.setdefault(f"role:{challenge.role}", []).append(name)
+        kept = [(key, ids) for key, ids in clusters.items() if ids[1:] or key[:5] != "role:"]
+        return dict(sorted(kept, key=lambda cluster: -len(cluster[1])))
+
+
+def axis_of(challenge: Challenge) -> str:
+    kind = challenge.test_type
+    if kind == "boundary":
+        return ":".join(filter(None, (challenge.boundary or kind, challenge.half)))
+    about = challenge.against if kind == "role-fit" else challenge.trait
+    return f"{kind}:{about}" if about else kind
+
+
+def _is_old(sample: Sample, now: Challenge) -> bool:
+    then = sample.challenge
+    return (then.prompts, then.target) != (now.prompts, now.target)
