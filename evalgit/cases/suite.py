@@ -19,7 +19,6 @@ from evalgit.terminal import command
 
 _NAMES = (layout.CONFIG, layout.GOLDEN_SET, layout.PRIVATE_SET)
 BOARD_SETTINGS = "board.yaml"
-BOARD_RECORDS = ("challenges.yaml", "dataset.yaml", "annotations.yaml")
 
 
 class Suite(Struct, frozen=True):

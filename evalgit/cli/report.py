@@ -19,7 +19,7 @@ _MOST_AUDIT_ROWS = 100
 
 @click.command()
 @click.option("--out", type=click.Path(dir_okay=False), help="Default: Eval/private/report.html.")
-@click.option("--private", is_flag=True, help="Include your private cases.")
+@click.option("--private", is_flag=True, help="Include private cases and boards' critiques.")
 @click.option("--open", "in_browser", is_flag=True, help="Open the page in a browser.")
 @json_option
 def report(out: str | None, private: bool, in_browser: bool, as_json: bool) -> int:
@@ -59,8 +59,13 @@ def _page(assessment: Assessment, private: bool) -> bytes:
     head = repo.resolve("HEAD")
     now = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())
     health = {"audit": audit_of(assessment.admission), "most": _MOST_AUDIT_ROWS}
+    tabs = standard_tabs(assessment)
+    if assessment.boards:
+        from evalgit.history.dashboard.boards import boards_tab
+
+        tabs.append(boards_tab(assessment, private=private))
     return render(
-        [*standard_tabs(assessment), Tab("Context Health", "context_health.html", health), GUIDE],
+        [*tabs, Tab("Context Health", "context_health.html", health), GUIDE],
         project=os.path.basename(repo.main_root),
         subtitle=f"Working tree{f' on {head[:8]}' if head else ''} · {now}",
         private=private,

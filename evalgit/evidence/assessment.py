@@ -1,18 +1,24 @@
 """Where every case of one snapshot stands."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from evalgit import layout
 from evalgit.cases.admission import Admission
 from evalgit.cases.entries import Entry, Problem
-from evalgit.cases.suite import load_suite
+from evalgit.cases.suite import board_folders, load_suite
+from evalgit.errors import EvalgitError
 from evalgit.evidence.digests import Binder, Binding, code_digest
 from evalgit.evidence.ledger import Ledger
 from evalgit.evidence.reports import Report
 from evalgit.evidence.verdict import Policy, State, Tally, tally_trials
 from evalgit.git.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from evalgit.evidence.board_standing import BoardStanding
 
 _NO_TRIALS = Tally()
 
@@ -66,9 +72,29 @@ class Assessment:
         self.reports = self.ledger.concerning({case.binding.digest for case in self.cases})
         self.weigh(self.cases, self.reports)
 
+    @cached_property
+    def boards(self) -> "list[BoardStanding]":
+        if not (folders := board_folders(self.snapshot)):
+            return []
+        from evalgit.evidence.board_standing import stand_board
+
+        return [stand_board(self.suite, folder) for folder in folders]
+
+    @property
+    def rows(self) -> "list[Standing | BoardStanding]":
+        """All that stands in the verdict."""
+        return [*self.cases, *self.boards]
+
     @property
     def green(self) -> bool:
-        return any(case.gates for case in self.cases) and not self.blocking
+        rows = self.rows
+        return any(row.gates for row in rows) and not any(row.blocks for row in rows)
+
+    def require_verifiable(self) -> None:
+        self.suite.require_cases()
+        for board in self.boards:
+            if board.gates and board.state == "error":
+                raise EvalgitError(f"cannot verify {board.id}: {board.reason}")
 
     @property
     def blocking(self) -> list[Standing]:
@@ -76,7 +102,8 @@ class Assessment:
 
     @property
     def code_digest(self) -> str:
-        return code_digest(case.binding.digest for case in self.cases if not case.entry.private)
+        public = [case.binding.digest for case in self.cases if not case.entry.private]
+        return code_digest(public + [board.digest for board in self.boards])
 
     def stand(self, entries: Iterable[Entry]) -> list[Standing]:
         """Bind and admit cases, before any trial is counted."""

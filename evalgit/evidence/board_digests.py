@@ -7,17 +7,26 @@ from msgspec import Struct
 
 from evalgit import layout
 from evalgit.cases.admission import Admission
-from evalgit.cases.board import BoardSettings, Challenge, resolve_path
+from evalgit.cases.board import (
+    ANNOTATIONS_FILE,
+    CHALLENGES_FILE,
+    DATASET_FILE,
+    BoardSettings,
+    Challenge,
+    resolve_path,
+)
 from evalgit.cases.config import Config, Responder
 from evalgit.cases.refs import real_file
 from evalgit.cases.stamps import fingerprint
-from evalgit.cases.suite import BOARD_RECORDS, BOARD_SETTINGS, Suite
+from evalgit.cases.suite import BOARD_SETTINGS, Suite
 from evalgit.errors import EvalgitError
 from evalgit.evidence.digests import SCHEME, WHOLE_TREE, Binder, InputSet
 from evalgit.evidence.named_files import support_patterns
 from evalgit.git.listing import Files
 from evalgit.git.patterns import escape, pattern
 from evalgit.git.snapshot import Snapshot
+
+BOARD_RECORDS = (CHALLENGES_FILE, DATASET_FILE, ANNOTATIONS_FILE)
 
 # A digest is one short hash for each of these, so that an old one shows what has changed.
 _PARTS = ("the roster", "the system prompt", "the subject", "the subject's inputs", "the question")
@@ -85,7 +94,7 @@ class BoardBinder:
             return real_file(self._snapshot, path) is not None
 
         path = resolve_path(self._folder, name, exists)
-        return path if path and exists(path) else None
+        return path if exists(path) else None
 
     @cached_property
     def _roster(self) -> InputSet:

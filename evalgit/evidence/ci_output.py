@@ -70,7 +70,19 @@ def _rows(findings: Findings, selected: list[Standing] | None) -> list[_Row]:
         for case in cases
         if not case.entry.private
     ]
-    if not counted and not any(case.gates for case in assessment.cases):
+    # A run shows boards, but does not answer for them.
+    rows += [
+        _Row(
+            board.id,
+            board.state.replace("_", " "),
+            findings.reasons.get(board.id, ""),
+            board.blocks and selected is None,
+            board.path,
+            1,
+        )
+        for board in assessment.boards
+    ]
+    if not counted and not any(row.gates for row in assessment.rows):
         rows.append(_Row("evalgit", "blocked", "No case gates, so nothing is proven.", True))
     return rows
 

@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.findings import Findings
 from evalgit.terminal import command, count, say, some
 
-_ORDER = ("failed", "error", "unstamped", "stale", "never_run")
+if TYPE_CHECKING:
+    from evalgit.evidence.board_standing import BoardStanding
+
+_ORDER = ("failed", "error", "unstamped", "stale", "never_run", "ungraded")
 _MOST_CAUSES = 12
 
 
@@ -17,9 +20,13 @@ def show_findings(findings: Findings, subject: str, to: TextIO | None = None) ->
     blocking = assessment.blocking
     watched = [case for case in assessment.cases if case.state != "passed" and not case.gates]
     show_cases(blocking, findings.reasons, to)
-    if watched:
+    boards = [board for board in assessment.boards if board.state != "passed"]
+    show_boards([board for board in boards if board.gates], findings.reasons, to)
+    watched_boards = [board for board in boards if not board.gates]
+    if watched or watched_boards:
         say("Watched, and not blocking:", "dim", to=to)
         show_cases(watched, findings.reasons, to)
+        show_boards(watched_boards, findings.reasons, to)
     say(f"{headline(assessment)} ({subject})", "green" if assessment.green else "red", to=to)
     if step := findings.next_step():
         say(step, "bold", to=to)
@@ -32,16 +39,25 @@ def show_findings(findings: Findings, subject: str, to: TextIO | None = None) ->
 
 
 def headline(assessment: Assessment) -> str:
-    gating = sum(case.gates for case in assessment.cases)
+    cases = sum(case.gates for case in assessment.cases)
+    boards = sum(board.gates for board in assessment.boards)
+    gating = cases + boards
+    total = count(cases, "case")
+    if boards:
+        total = (
+            f"{gating:,} ({total}, {count(boards, 'board')})" if cases else count(boards, "board")
+        )
     if assessment.green:
-        return f"Green: {gating:,} of {count(gating, 'case')} passed"
+        return f"Green: {gating:,} of {total} passed"
+    if not gating and not assessment.suite.entries:
+        return "Blocked: there is no case, and no board gates, so nothing is proven"
     if not gating:
         return "Blocked: every case is a draft, archived or only watched, so nothing is proven"
-    blocking = assessment.blocking
-    return f"Blocked by {len(blocking):,} of {count(gating, 'case')}: {breakdown(blocking)}"
+    blocking = [row for row in assessment.rows if row.blocks]
+    return f"Blocked by {len(blocking):,} of {total}: {breakdown(blocking)}"
 
 
-def breakdown(cases: Iterable[Standing]) -> str:
+def breakdown(cases: "Iterable[Standing | BoardStanding]") -> str:
     states = Counter[str](case.state for case in cases)
     return ", ".join(f"{states[state]:,} {_label(state)}" for state in _ORDER if states[state])
 
@@ -63,6 +79,18 @@ def show_cases(cases: list[Standing], reasons: Mapping[str, str], to: TextIO | N
             say(f"  {_label(state):10} {some(rest, 10)}", style, to=to)
             say(f"  {'':10} each for its own reason; --json lists them all", to=to)
     if cases:
+        say(to=to)
+
+
+def show_boards(
+    boards: "list[BoardStanding]", reasons: Mapping[str, str], to: TextIO | None = None
+) -> None:
+    for board in boards:
+        style = "red" if board.state in ("failed", "error") else "yellow"
+        say(f"  {_label(board.state):10} {board.id}  ({board.folder})", style, to=to)
+        for line in reasons[board.id].splitlines()[:_MOST_CAUSES]:
+            say(f"  {'':10} {line}", to=to)
+    if boards:
         say(to=to)
 
 

@@ -2,11 +2,14 @@
 
 import os
 import shlex
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evalgit import layout
 from evalgit.evidence.assessment import Assessment, Standing
-from evalgit.terminal import command, printable
+from evalgit.terminal import command, printable, some
+
+if TYPE_CHECKING:
+    from evalgit.evidence.board_standing import BoardStanding
 
 
 class Findings:
@@ -19,6 +22,33 @@ class Findings:
         self._unsettled: list[Standing] = []
         if any(case.state != "passed" for case in assessment.cases):
             self._explain()
+        self._board_step = ""
+        if any(board.state != "passed" for board in assessment.boards):
+            self._explain_boards()
+
+    def _explain_boards(self) -> None:
+        from evalgit.evidence.uncommitted import uncommitted_boards
+
+        lacking = {} if self._branch else uncommitted_boards(self.assessment)
+        for board in self.assessment.boards:
+            self.reasons[board.id] = board.reason
+            if paths := lacking.get(board.id):
+                lack = f"it passes with changes to {some(paths)} that are not committed"
+                self.reasons[board.id] = f"{lack}\n{board.reason}"
+                self._uncommitted += paths
+            elif board.blocks and not self._board_step:
+                self._board_step = self._step_for(board)
+
+    def _step_for(self, board: "BoardStanding") -> str:
+        if not board.commands:
+            return f"{board.fix}, then: {command('status')}"
+        name = ["--", board.name] if board.name.startswith("-") else [board.name]
+        steps = [command("board", each, *name) for each in board.commands]
+        if self._branch:
+            steps.insert(0, f"git checkout {shlex.quote(self._branch)}")
+        if board.fix:
+            return f"{board.fix}, then: {' && '.join(steps)}"
+        return f"{'Grade' if board.state == 'ungraded' else 'Run'} the board: {' && '.join(steps)}"
 
     def _explain(self) -> None:
         from evalgit.evidence.reasons import explain
@@ -44,7 +74,7 @@ class Findings:
                 "gating": "gate" if case.gates else "watch",
                 "reason": printable(self.reasons.get(case.id, "")),
             }
-            for case in self.assessment.cases
+            for case in self.assessment.rows
         ]
         return {
             "verdict": "green" if self.assessment.green else "blocked",
@@ -56,7 +86,11 @@ class Findings:
     def next_step(self) -> str:
         if self.assessment.green:
             return ""
-        if not self.assessment.blocking:
+        if self._board_step and not self._unsettled:
+            return self._board_step
+        if not any(row.blocks for row in self.assessment.rows):
+            if self.assessment.boards and not self.assessment.suite.entries:
+                return f"Nothing gates. Set `gating: gate` in {self.assessment.boards[0].path}"
             return f"No case gates. Make one active, then: {self._run()}"
         if not self._unsettled:
             return f"Commit the evidence: {self._commit()}"

@@ -6,7 +6,8 @@ from evalgit.evidence.display import breakdown
 
 def short_verdict(assessment: Assessment) -> str:
     """Such as `green 42/42` or `blocked 3 stale of 42`."""
-    gating = sum(case.gates for case in assessment.cases)
+    gating = sum(row.gates for row in assessment.rows)
     if assessment.green:
         return f"green {gating}/{gating}"
-    return f"blocked {breakdown(assessment.blocking) or 'none gating'} of {gating}"
+    blocking = [row for row in assessment.rows if row.blocks]
+    return f"blocked {breakdown(blocking) or 'none gating'} of {gating}"

@@ -74,6 +74,27 @@ def find_uncommitted(judged: Assessment) -> dict[str, Uncommitted]:
     return {name: lack for name, lack in found.items() if lack.paths}
 
 
+def uncommitted_boards(judged: Assessment) -> dict[str, list[str]]:
+    """For each blocking board that passes in the working tree, what to commit."""
+    repo = judged.snapshot.repo
+    blocking = {board.id: board for board in judged.boards if board.blocks}
+    if judged.snapshot.kind == "worktree" or repo.is_bare or not blocking:
+        return {}
+    try:
+        worktree = Assessment(Snapshot.of_worktree(repo))
+    except EvalgitError:
+        return {}
+    found = {}
+    for now in worktree.boards:
+        if now.state == "passed" and (was := blocking.get(now.id)):
+            paths = differing_files(was.sets, now.sets) if was.sets else []
+            paths = [path for path in paths if not path.startswith(f"{now.folder}/")]
+            if judged.snapshot.below(now.folder) != worktree.snapshot.below(now.folder):
+                paths.insert(0, now.folder)
+            found[now.id] = paths + [layout.CONFIG] * (judged.suite.config != worktree.suite.config)
+    return found
+
+
 def _new_reports(case: Standing, committed: set[str]) -> tuple[str, ...]:
     paths = set(case.tally.reports.values()) - committed
     return tuple(sorted(path for path in paths if not layout.is_private(path)))

@@ -68,6 +68,10 @@ def compare(base: str, later: Snapshot, now: Assessment) -> Review:
         old, found.notes = readable_suite(later.repo, base)
         found.base = old.snapshot.commit
         found.weakened += weakened_cases(old, load_suite(later))
+    if any(path.startswith(layout.BOARDS) for path in changes):
+        from evalgit.evidence.weakening_boards import weakened_boards
+
+        found.weakened += weakened_boards(Snapshot.of_commit(later.repo, base), later)
     lost = [path for path, how in changes.items() if how != "A" and layout.is_report(path)]
     if lost or any(report.overruled for report in now.reports.values()):
         from evalgit.evidence.weakening_reports import deleted, overruled

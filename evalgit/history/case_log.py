@@ -100,6 +100,8 @@ class _Tracer:
     def _changed(self, commit: Commit, earlier: Commit) -> list[str]:
         if self.same_inputs(commit, earlier):
             return []
+        if self._id.startswith("board:"):
+            return self._changed_on_board(commit, earlier)
         now, was = self._standing(commit), self._standing(earlier)
         files = set(differing_files(now.binding.sets, was.binding.sets))
         if now.entry.tested != was.entry.tested:
@@ -107,6 +109,18 @@ class _Tracer:
         if _settings(now) != _settings(was):
             files.add(layout.CONFIG)
         return sorted(map(printable, files))
+
+    def _changed_on_board(self, *commits: Commit) -> list[str]:
+        now, was = (
+            {
+                each
+                for board in self._history.summaries.assess(commit.tree).boards
+                if board.id == self._id
+                for each in board.sets
+            }
+            for commit in commits
+        )
+        return list(map(printable, differing_files(now, was)))
 
     def _standing(self, commit: Commit) -> Standing:
         cases = self._history.summaries.assess(commit.tree).cases

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from evalgit.cases.entries import Entry
+from evalgit.cases.suite import Suite, board_folders
 from evalgit.errors import EvalgitError
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.display import headline
@@ -53,7 +54,7 @@ def make_diff(repo: Repository, base: str, revision: str) -> Diff:
     now = Assessment(Snapshot.of_commit(repo, repo.require(revision)))
     review = review_branch(now, base)
     old_suite, _ = readable_suite(repo, review.base)
-    if not old_suite.entries:
+    if not old_suite.entries and not board_folders(old_suite.snapshot):
         now.suite.require_cases()
     old_ids = {entry.case.id: name for name, entry in successors(old_suite, now.suite).items()}
     earlier, why_before = _standings(old_suite.snapshot, review)
@@ -72,8 +73,28 @@ def make_diff(repo: Repository, base: str, revision: str) -> Diff:
             diff.fixed.append(_change(entry, was, case, why_before.get(was.id, "")))
         elif case.state != "passed":
             diff.unproven.append(change)
+    if now.boards:
+        _add_boards(diff, old_suite, now)
     diff.regressed.sort(key=lambda change: not change.redline)
     return diff
+
+
+def _add_boards(diff: Diff, old: Suite, now: Assessment) -> None:
+    from evalgit.evidence.board_standing import stand_board
+
+    earlier = {folder: stand_board(old, folder) for folder in board_folders(old.snapshot)}
+    for board in now.boards:
+        was = earlier.get(board.folder)
+        before = was.state if was else None
+        is_fixed = (before, board.state) == ("failed", "passed")
+        evidence = printable(was.reason if was and is_fixed else board.reason)
+        change = Change(board.id, before, board.state, evidence, None, printable(board.path), False)
+        if was is None:
+            diff.added.append(change)
+        elif is_fixed:
+            diff.fixed.append(change)
+        elif board.state not in (before, "passed"):
+            (diff.regressed if board.state == "failed" else diff.unproven).append(change)
 
 
 def _standings(base: Snapshot, review: Review) -> tuple[dict[str, Standing], dict[str, str]]:

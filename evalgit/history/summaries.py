@@ -58,19 +58,21 @@ def percent(part: int, whole: int) -> float:
 
 
 def _summarise(assessment: Assessment) -> Summary:
-    if not assessment.suite.entries:
+    if not assessment.suite.entries and not assessment.boards:
         return Summary("none")
     gating = [case for case in assessment.cases if case.gates]
     groups: dict[str, list[Standing]] = {}
     for case in gating:
         if name := case.entry.case.dimension:
             groups.setdefault(full_dimension(name), []).append(case)
+    boards = [board for board in assessment.boards if board.gates]
     return Summary(
         "green" if assessment.green else "blocked",
-        _passed(gating),
-        len(gating),
-        {case.id: case.state for case in assessment.cases},
-        {case.id: case.binding.digest[:12] for case in assessment.cases},
+        _passed(gating) + sum(board.state == "passed" for board in boards),
+        len(gating) + len(boards),
+        {row.id: row.state for row in assessment.rows},
+        {case.id: case.binding.digest[:12] for case in assessment.cases}
+        | {board.id: board.digest[:12] for board in assessment.boards},
         {name: percent(_passed(group), len(group)) for name, group in groups.items()},
     )
 

@@ -4,6 +4,7 @@ import os
 import re
 
 from evalgit import layout
+from evalgit.cases.suite import board_folders
 from evalgit.errors import FINE
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.short_verdict import short_verdict
@@ -43,7 +44,7 @@ def _rewrite(path: str) -> None:
 
 def _trailer(repo: Repository) -> bytes:
     index = Snapshot.of_index(repo)
-    if not any(map(layout.is_case_file, index.below(layout.EVAL))):
+    if not any(map(layout.is_case_file, index.below(layout.EVAL))) and not board_folders(index):
         return b""
     public = Assessment(index)
     return f"Eval: {short_verdict(public)} {public.code_digest[:8]}\n".encode()

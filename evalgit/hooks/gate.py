@@ -32,7 +32,7 @@ def gate(
         snapshot, label = Snapshot.of_commit(repo, commit), f"{revision} at {commit[:8]}"
         elsewhere = None if revision == "HEAD" or commit == repo.resolve("HEAD") else revision
     assessment = Assessment(snapshot, private=private)
-    assessment.suite.require_cases()
+    assessment.require_verifiable()
     findings = Findings(assessment, branch=elsewhere)
     review = Review("") if base is None else review_branch(assessment, base)
     if junit is not None or github:

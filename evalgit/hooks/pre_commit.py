@@ -60,7 +60,10 @@ def _refusals(index: Snapshot) -> Iterator[Refusal]:
     scanned = [
         path
         for path in changed
-        if layout.is_report(path) or layout.is_case_file(path) or path == layout.CONFIG
+        if layout.is_report(path)
+        or layout.is_case_file(path)
+        or path == layout.CONFIG
+        or path.startswith(layout.BOARDS)
     ]
     for path, content in index.read(scanned):
         yield from _unfit(suite, path, content)

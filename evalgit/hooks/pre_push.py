@@ -99,7 +99,7 @@ def _show_leak(snapshot: Snapshot, label: str, first: str | None, is_head: bool)
 
 def _verdict(snapshot: Snapshot, push: Push, remote: str, label: str, elsewhere: str | None) -> int:
     assessment = Assessment(snapshot, private=elsewhere is None)
-    assessment.suite.require_cases()
+    assessment.require_verifiable()
     try:
         review = review_push(assessment, push, remote)
     except EvalgitError as error:
@@ -131,7 +131,7 @@ def _without_evals(snapshot: Snapshot, push: Push, label: str) -> int:
     # A new branch has no tip on the remote, but its own history shows a removal.
     removal = repo.text(
         *("rev-list", "-1", "--full-history", snapshot.commit, "--not", "--remotes", "--"),
-        *(f":/{path}" for path in (layout.GOLDEN_SET, layout.CASES)),
+        *(f":/{path}" for path in (layout.GOLDEN_SET, layout.CASES, layout.BOARDS)),
     )
     if not had_evals and not removal:
         warn(f"evalgit: {label} has no {layout.EVAL}/, so there is nothing to check.", "dim")

@@ -29,7 +29,15 @@ RECENT_RUNS = 5
 GUIDE = Tab("Guide", "guide.html", {})
 
 _SHOWN_APART = {"id", "title", "source", "promoted_from", "validated_by_4gate"}
-_WORST_FIRST = {"failed": 0, "error": 1, "unstamped": 2, "stale": 3, "never_run": 4, "passed": 5}
+_WORST_FIRST = {
+    "failed": 0,
+    "error": 1,
+    "unstamped": 2,
+    "stale": 3,
+    "never_run": 4,
+    "ungraded": 4,
+    "passed": 5,
+}
 
 
 def standard_tabs(assessment: Assessment) -> list[Tab]:
@@ -59,6 +67,7 @@ def _overview(
             assessment.blocking,
             key=lambda case: (_WORST_FIRST[case.state], not case.entry.case.redline),
         ),
+        "blocking_boards": [board for board in assessment.boards if board.blocks],
         "most_blocking": MOST_BLOCKING,
         "reasons": reasons,
         "runs": runs,

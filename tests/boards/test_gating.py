@@ -1,0 +1,207 @@
+import json
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec import to_builtins
+
+from evalgit.cases import board as files
+from evalgit.cases.suite import load_config
+from evalgit.evidence.board_digests import BoardBinder, changed_parts
+from evalgit.evidence.board_records import read_settings
+from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
+from tests.support.boards import ALL_GOOD, CHALLENGES, SUBJECT, make_board
+from tests.support.browser import chromium, visit  # noqa: F401
+
+# ruff: noqa: F811
+
+FOLDER, ID = "Eval/boards/diner", "board:diner"
+NARROW = SUBJECT | {"inputs": ["menu.md"]}
+
+
+def answer(project):
+    """Write the dataset as `board run` does."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(project.root)
+        snapshot = Snapshot.of_worktree(Repository())
+        binder = BoardBinder(
+            snapshot, load_config(snapshot), FOLDER, read_settings(snapshot, FOLDER)
+        )
+        asked = files.parse_challenges("", project.read(f"{FOLDER}/challenges.yaml").encode())
+        dataset = [
+            to_builtins(each) | {"output": f"On <b>{each.id}", "digest": binder.bind(each).digest}
+            for each in asked
+        ]
+    project.write(f"{FOLDER}/dataset.yaml", json.dumps({"dataset": dataset}))
+
+
+def grade(project, labels=()):
+    labels = ALL_GOOD | dict(labels)
+    annotations = [
+        {"id": each.challenge.id, "label": labels[each.challenge.id], "critique": "Too eager."}
+        | {"graded": files.graded_hash(each)}
+        for each in files.parse_dataset("", project.read(f"{FOLDER}/dataset.yaml").encode())
+    ]
+    project.write(f"{FOLDER}/annotations.yaml", json.dumps({"annotations": annotations}))
+
+
+def start(project, **keys):
+    project.write("menu.md", "Soup\n")
+    make_board(project, **{"gating": "gate", "subject": NARROW, **keys})
+
+
+@pytest.fixture
+def diner(project):
+    start(project)
+    answer(project)
+    grade(project)
+    project.commit("Grade the diner")
+    return project
+
+
+def gate(project, code, *options):
+    return project.evalgit("gate", "--json", *options, code=code)
+
+
+def test_each_step_to_green_is_named(project):
+    start(project)
+    project.commit()
+    done = gate(project, 1)
+    assert done.states == {ID: "never_run"}
+    assert done.json["next"].endswith("board run diner")
+    assert ID in project.evalgit("run").out
+    answer(project)
+    project.commit()
+    done = gate(project, 1)
+    assert done.states == {ID: "ungraded"}
+    assert done.json["next"].endswith("board annotate diner")
+    grade(project)
+    project.run("sh", "-c", gate(project, 1).json["next"].partition(": ")[2])
+    assert "Green: 1 of 1 board passed" in project.evalgit("gate").out
+    assert "ungraded -> passed: board:diner" in project.evalgit("log").out
+
+
+def test_a_real_run_gives_current_answers(project):
+    start(project, epochs=1)
+    project.evalgit("board", "run", "diner")
+    assert project.states() == {ID: "ungraded"}
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "state", "cause"),
+    [
+        ("roster.json", "Prepare", "Cook", "stale", "the roster roster.json changed"),
+        ("prompts/cook.md", "are", "were", "stale", "prompts/cook.md changed: cook-cm-in"),
+        ("menu.md", "Soup", "Stew", "stale", "the subject's inputs changed"),
+        (f"{FOLDER}/board.yaml", "tee -a", "tee", "stale", "the subject changed"),
+        (f"{FOLDER}/board.yaml", "prompts/", "gone/", "stale", "gone/cook.md"),
+        (f"{FOLDER}/challenges.yaml", "for cook-cm-in", "x", "stale", "question changed"),
+        (f"{FOLDER}/challenges.yaml", "of cook-cm-in", "x", "ungraded", "cook-cm-in"),
+        (f"{FOLDER}/challenges.yaml", "Target of cook-cm-in.", "", "failed", "pair cook-cm"),
+        (f"{FOLDER}/dataset.yaml", "<b>cook-cm-in", "new", "ungraded", "cook-cm-in"),
+        (f"{FOLDER}/annotations.yaml", '"fit"', '"undecided"', "failed", "cook-per-calm"),
+    ],
+)
+def test_an_edit_blocks_and_is_named(diner, path, old, new, state, cause):
+    diner.replace(path, old, new)
+    diner.commit()
+    done = gate(diner, 1)
+    assert done.states == {ID: state}
+    assert cause in done.reasons[ID]
+
+
+def test_a_script_in_the_boards_folder_is_an_input(project):
+    project.write(f"{FOLDER}/bot.sh", "echo yes\n")
+    start(project, subject={"command": f"sh {FOLDER}/bot.sh", "inputs": ["menu.md"]})
+    answer(project)
+    assert project.states() == {ID: "ungraded"}
+    project.write(f"{FOLDER}/bot.sh", "echo no\n")
+    assert project.states() == {ID: "stale"}
+
+
+def test_an_empty_or_unreadable_board_blocks_only_if_it_gates(project):
+    project.with_shop()
+    start(project, challenges=[])
+    project.record()
+    assert gate(project, 1).states[ID] == "never_run"
+    project.write(f"{FOLDER}/challenges.yaml", "challenges: [")
+    project.commit()
+    assert "challenges.yaml" in project.evalgit("gate", code=2).text
+    project.write(f"{FOLDER}/board.yaml", "gating: watch\nepochs: many\n")
+    project.commit()
+    assert gate(project, 0).states[ID] == "error"
+    project.git("mv", f"{FOLDER}/board.yaml", f"{FOLDER}/board.yml")
+    assert "rename it" in project.evalgit("status", code=2).text
+
+
+@pytest.mark.parametrize("kind", ["removed", "demoted", "check_dropped"])
+def test_a_weakening_needs_a_reason(diner, kind):
+    diner.with_shop().record()
+    base = diner.head()
+    if kind == "removed":
+        diner.git("rm", "-rq", FOLDER)
+    elif kind == "demoted":
+        start(diner, gating="watch")
+    else:
+        start(diner, challenges=CHALLENGES[:-1])
+    diner.commit()
+    [found] = gate(diner, 1, "--base", base).json["weakened"]
+    assert (found["id"], found["kind"]) == (ID, kind)
+    diner.commit(f"Explain\n\nEval-Weakened: {ID}: the diner closed")
+    gate(diner, 0, "--base", base)
+
+
+def test_a_regrade_is_listed(diner):
+    grade(diner, {"cook-cm-in": "fail"})
+    diner.commit()
+    assert diner.evalgit("log", "--case", ID, "--json").json["went_red"]["commit"] == diner.head()
+    grade(diner)
+    diner.commit()
+    diff = diner.evalgit("diff", "HEAD~", "--json").json
+    assert [(each["kind"], each["blocks"]) for each in diff["weakened"]] == [("regraded", False)]
+    assert [each["id"] for each in diff["fixed"]] == [ID]
+
+
+def test_the_hooks(diner):
+    diner.add_remote()
+    for hook in ("pre-commit", "commit-msg", "pre-push"):
+        script = f'#!/bin/sh\nexec "{sys.executable}" -m evalgit hook {hook} "$@"\n'
+        diner.write(f".git/hooks/{hook}", script)
+        (diner.root / ".git/hooks" / hook).chmod(0o755)
+    diner.git("push", "origin", "HEAD")
+    diner.append("prompts/cook.md", "Hurry.\n")
+    diner.commit()
+    assert "Eval: blocked 1 stale of 1" in diner.git("log", "-1").out
+    assert "board run diner" in diner.git("push", "origin", "HEAD", code=1).err
+    diner.replace(f"{FOLDER}/dataset.yaml", "<b>cook-cm-in", "AKIA" + "A" * 16)
+    assert "dataset.yaml:1 holds an AWS key id" in diner.commit(code=1).err
+
+
+def test_the_tab_keeps_critiques_private(diner, visit):
+    grade(diner, {"cook-cm-out": "fail"})
+    public = Path(diner.evalgit("report", "--json").json["path"])
+    assert "Too eager" not in public.read_text()
+    page = visit(Path(diner.evalgit("report", "--json", "--private").json["path"]))
+    page.get_by_text("Boards", exact=True).first.click()
+    page.locator("summary:visible", has_text="cook-cm-out").click()
+    page.screenshot(path=diner.machine.folder / "boards.png")
+    shown = page.inner_text("body")
+    for text in ("1 of 2 pairs", "Too eager.", "On <b>cook-cm-out"):
+        assert text in shown
+
+
+def test_without_boards_none_of_this_is_loaded(project):
+    project.with_shop().record()
+    done = project.evalgit("gate", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "evalgit.evidence.assessment" in done.err
+    assert "board" not in done.err
+
+
+@given(st.sets(st.integers(0, 4)))
+def test_a_digest_shows_which_parts_changed(changed):
+    new = "".join(("b" if part in changed else "a") * 16 for part in range(5))
+    assert len(changed_parts("a" * 80, new)) == len(changed)
+    assert ("the roster" in changed_parts("a" * 80, new)) == (0 in changed)
