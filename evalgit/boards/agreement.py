@@ -1,0 +1,126 @@
+"""How far the configured judge agrees with the person who graded a board."""
+
+from collections import Counter
+
+from msgspec import Struct
+
+from evalgit import layout
+from evalgit.boards.asking import Asking, Call
+from evalgit.boards.folder import Board
+from evalgit.boards.running import snapshot_of
+from evalgit.cases.admission import Admission
+from evalgit.cases.board import DEDUCTIONS, Sample, valid_grades
+from evalgit.cases.stamps import fingerprint
+from evalgit.cases.suite import Suite, load_config
+from evalgit.checks.judge import Exhibit, ask_judge, judge_prompt
+from evalgit.errors import EvalgitError
+from evalgit.evidence.answer_cache import Kept
+from evalgit.evidence.answers import Outcome, Status
+from evalgit.evidence.board_digests import BoardBinding
+from evalgit.evidence.digests import Binder, InputSet
+from evalgit.responders.base import Question
+from evalgit.running.plan import Request
+from evalgit.running.trials import Progress
+from evalgit.terminal import command
+
+
+class Agreement(Struct, kw_only=True):
+    """The first two and the last three map an id to the judge's explanation, or to the cause."""
+
+    false_passes: dict[str, str] = {}
+    false_failures: dict[str, str] = {}
+    compared: int = 0
+    agreed: int = 0
+    person_passes: int = 0
+    person_deductions: int = 0
+    kappa: float | None = None
+    kappa_undefined: str | None = None
+    undecided: list[str] = []
+    judge_errors: dict[str, str] = {}
+    not_asked: dict[str, str] = {}
+    left_out: dict[str, str] = {}
+
+
+def kappa(votes: list[tuple[bool, bool]]) -> float | None:
+    """Cohen's kappa of two raters; None where chance alone gives full agreement."""
+    total = len(votes)
+    first, second = sum(one for one, _ in votes), sum(two for _, two in votes)
+    chance = first * second + (total - first) * (total - second)
+    agreed = sum(one == two for one, two in votes)
+    return None if chance == total**2 else (agreed * total - chance) / (total**2 - chance)
+
+
+class Comparison:
+    def __init__(self, board: Board, request: Request) -> None:
+        """Plan. Nothing is asked until `execute`."""
+        snapshot = snapshot_of(board)
+        config = load_config(snapshot)
+        if not (judge := config.judge):
+            raise EvalgitError(f"there is no judge to compare with: set `judge` in {layout.CONFIG}")
+        self._grades, self._left_out = valid_grades(board.samples, board.annotations)
+        self._samples = {sample.challenge.id: sample for sample in board.samples}
+        self._undecided = [id for id, grade in self._grades.items() if grade.label == "undecided"]
+        binder = Binder(Admission(Suite(snapshot, config, {}, {})))
+        inputs = binder.shared("judge", judge, judge.inputs or [])
+        self._calls = []
+        for id, grade in self._grades.items():
+            if not self._samples[id].challenge.target:
+                self._left_out[id] = "it has no target"
+            elif grade.label != "undecided":
+                self._calls.append(_call(self._samples[id], inputs))
+        if not self._calls:
+            raise EvalgitError(
+                f"`{board.name}` has no decided grade for its current answers. To grade them: "
+                f"{command('board', 'annotate', board.folder)}"
+            )
+        self.asking = Asking(snapshot, config, ("judge", judge), self._calls, request)
+
+    def execute(self, progress: Progress) -> Agreement:
+        self.asking.execute(self._fill, progress)
+        result = Agreement(undecided=self._undecided, left_out=self._left_out)
+        votes = []
+        for call in self._calls:
+            if call.kept is None:
+                unjudged = result.judge_errors if call.erred else result.not_asked
+                unjudged[call.id] = call.fault
+                continue
+            outcome = call.kept.outcomes[0]
+            person, judge = (
+                self._grades[call.id].label not in DEDUCTIONS,
+                outcome.status == "passed",
+            )
+            votes.append((person, judge))
+            if person != judge:
+                (result.false_passes if judge else result.false_failures)[call.id] = outcome.notes
+        return _summed(result, votes)
+
+    def _fill(self, call: Call, kept: Kept) -> None:
+        def judge(prompt: str) -> str:
+            return self.asking.panel.ask("judge", Question([prompt])).response
+
+        (verdict,) = ask_judge(judge, *_material(self._samples[call.id]))
+        status: Status = "passed" if verdict.passed else "failed"
+        kept.outcomes = [Outcome(status, "assertions", verdict.explanation)]
+
+
+def _material(sample: Sample) -> tuple[list[Exhibit], list[str]]:
+    """Never the grade or the critique."""
+    said = [("what the user said", prompt) for prompt in sample.challenge.prompts]
+    return [*said, ("the answer under judgment", sample.output)], [sample.challenge.target or ""]
+
+
+def _call(sample: Sample, judge: InputSet) -> Call:
+    wording = judge_prompt([], [], False)
+    key = fingerprint((sample.challenge.id, _material(sample), wording, judge.id))
+    return Call(sample.challenge.id, key, BoardBinding(key, key, (judge,)))
+
+
+def _summed(result: Agreement, votes: list[tuple[bool, bool]]) -> Agreement:
+    by_person = Counter(person for person, _ in votes)
+    result.compared, result.agreed = len(votes), sum(one == two for one, two in votes)
+    result.person_passes, result.person_deductions = by_person[True], by_person[False]
+    result.kappa = kappa(votes)
+    if result.kappa is None:
+        same = "you and the judge gave every answer the same one grade"
+        result.kappa_undefined = same if votes else "the judge gave no verdict"
+    return result
