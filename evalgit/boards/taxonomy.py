@@ -17,7 +17,7 @@ _FILLER = re.compile(
 
 
 class Mode(Struct, frozen=True):
-    """`terms` are in every one of its critiques, which are in the order of `ids`."""
+    """`terms` are what its critiques share; a lone deduction has none."""
 
     axis: str
     terms: list[str]
@@ -36,7 +36,7 @@ def failure_modes(score: Score) -> list[Mode]:
     for axis, terms in axes.items():
         for ids in _groups(terms):
             everywhere = set(terms[ids[0]]).intersection(*(terms[name] for name in ids))
-            shared = [term for term in terms[ids[0]] if term in everywhere]
+            shared = [term for term in terms[ids[0]] if term in everywhere and len(ids) > 1]
             critiques = [score.grades[name].critique for name in ids]
             modes.append(Mode(axis, shared[:_MOST_TERMS], len(ids), ids, critiques))
     return sorted(modes, key=lambda mode: (-mode.count, mode.axis, mode.ids))
