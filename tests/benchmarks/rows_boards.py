@@ -71,7 +71,7 @@ def _timings(bench, size, runs):
     yield "derive", timed("derive", "roster.json")
     yield "derive --into", timed("derive", "roster.json", "--into", "diner")
     for verb in ("score", "taxonomy", "export"):
-        yield verb, timed(verb, "diner", code=None)
+        yield verb, timed(verb, "diner")
     opened = (sys.executable, "-c", _QUIT, "evalgit", "board", "annotate", "diner")
     yield "annotate, open and quit", bench.time(project, *opened, stdin="q", runs=runs)
     yield "agreement", timed("agreement", "diner", "--yes", before=restore)
