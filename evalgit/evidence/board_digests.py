@@ -1,6 +1,7 @@
 """Binding a board's answers to the roster, prompt, subject and question that they came from."""
 
 import posixpath
+from collections.abc import Iterable
 from functools import cached_property
 
 from msgspec import Struct
@@ -95,6 +96,14 @@ class BoardBinder:
 
         path = resolve_path(self._folder, name, exists)
         return path if exists(path) else None
+
+    def missing(self, roles: Iterable[str]) -> list[str]:
+        """What is named but absent. A typo in `inputs` would leave the real file unbound."""
+        names = {self._settings.roster, *map(self.system_name, roles)}
+        absent = sorted(name for name in names if name and not self.locate(name))
+        inputs = [text for text in self.subject.inputs or () if not text.startswith("!")]
+        self._snapshot.prefetch(inputs)
+        return absent + [text for text in inputs if not self._snapshot.follow([text])]
 
     @cached_property
     def _roster(self) -> InputSet:

@@ -82,10 +82,9 @@ def _weigh(board: BoardStanding, settings: BoardSettings, binder: BoardBinder) -
     outdated = [mark for mark in board.marks if mark.answered != digests[mark.id]]
     board.outdated = {mark.id for mark in outdated}
     state = "stale" if any(mark.answered is not None for mark in board.marks) else "never_run"
-    names = {settings.roster, *map(binder.system_name, {mark.role for mark in board.marks})}
-    if missing := sorted(name for name in names if name and not binder.locate(name)):
-        reason = f"named in {BOARD_SETTINGS}, but missing or ignored by git: {some(missing)}"
-        board.hold(state, reason, "run", fix=f"Add {some(missing)}")
+    if missing := binder.missing({mark.role for mark in board.marks}):
+        reason = f"it needs {some(missing)}: missing, or ignored by git"
+        board.hold(state, reason, "run", fix="Add that, or correct its name")
     elif state == "never_run":
         board.hold(state, "it has never run", "run")
     elif outdated:

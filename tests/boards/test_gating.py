@@ -122,6 +122,18 @@ def test_a_script_in_the_boards_folder_is_an_input(project):
     assert project.states() == {ID: "stale"}
 
 
+@pytest.mark.parametrize(
+    "typo",
+    [{"system": "gone.md"}, {"roster": "gone.md"}, {"subject": NARROW | {"inputs": ["gone.md"]}}],
+)
+def test_a_missing_file_is_never_green(project, typo):
+    start(project, **typo)
+    answer(project)
+    grade(project)
+    project.commit()
+    assert "gone.md: missing" in gate(project, 1).reasons[ID]
+
+
 def test_an_empty_or_unreadable_board_blocks_only_if_it_gates(project):
     project.with_shop()
     start(project, challenges=[])
