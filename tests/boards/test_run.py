@@ -156,7 +156,7 @@ def test_a_secret_reaches_neither_the_dataset_nor_the_output(project, secret):
 
 
 def test_an_edit_during_the_run_discards_the_answers_even_if_undone(project):
-    board(project, "touch prompts/cook.md; echo answer $n")
+    board(project, "touch prompts/c*; echo answer $n")
     assert "prompts/cook.md changed" in run(project, code=1)["unanswered"]["cook-cm-in"]
     assert list(dataset(project)) == ["waiter-cm-in"]
 
@@ -164,9 +164,17 @@ def test_an_edit_during_the_run_discards_the_answers_even_if_undone(project):
 def test_unwritten_challenges_are_named_and_removed_ones_dropped(project):
     board(project)
     run(project)
-    board(project, challenges=[TWO[0], challenge("new", "cook", "role-fit", prompt=None)])
+    board(project, challenges=[TWO[0], challenge("new", "cook", "role-fit", prompt="")])
     result = run(project)
     assert (result["unwritten"], result["dropped"]) == (["new"], ["waiter-cm-in"])
+
+
+def test_the_entries_of_another_tool_stay_as_they_are(project):
+    board(project)
+    theirs = {**TWO[1], "output": "no", "epoch": 1, "note": None}
+    project.write(f"{FOLDER}/dataset.yaml", yaml.safe_dump({"dataset": [theirs]}))
+    run(project, "--role", "cook")
+    assert list(dataset(project).values())[1:] == [theirs]
 
 
 @given(st.lists(st.text(min_size=1) | st.sampled_from(["no", "null", "~", "1:30"]), min_size=1))
