@@ -88,6 +88,14 @@ def test_a_real_run_gives_current_answers(project):
     start(project, epochs=1)
     project.evalgit("board", "run", "diner")
     assert project.states() == {ID: "ungraded"}
+    grade(project)
+    assert project.states() == {ID: "passed"}
+    project.replace(f"{FOLDER}/challenges.yaml", "Target of cook-cm-in", "Another target")
+    assert "board run diner && " in project.evalgit("status", "--json").json["next"]
+    project.evalgit("board", "run", "diner")
+    assert project.states() == {ID: "ungraded"}
+    grade(project)
+    assert project.states() == {ID: "passed"}
 
 
 @pytest.mark.parametrize(
