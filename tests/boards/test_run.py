@@ -156,8 +156,9 @@ def test_a_secret_reaches_neither_the_dataset_nor_the_output(project, secret):
 
 
 def test_an_edit_during_the_run_discards_the_answers_even_if_undone(project):
-    board(project, "touch prompts/c*; echo answer $n")
-    assert "prompts/cook.md changed" in run(project, code=1)["unanswered"]["cook-cm-in"]
+    board(project, 'touch "$FILE"; echo answer $n')
+    result = run(project, code=1, env={"FILE": "prompts/cook.md"})
+    assert "prompts/cook.md changed" in result["unanswered"]["cook-cm-in"]
     assert list(dataset(project)) == ["waiter-cm-in"]
 
 
