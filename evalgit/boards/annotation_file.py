@@ -5,7 +5,6 @@ import textwrap
 from typing import Any, NamedTuple
 
 import msgspec
-import yaml
 
 from evalgit.cases.board import Annotation
 from evalgit.cases.document import Document
@@ -29,18 +28,6 @@ class ChangedElsewhereError(EvalgitError):
     """Another annotator, or an editor, changed the entry after it was read."""
 
 
-class _Outline(Outline):
-    """Of the whole file, or of one entry's lines."""
-
-    def _read_root(self) -> None:
-        self.root = event = self._next()
-        if type(event) is yaml.MappingStartEvent:
-            while getattr(self._next(), "value", _KEY) != _KEY:
-                self._skip(self._next())
-            event = self._next()
-        self._read_cases(event)
-
-
 class AnnotationFile:
     """It is parsed again only when another process has written to it, so that a save is quick."""
 
@@ -57,7 +44,7 @@ class AnnotationFile:
         comments = ""
         if old := self.entries.get(annotation.id):
             fields |= {key: value for key, value in old.fields.items() if key not in own}
-            comments = _Outline(old.text).comments((0, len(old.text))) if "#" in old.text else ""
+            comments = Outline(old.text).comments((0, len(old.text))) if "#" in old.text else ""
         lines = render_comment(comments) + "- " + textwrap.indent(render(fields), "  ")[2:]
         lines = textwrap.indent(lines, " " * self._indent)
         return Entry(fields, lines.replace("\n", self._newline))
@@ -88,11 +75,11 @@ class AnnotationFile:
         text += self._newline * (text[-1:] not in ("", "\n"))
         if document.data is None:
             text += f"{_KEY}:{self._newline}"
-        outline = _Outline(text)
+        outline = Outline(text, _KEY)
         if items and not outline.items:
             raise EvalgitError(f"{self.path}: `{_KEY}` is an alias; write the list out")
         if outline.root.flow_style or (items and outline.is_flow):
-            outline = _Outline(_as_block(outline, document.data, self._newline))
+            outline = Outline(_as_block(outline, document.data, self._newline), _KEY)
         self.entries = self._split(outline, items) if items else self._open_empty(outline)
         self._content = content
 

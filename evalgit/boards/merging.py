@@ -3,13 +3,12 @@
 import os
 
 import msgspec
-import yaml
 
 from evalgit.boards.folder import Board
 from evalgit.cases.board import CHALLENGES_FILE, SETTINGS_FILE, Challenge, parse_challenges
 from evalgit.cases.editing import spliced
 from evalgit.cases.outline import Outline
-from evalgit.cases.splicing import _addition
+from evalgit.cases.splicing import addition_to
 from evalgit.cases.writing import render
 from evalgit.errors import EvalgitError
 from evalgit.files import decode, locked, read_bytes, write_atomically
@@ -21,18 +20,6 @@ _SETTINGS = """\
 epochs: 5
 gating: watch
 """
-
-
-class _Outline(Outline):
-    def _read_root(self) -> None:
-        self.root = self._next()
-        if type(self.root) is not yaml.MappingStartEvent:
-            return
-        while type(key := self._next()) is not yaml.MappingEndEvent:
-            if getattr(key, "value", None) == "challenges":
-                self._read_cases(self._next())
-                return
-            self._skip(self._next())
 
 
 def merge(board: Board, implied: list[Challenge], roster_path: str) -> list[str]:
@@ -55,11 +42,11 @@ def merge(board: Board, implied: list[Challenge], roster_path: str) -> list[str]
 def appended(path: str, content: bytes, old: list[Challenge], new: list[Challenge]) -> bytes:
     text = decode(content, path)
     newline = "\r\n" if "\r\n" in text else "\n"
-    if _Outline(text).start is None:
+    if Outline(text, "challenges").start is None:
         key = newline * (text[-1:] not in ("", "\n")) + "challenges:" + newline
         content, text = content + key.encode(), text + key
     entries = [(msgspec.to_builtins(each) | {"prompt": ""}, "") for each in new]
-    start, end, addition = _addition(_Outline(text), entries)
+    start, end, addition = addition_to(Outline(text, "challenges"), entries)
     edited = spliced(content, text, [(start, end, addition.replace("\n", newline))])
     expected = old + [msgspec.structs.replace(each, prompt="") for each in new]
     try:

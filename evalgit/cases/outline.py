@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import yaml
 
@@ -17,8 +17,9 @@ Span = tuple[int, int]
 class Outline:
     """Of a text that is known to parse. It reads events, which cost far less than nodes."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, key: str = "cases") -> None:
         self.text = text
+        self._key = key
         self.items: list[Span] = []
         self.root: Any = None  # The first event of the document.
         self.start: Any = None  # The first event of the value that holds the cases.
@@ -74,10 +75,11 @@ class Outline:
 
     @cached_property
     def _scalars(self) -> list[tuple[int, int, bool]]:
+        tokens: Iterable[Any] = yaml.scan(self.text, yaml.CBaseLoader)
         return [
             (token.start_mark.index, token.end_mark.index, token.style in ("|", ">"))
-            for token in yaml.scan(self.text, yaml.CBaseLoader)
-            if type(token) is yaml.ScalarToken
+            for token in tokens
+            if token.id == "<scalar>"
         ]
 
     def _line_start(self, index: int) -> int:
@@ -101,7 +103,7 @@ class Outline:
             self._read_cases(self.root)
         elif type(self.root) is yaml.MappingStartEvent:
             while type(key := self._next()) is not yaml.MappingEndEvent:
-                if getattr(key, "value", None) == "cases":
+                if getattr(key, "value", None) == self._key:
                     self._read_cases(self._next())
                     return
                 self.end = self._skip(self._next())
@@ -111,7 +113,7 @@ class Outline:
         if self.is_list:
             while type(event := self._next()) is not yaml.SequenceEndEvent:
                 self.items.append((event.start_mark.index, self._skip(event)))
-            self.end = event.end_mark.index
+            self.end = cast(Any, event).end_mark.index
 
     def _skip(self, event: Any) -> int:
         """Pass over one value, and say where its last character ends."""

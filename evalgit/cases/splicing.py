@@ -27,7 +27,7 @@ def append_entries(path: str, content: bytes, new: Sequence[Commented]) -> bytes
         raise EvalgitError(f"{path} holds one case and no list; put that case under `cases:`")
     outline = Outline(text)
     old, added = [item for _, item in items], [as_text(fields) for fields, _ in new]
-    start, end, addition = _addition(outline, new)
+    start, end, addition = addition_to(outline, new)
     expected = old + added
     if outline.items and not outline.is_flow and start == len(text) and text[-1] != "\n":
         last = outline.span(len(outline.items) - 1)[0]
@@ -81,7 +81,7 @@ def _require_list(path: str, outline: Outline) -> None:
         raise EvalgitError(f"{path}: `cases` is an alias; write the list out, and try again")
 
 
-def _addition(outline: Outline, new: Sequence[Commented]) -> tuple[int, int, str]:
+def addition_to(outline: Outline, new: Sequence[Commented]) -> tuple[int, int, str]:
     text = outline.text
     if outline.is_flow and (outline.items or _is_in_flow(outline)):
         at = outline.items[-1][1] if outline.items else outline.start.end_mark.index

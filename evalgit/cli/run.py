@@ -100,13 +100,7 @@ def run(
     if ran.interrupted:
         warn(f"Interrupted; what had finished is kept. To go on: {command('run')}")
         return INTERRUPTED
-    return FINE if _succeeded(ran) else BLOCKED
-
-
-def _succeeded(ran: Ran) -> bool:
-    """Boards are not run here. Where only they gate, there is nothing for a run to fail."""
-    counted = any(case.gates or not case.entry.case.is_live for case in ran.selected)
-    return ran.succeeded or (not counted and any(board.gates for board in ran.after.boards))
+    return FINE if ran.succeeded else BLOCKED
 
 
 def _show_warnings(started: Run) -> None:
@@ -150,9 +144,9 @@ def _as_json(ran: Ran, findings: Findings) -> dict[str, object]:
         verdict["cases"] = list(rows.values())
     return {
         **verdict,
-        "verdict": verdict["verdict"] if _succeeded(ran) else "blocked",
+        "verdict": verdict["verdict"] if ran.succeeded else "blocked",
         "run": {
-            "succeeded": _succeeded(ran),
+            "succeeded": ran.succeeded,
             "trials": trials,
             "report": report,
             "usage": total_usage(ran.results),
@@ -201,7 +195,7 @@ def _show(ran: Ran, findings: Findings, to_commit: bool) -> None:
     if unseen := _unseen(ran):
         say("In this run:")
         reasons = _explain(ran, unseen)
-        ends_here = ran.after.green and not _succeeded(ran)
+        ends_here = ran.after.green and not ran.succeeded
         below = set() if ends_here else set(findings.reasons.values())
         for case in unseen:
             if case.state == "error" and reasons[case.id] in below:

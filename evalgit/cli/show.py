@@ -11,7 +11,7 @@ from evalgit.cli.options import json_option
 from evalgit.errors import FINE, EvalgitError
 from evalgit.evidence.answers import Outcome
 from evalgit.evidence.assessment import Assessment
-from evalgit.evidence.display import headline, show_cases
+from evalgit.evidence.display import headline, show_boards, show_cases
 from evalgit.evidence.findings import Findings
 from evalgit.evidence.reports import Report, check_seal
 from evalgit.git.repository import Repository
@@ -79,6 +79,8 @@ def _show_commit(history: History, name: str, as_json: bool) -> None:
     say()
     unproven = [case for case in assessment.cases if case.state != "passed"]
     show_cases(unproven, findings.reasons)
+    boards = findings.assessment.boards
+    show_boards([board for board in boards if board.state != "passed"], findings.reasons)
     for dimension, score in point.dimensions.items():
         say(f"  {score:5g}% {dimension}")
     if point.states:

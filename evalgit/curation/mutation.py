@@ -60,7 +60,7 @@ def _targets(assessment: Assessment, case: Case) -> dict[str, set[str]]:
 
 def _is_program(assessment: Assessment, case: Case, path: str, content: bytes) -> bool:
     subject = assessment.suite.config.subject_of(case) if case.prompts else None
-    commands = "\n".join(filter(None, [subject and subject.command, case.probe.command]))
+    commands = "\n".join(filter(None, [subject.command if subject else None, case.probe.command]))
     if re.search(rf"{_RUNS}{re.escape(path)}(?![\w./-])", commands):
         return True
     if not (_SOURCE.search(path) or content.startswith(b"#!")):

@@ -48,7 +48,7 @@ class Ran(Struct, kw_only=True):
     @property
     def succeeded(self) -> bool:
         counted = [case for case in self.selected if case.gates or not case.entry.case.is_live]
-        nothing_gates = not any(case.gates for case in self.after.cases) and not counted
+        nothing_gates = not counted and not any(row.gates for row in self.after.rows)
         return not nothing_gates and all(case.state == "passed" for case in counted)
 
 

@@ -6,7 +6,7 @@ import shlex
 from evalgit import layout
 from evalgit.cases.config import Config
 from evalgit.cases.schema import Case
-from evalgit.cases.suite import load_config, load_suite, location
+from evalgit.cases.suite import board_folders, load_config, load_suite, location
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.hooks.doctor import responders
@@ -26,7 +26,7 @@ def _suite(repo: Repository) -> Findings:
     snapshot = Snapshot.of_worktree(repo)
     config = load_config(snapshot)
     suite = load_suite(snapshot, private=True)
-    if not suite.entries:
+    if not suite.entries and not board_folders(snapshot):
         yield problem("no-cases", "there are no cases", run=command("init"))
         return
     yield ok("cases", f"the config and {count(len(suite.entries), 'case')} load")
