@@ -48,7 +48,7 @@ def _field(node: Any, name: str) -> Any:
 
 def _entry(sample: Sample) -> Any:
     answer = {"output": sample.output, "digest": sample.digest, "spread": sample.spread}
-    return _node({**msgspec.to_builtins(sample.challenge), **answer})
+    return _node({**msgspec.to_builtins(sample.challenge), **answer, "checksum": sample.checksum})
 
 
 def _node(data: object) -> Any:

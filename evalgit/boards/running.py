@@ -187,7 +187,7 @@ def _still_valid(sample: Sample | None, digest: str) -> list[str]:
     if sample is None or not sample.digest:
         return []
     holds = sample.digest == digest or changed_parts(sample.digest, digest) == ["the roster"]
-    return [sample.output, *sample.spread] if holds else []
+    return sample.epochs if holds else []
 
 
 def _save(

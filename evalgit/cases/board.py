@@ -2,9 +2,11 @@
 
 import posixpath
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import takewhile
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from evalgit.cases.config import Responder, _fault
 from evalgit.cases.stamps import fingerprint
@@ -20,6 +22,7 @@ DATASET_FILE = "dataset.yaml"
 ANNOTATIONS_FILE = "annotations.yaml"
 
 DEDUCTIONS = frozenset({"fail", "undecided", "does-not-fit"})
+EDITED = "edited"  # The digest of answers that fail their checksum. It matches no binding.
 HALVES = ("in", "out")
 _PASS_OR_FAIL = ("pass", "fail")
 _FIT = ("fit", "undecided", "does-not-fit")
@@ -87,6 +90,15 @@ class Sample(Struct, frozen=True):
     digest: str | None = None
     spread: list[str] = []
 
+    @property
+    def epochs(self) -> list[str]:
+        """The answers before the first that is blank."""
+        return list(takewhile(str.strip, [self.output, *self.spread]))
+
+    @property
+    def checksum(self) -> str:
+        return fingerprint([self.output, *self.spread])[:16]
+
 
 class Annotation(Struct, frozen=True, omit_defaults=True):
     id: str
@@ -146,6 +158,7 @@ class _Answer(Struct):
     output: str = ""
     digest: str | None = None
     spread: list[str] = []
+    checksum: str | None = None
 
 
 def parse_settings(path: str, content: bytes) -> BoardSettings:
@@ -169,7 +182,9 @@ def parse_dataset(path: str, content: bytes) -> list[Sample]:
             raise document.error(place, "this entry has no `output`")
         answer = document.build(_known(item, _Answer), _Answer, place)
         challenge = _challenge(document, place, item)
-        samples.append(Sample(challenge, answer.output, answer.digest, answer.spread))
+        sample = Sample(challenge, answer.output, answer.digest, answer.spread)
+        intact = answer.checksum in (None, sample.checksum)
+        samples.append(sample if intact else replace(sample, digest=EDITED))
     return samples
 
 
@@ -262,9 +277,9 @@ def _why_not(grade: Annotation, sample: Sample | None) -> str | None:
 
 
 def _document(path: str, content: bytes) -> "Document":
-    from evalgit.cases.document import Document
+    from evalgit.cases.board_document import BoardDocument
 
-    return Document(path, content)
+    return BoardDocument(path, content)
 
 
 def _entries(document: "Document", key: str) -> Iterator[tuple["Place", dict[str, Any]]]:

@@ -7,7 +7,8 @@ import msgspec
 from msgspec.structs import replace
 
 from evalgit.cases.board import Adjacent, Boundary, Role, Roster, Scope
-from evalgit.cases.document import MOST_BYTES, Document
+from evalgit.cases.board_document import BoardDocument
+from evalgit.cases.document import MOST_BYTES
 from evalgit.errors import EvalgitError
 from evalgit.files import decode
 
@@ -16,7 +17,7 @@ _LISTS = {(Role, "scoped_boundaries"): Scope, (Role, "adjacents"): Adjacent}
 
 
 def read_roster(path: str, content: bytes) -> Roster:
-    document = Document(path, _as_yaml(path, content))
+    document = BoardDocument(path, _as_yaml(path, content))
     roster = document.build(_used(document.data or {}, Roster), Roster)
     if not roster.roles:
         raise EvalgitError(f"{path}: a roster needs `roles`")
@@ -51,7 +52,7 @@ def _used(value: Any, kind: Any) -> Any:
             item = {name: _used(each or {}, inner) for name, each in item.items()}
         elif (listed := _LISTS.get((kind, key))) and isinstance(item, list):
             item = [_used(each, listed) for each in item]
-        if item not in (None, "null"):
+        if item is not None:
             used[key] = item
     return used
 

@@ -27,6 +27,7 @@ class Mark(Struct, frozen=True, array_like=True, gc=False):
     answer: str  # A hash.
     label: str | None  # Of a grade on that answer, against the current target.
     retargeted: bool  # The dataset holds an older target.
+    epochs: int  # How many are answered.
 
     @property
     def is_deduction(self) -> bool:
@@ -56,7 +57,7 @@ def read_marks(snapshot: Snapshot, folder: str) -> list[Mark]:
         if all(hash_object("blob", contents[path], blob) == blob for path, blob in blobs.items()):
             yield key, marks
 
-    return snapshot.repo.cache.lookup("board-marks", list[Mark], [key], derive).get(key, marks)
+    return snapshot.repo.cache.lookup("board-marks-2", list[Mark], [key], derive).get(key, marks)
 
 
 def read_records(snapshot: Snapshot, folder: str) -> Records:
@@ -94,4 +95,5 @@ def _marks(records: Records) -> Iterator[Mark]:
             fingerprint(sample and sample.output)[:16],
             grade.label if grade else None,
             sample is not None and sample.challenge.target != challenge.target,
+            len(sample.epochs) if sample else 0,
         )

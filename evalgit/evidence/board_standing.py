@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from evalgit.cases.board import CHALLENGES_FILE, BoardSettings
+from evalgit.cases.board import CHALLENGES_FILE, DATASET_FILE, EDITED, BoardSettings
 from evalgit.cases.stamps import fingerprint
 from evalgit.cases.suite import BOARD_SETTINGS, Suite
 from evalgit.errors import EvalgitError
@@ -79,7 +79,11 @@ def _weigh(board: BoardStanding, settings: BoardSettings, binder: BoardBinder) -
         digests[mark.id] = binding.digest
         board.sets.update(binding.sets)
     board.digest = fingerprint(sorted(digests[mark.id] + mark.target for mark in board.marks))
-    outdated = [mark for mark in board.marks if mark.answered != digests[mark.id]]
+    outdated = [
+        mark
+        for mark in board.marks
+        if mark.answered != digests[mark.id] or mark.epochs < settings.epochs
+    ]
     board.outdated = {mark.id for mark in outdated}
     state = "stale" if any(mark.answered is not None for mark in board.marks) else "never_run"
     if missing := binder.missing({mark.role for mark in board.marks}):
@@ -101,8 +105,14 @@ def _causes(
         files = {"the roster": settings.roster, "the system prompt": binder.system_name(mark.role)}
         parts = changed_parts(mark.answered or "", digests[mark.id])
         named = [f"{part} {files.get(part) or ''}".strip() for part in parts]
-        unknown = "no answer yet" if mark.answered is None else "answered on unknown inputs"
-        cause = f"{' and '.join(named)} changed" if named else unknown
+        if named:
+            cause = f"{' and '.join(named)} changed"
+        elif mark.answered == digests[mark.id]:
+            cause = f"only {mark.epochs} of {count(settings.epochs, 'epoch')} answered"
+        elif mark.answered == EDITED:
+            cause = f"the answer was edited in {DATASET_FILE}"
+        else:
+            cause = "no answer yet" if mark.answered is None else "answered on unknown inputs"
         causes.setdefault(cause, []).append(mark.id)
     return (f"{cause}: {some(ids, 3)}" for cause, ids in causes.items())
 

@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import to_builtins
@@ -32,7 +33,9 @@ def answer(project):
         )
         asked = files.parse_challenges("", project.read(f"{FOLDER}/challenges.yaml").encode())
         dataset = [
-            to_builtins(each) | {"output": f"On <b>{each.id}", "digest": binder.bind(each).digest}
+            to_builtins(each)
+            | {"output": f"On <b>{each.id}", "digest": binder.bind(each).digest}
+            | {"spread": ["Again"] * 4}
             for each in asked
         ]
     project.write(f"{FOLDER}/dataset.yaml", json.dumps({"dataset": dataset}))
@@ -96,6 +99,37 @@ def test_a_real_run_gives_current_answers(project):
     assert project.states() == {ID: "ungraded"}
     grade(project)
     assert project.states() == {ID: "passed"}
+
+
+def test_every_epoch_is_needed_and_none_may_be_edited(project):
+    start(project, epochs=1)
+    project.evalgit("board", "run", "diner")
+    grade(project)
+    start(project, epochs=2)
+    project.commit()
+    assert "only 1 of 2 epochs" in gate(project, 1).reasons[ID]
+    project.evalgit("board", "run", "diner")
+    assert project.states() == {ID: "passed"}
+    path = f"{FOLDER}/dataset.yaml"
+    edited = yaml.safe_load(project.read(path))
+    edited["dataset"][0]["output"] = "A better answer."
+    project.write(path, json.dumps(edited))
+    grade(project)
+    project.commit()
+    assert "was edited" in gate(project, 1).reasons[ID]
+    project.evalgit("board", "run", "diner")
+    assert "A better answer." not in project.read(path)
+
+
+@pytest.mark.parametrize("null", ["null", "~", "NULL"])
+def test_a_bare_null_is_absent(null):
+    entry = "challenges: [{id: a, role: r, test_type: voice, prompt: %s, target: %s }]"
+    for texts, written in [((null, "t"), False), (("p", null), False), (("p", f"'{null}'"), True)]:
+        assert files.parse_challenges("", (entry % texts).encode())[0].written == written
+    notes = f"annotations: [{{id: a, label: fail, critique: {null} }}]"
+    assert files.parse_annotations("", notes.encode())[0].critique == ""
+    assert files.parse_settings("", f"system: {null}".encode()).system is None
+    assert files.parse_roster("", f"roles:\n  cook: {null}".encode()).roles["cook"] == files.Role()
 
 
 @pytest.mark.parametrize(
