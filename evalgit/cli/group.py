@@ -38,6 +38,7 @@ _SECTIONS = {
         "audit": "audit",
     },
     "Grading by a person": {"board": "board"},
+    "Learning from transcripts": {},
     "For tools": {
         "schema": "validate",
         "hook": "verdicts",

@@ -1,0 +1,1 @@
+"""Learning from real agent transcripts. Nothing here gates."""

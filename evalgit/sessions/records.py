@@ -1,0 +1,51 @@
+"""A session, whichever tool wrote it, and what the judge made of it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+LOW_SCORE = 0.6
+LONG_TURNS = 20
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    """What can be told of a session with no model. It holds none of its text."""
+
+    id: str
+    source: str  # claude, codex, gemini or chat
+    path: str
+    at: float  # Its last activity, in seconds since the epoch.
+    turns: int  # What the person said.
+    corrections: int = 0
+    interruptions: int = 0
+    rejections: int = 0
+
+    @property
+    def corrected(self) -> bool:
+        return self.corrections > 0
+
+    @property
+    def is_long(self) -> bool:
+        return self.turns > LONG_TURNS
+
+
+class Event(Struct, frozen=True, omit_defaults=True):
+    kind: Literal["person", "agent", "tool", "interruption"]
+    text: str = ""  # For a tool, its input.
+    tool: str = ""
+    rejected: bool = False  # The person refused this tool call.
+    correction: bool = False
+
+
+class Score(Struct, frozen=True, kw_only=True):
+    session: Summary
+    goal: float
+    tool: float
+    dimension: str
+    reason: str
+    scored_at: float
+    judge_model: str | None = None
+
+    @property
+    def is_low(self) -> bool:
+        return min(self.goal, self.tool) < LOW_SCORE
