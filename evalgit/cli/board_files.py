@@ -3,11 +3,11 @@
 import click
 import msgspec
 
+from evalgit.boards.derive import Drift, drift
+from evalgit.boards.derive import derive as implied_by
 from evalgit.boards.folder import Board, read_file
 from evalgit.boards.score import Score
 from evalgit.cases.board import CHALLENGES_FILE, HALVES, Challenge, parse_roster
-from evalgit.cases.derive import Drift, drift
-from evalgit.cases.derive import derive as implied_by
 from evalgit.cli.options import json_option
 from evalgit.errors import BLOCKED, FINE
 from evalgit.terminal import command, count, excerpt, say, say_json, some, warn

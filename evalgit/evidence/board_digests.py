@@ -14,11 +14,9 @@ from evalgit.cases.board import (
     DATASET_FILE,
     BoardSettings,
     Challenge,
-    parse_roster,
     resolve_path,
 )
 from evalgit.cases.config import Config, Responder
-from evalgit.cases.derive import derive
 from evalgit.cases.refs import real_file
 from evalgit.cases.stamps import fingerprint
 from evalgit.cases.suite import BOARD_SETTINGS, Suite
@@ -107,13 +105,6 @@ class BoardBinder:
         self._snapshot.prefetch(inputs)
         return absent + [text for text in inputs if not self._snapshot.follow([text])]
 
-    def implied(self) -> list[str]:
-        """The ids of the challenges that the roster implies."""
-        found = self._settings.roster and self.locate(self._settings.roster)
-        if not (path := found and real_file(self._snapshot, found)):
-            return []
-        return self._snapshot.derive("board-implied", list[str], [path], _implied_ids)[path]
-
     @cached_property
     def _roster(self) -> InputSet:
         return self._named(self._settings.roster)
@@ -151,10 +142,6 @@ class BoardBinder:
         folder, name = posixpath.split(path)
         in_a_board = (folder or ".") == self._folder or path.startswith(layout.BOARDS)
         return in_a_board and name in (BOARD_SETTINGS, *BOARD_RECORDS)
-
-
-def _implied_ids(path: str, content: bytes) -> list[str]:
-    return [challenge.id for challenge in derive(parse_roster(path, content), path)]
 
 
 def _short(value: object) -> str:

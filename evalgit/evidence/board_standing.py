@@ -94,7 +94,7 @@ def _weigh(board: BoardStanding, settings: BoardSettings, binder: BoardBinder) -
     elif outdated:
         board.hold(state, "\n".join(_causes(outdated, digests, settings, binder)), "run")
     else:
-        _weigh_grades(board, binder.implied())
+        _weigh_grades(board)
 
 
 def _causes(
@@ -117,8 +117,7 @@ def _causes(
     return (f"{cause}: {some(ids, 3)}" for cause, ids in causes.items())
 
 
-def _weigh_grades(board: BoardStanding, implied: list[str]) -> None:
-    written = {mark.id for mark in board.marks}
+def _weigh_grades(board: BoardStanding) -> None:
     halves: dict[str, set[str | None]] = {}
     for mark in board.marks:
         if mark.pair:
@@ -129,10 +128,6 @@ def _weigh_grades(board: BoardStanding, implied: list[str]) -> None:
     elif lone := [pair for pair, found in halves.items() if not found >= {"in", "out"}]:
         fix = f"Write the other half in {board.folder}/{CHALLENGES_FILE}"
         board.hold("failed", f"a half is missing from the pair {some(lone)}", "run", fix=fix)
-    elif unwritten := [id for id in implied if id not in written]:
-        fix = f"Give each a prompt and a target in {board.folder}/{CHALLENGES_FILE}"
-        reason = f"the roster implies what nobody has written: {some(unwritten)}"
-        board.hold("failed", reason, "run", fix=fix)
     elif ungraded := [mark for mark in board.marks if mark.label is None]:
         reason = f"no grade for this answer and target: {some([mark.id for mark in ungraded])}"
         refresh = ["run"] * any(mark.retargeted for mark in ungraded)

@@ -101,14 +101,6 @@ def test_a_real_run_gives_current_answers(project):
     assert project.states() == {ID: "passed"}
 
 
-def test_what_the_roster_implies_must_be_written(project):
-    start(project, challenges=[each for each in CHALLENGES if each["role"] == "cook"])
-    answer(project)
-    grade(project)
-    project.commit()
-    assert "nobody has written: waiter-cm-in" in gate(project, 1).reasons[ID]
-
-
 def test_every_epoch_is_needed_and_none_may_be_edited(project):
     start(project, epochs=1)
     project.evalgit("board", "run", "diner")
@@ -209,8 +201,6 @@ def test_a_weakening_needs_a_reason(diner, kind):
         start(diner, gating="watch")
     else:
         start(diner, challenges=CHALLENGES[:-1])
-        diner.replace("roster.json", '"calm"', "")
-        answer(diner)
     diner.commit()
     [found] = gate(diner, 1, "--base", base).json["weakened"]
     assert (found["id"], found["kind"]) == (ID, kind)
