@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from evalgit.cases.board import Annotation
-from evalgit.cases.document import Document
+from evalgit.cases.board_document import BoardDocument
 from evalgit.cases.editing import spliced
 from evalgit.cases.outline import Outline
 from evalgit.cases.writing import render, render_comment
@@ -69,7 +69,7 @@ class AnnotationFile:
         return read_bytes(self.path) if os.path.exists(self.path) else b""
 
     def _load(self, content: bytes) -> None:
-        document = Document(self.path, content)
+        document = BoardDocument(self.path, content)
         text, items = document.text, self._items(document)
         self._newline = "\r\n" if "\r\n" in text else "\n"
         text += self._newline * (text[-1:] not in ("", "\n"))
@@ -83,7 +83,7 @@ class AnnotationFile:
         self.entries = self._split(outline, items) if items else self._open_empty(outline)
         self._content = content
 
-    def _items(self, document: Document) -> list[dict[str, Any]]:
+    def _items(self, document: BoardDocument) -> list[dict[str, Any]]:
         data = {_KEY: []} if document.data is None else document.data
         items = (data[_KEY] or []) if isinstance(data, dict) and _KEY in data else None
         if not isinstance(items, list):
@@ -128,7 +128,7 @@ class AnnotationFile:
 
     def _holds(self, content: bytes, entries: dict[str, Entry]) -> bool:
         try:
-            items = self._items(Document(self.path, content))
+            items = self._items(BoardDocument(self.path, content))
         except EvalgitError:
             return False
         return list(filter(None, items)) == [entry.fields for entry in entries.values()]

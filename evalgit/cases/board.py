@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from evalgit.cases.config import Responder, _fault
+from evalgit.cases.config import Responder, responder_fault
 from evalgit.cases.stamps import fingerprint
 from evalgit.terminal import excerpt
 
@@ -164,7 +164,7 @@ class _Answer(Struct):
 def parse_settings(path: str, content: bytes) -> BoardSettings:
     document = _document(path, content)
     settings = document.build(document.data or {}, BoardSettings)
-    if isinstance(settings.subject, Responder) and (fault := _fault(settings.subject)):
+    if isinstance(settings.subject, Responder) and (fault := responder_fault(settings.subject)):
         raise document.error(("subject", fault[0]), f"`subject` {fault[1]}")
     return settings
 

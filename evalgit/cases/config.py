@@ -145,7 +145,7 @@ def parse_config(path: str, data: bytes) -> Config:
     document = Document(path, data)
     config = document.build(document.data or {}, Config)
     for role, responder in config.responders.items():
-        if responder and (fault := _fault(responder)):
+        if responder and (fault := responder_fault(responder)):
             raise document.error((*role.split(".", 1), fault[0]), f"`{role}` {fault[1]}")
     if (config.min_pass or 1) > config.trials:
         raise document.error(("min_pass",), f"`min_pass` is above `trials` ({config.trials})")
@@ -164,7 +164,7 @@ def unknown_subject(config: Config, name: str) -> str:
     return f"{layout.CONFIG} has no `subjects.{name}`.{suggestion(name, config.subjects or ())}"
 
 
-def _fault(responder: Responder) -> tuple[str, str] | None:
+def responder_fault(responder: Responder) -> tuple[str, str] | None:
     """The key at fault, and why."""
     kinds = [kind for kind in _KINDS if getattr(responder, kind) is not None]
     if len(kinds) > 1:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evalgit.cases.suite import board_folders
 from evalgit.errors import EvalgitError
-from evalgit.evidence.board_records import Mark, read_marks
+from evalgit.evidence.board_records import Mark, read_marks, read_settings
 from evalgit.evidence.board_standing import BoardStanding, board_gates
 from evalgit.evidence.weakening import Weakening
 from evalgit.git.snapshot import Snapshot
@@ -26,6 +26,16 @@ def weakened_boards(old: Snapshot, new: Snapshot) -> Iterator[Weakening]:
             yield Weakening(name, "demoted", "the board is now only watched")
         elif (now := _marks(new, later)) is not None:  # An unreadable board blocks by itself.
             yield from (Weakening(name, *change) for change in _changes(was, now))
+            if keys := _changed_settings(old, folder, new, later):
+                yield Weakening(name, "settings_changed", f"the board's {some(keys)} changed")
+
+
+def _changed_settings(old: Snapshot, folder: str, new: Snapshot, later: str) -> list[str]:
+    try:
+        was, now = read_settings(old, folder), read_settings(new, later)
+    except EvalgitError:
+        return []
+    return [key for key in was.__struct_fields__ if getattr(was, key) != getattr(now, key)]
 
 
 def _changes(was: list[Mark], now: list[Mark]) -> Iterator[tuple[str, str]]:

@@ -208,6 +208,13 @@ def test_a_weakening_needs_a_reason(diner, kind):
     gate(diner, 0, "--base", base)
 
 
+def test_changed_settings_are_listed(diner):
+    start(diner, epochs=7)
+    diner.commit()
+    [found] = diner.evalgit("diff", "HEAD~", "--json").json["weakened"]
+    assert "epochs changed" in found["message"] and not found["blocks"]
+
+
 def test_a_regrade_is_listed(diner):
     grade(diner, {"cook-cm-in": "fail"})
     diner.commit()
