@@ -97,6 +97,12 @@ class Monitor(Record, frozen=True):
     webhook_env: str = "EVALGIT_WEBHOOK_URL"
 
 
+class Sessions(Record, frozen=True):
+    """With `weekly`, `scheduled` sends recent transcripts to the judge and drafts cases."""
+
+    weekly: bool = False
+
+
 class Config(Record, frozen=True):
     """What answers the cases, what judges the answers, and the settings."""
 
@@ -111,6 +117,7 @@ class Config(Record, frozen=True):
     privacy: Privacy = Privacy()
     health: Scoring = Scoring()
     monitor: Monitor = Monitor()
+    sessions: Sessions = Sessions()
 
     def subject_of(self, case: Case) -> Responder | None:
         return (self.subjects or {}).get(case.subject) if case.subject else self.subject

@@ -1,0 +1,45 @@
+"""The judge's scores, one private file for each session, shared by every worktree."""
+
+import os
+from hashlib import sha256
+
+import msgspec
+
+from evalgit import layout
+from evalgit.cases.private import protect_private
+from evalgit.errors import EvalgitError
+from evalgit.files import read_bytes, write_atomically
+from evalgit.git.repository import Repository
+from evalgit.sessions.records import Score
+
+FOLDER = f"{layout.PRIVATE}sessions"
+_ENDING = ".score.json"
+
+
+def load_scores(repo: Repository) -> list[Score]:
+    """Oldest session first."""
+    folder = os.path.join(repo.main_root, FOLDER)
+    try:
+        names = os.listdir(folder) if os.path.exists(folder) else []
+        scores = [_load(os.path.join(folder, name)) for name in names if name.endswith(_ENDING)]
+    except OSError as error:
+        raise EvalgitError(f"cannot read {error.filename}: {error.strerror}") from None
+    return sorted(scores, key=lambda score: (score.session.at, score.session.id))
+
+
+def save_score(repo: Repository, score: Score) -> None:
+    """It replaces any earlier score of that session."""
+    protect_private(repo)
+    # An id comes from a transcript, so it is no safe name for a file.
+    name = sha256(ascii((score.session.source, score.session.id)).encode()).hexdigest()[:24]
+    path = os.path.join(repo.main_root, FOLDER, name + _ENDING)
+    write_atomically(path, msgspec.json.format(msgspec.json.encode(score)) + b"\n", mode=0o600)
+
+
+def _load(path: str) -> Score:
+    try:
+        return msgspec.json.decode(read_bytes(path), type=Score)
+    except (ValueError, RecursionError) as error:
+        raise EvalgitError(
+            f"{path} is damaged: {error}. Delete it, and its session can be scored again"
+        ) from None
