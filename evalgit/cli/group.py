@@ -38,7 +38,9 @@ _SECTIONS = {
         "audit": "audit",
     },
     "Grading by a person": {"board": "board"},
-    "Learning from transcripts": {},
+    "Learning from transcripts": {
+        "proposals": "proposals",
+    },
     "For tools": {
         "schema": "validate",
         "hook": "verdicts",
