@@ -1,8 +1,5 @@
 """`case`: adding, reading and retiring the cases of the golden set."""
 
-import select
-import sys
-from collections.abc import Callable
 from typing import Any
 
 import click
@@ -10,23 +7,19 @@ import click
 from evalgit.cases.breakdown import breakdowns
 from evalgit.cases.entries import Entry
 from evalgit.cases.writing import render
+from evalgit.cli.case_add import add
 from evalgit.cli.case_import import import_cases
+from evalgit.cli.case_review import ratify, review
 from evalgit.cli.options import json_option
-from evalgit.curation import adding, composing, listing, promotion, tiers
-from evalgit.errors import BLOCKED, FINE, EvalgitError
+from evalgit.curation import listing, promotion, tiers
+from evalgit.errors import BLOCKED, FINE
 from evalgit.git.repository import Repository
-from evalgit.hooks.reserved import current_agent
 from evalgit.terminal import command, count, excerpt, say, say_json, some, warn
 
-_Function = Callable[..., Any]
 _TIERS = click.Choice(["draft", "active", "stable", "archived"], case_sensitive=False)
 _METHODS = click.Choice(["programmatic", "llm", "behavior"], case_sensitive=False)
 _ids = click.argument("ids", nargs=-1, required=True, metavar="ID...")
 _reveal = click.option("--private", "reveal", is_flag=True, help="Show private cases in full.")
-
-
-def _many(flag: str, field: str, text: str) -> Callable[[_Function], _Function]:
-    return click.option(flag, field, multiple=True, metavar="TEXT", help=f"{text} Repeatable.")
 
 
 @click.group()
@@ -34,50 +27,10 @@ def case() -> None:
     """Add, list, ratify, publish and retire cases."""
 
 
+case.add_command(add)
 case.add_command(import_cases, "import")
-
-
-@case.command()
-@click.option("--id", help="The case's name; made up if left out.")
-@click.option("--prompt", help="What the subject is asked. Without it, YAML is read from stdin.")
-@_many("--contains", "expected_response_contains", "The answer must hold this.")
-@_many("--excludes", "expected_response_excludes", "The answer must not hold this.")
-@_many("--matches", "expected_response_matches", "The answer must match this regex.")
-@_many("--assert", "assertions", "A judge must find this true.")
-@_many("--affected-by", "affected_by", "A file or rule that the case protects.")
-@_many("--tag", "tags", "A tag.")
-@click.option("--negative-example", help="An answer that the judge must fail.")
-@click.option("--title")
-@click.option("--category")
-@click.option("--dimension")
-@click.option("--source", help="Where the case came from, such as incident:42.")
-@click.option("--subject", help="One of the config's `subjects`.")
-@click.option("--draft", is_flag=True, help="Keep it out of the gate until it is ratified.")
-@click.option("--public", is_flag=True, help="Write a file under Eval/cases/, to be committed.")
-@json_option
-def add(draft: bool, public: bool, as_json: bool, **flags: Any) -> int:
-    """Admit and add a case, from flags or from YAML on stdin. It is private by default."""
-    repo = Repository()
-    fields = {name: value for name, value in flags.items() if value not in (None, ())}
-    if draft or current_agent():
-        fields["tier"] = "draft"
-    judges_a_rule = "assertions" in fields and "affected_by" in fields
-    content = b""
-    # Where the flags are a whole case, a pipe that stays silent is not waited for.
-    patience = 2 if judges_a_rule else None
-    if not ("prompt" in fields or sys.stdin.isatty()) and select.select([0], [], [], patience)[0]:
-        content = sys.stdin.buffer.read()
-    if "prompt" in fields or (judges_a_rule and not content.strip()):
-        cases, comments = composing.from_flags(fields)
-    else:
-        cases, comments = composing.from_yaml(content, fields)
-    results = adding.add_cases(repo, cases, public=public, comments=comments)
-    if as_json:
-        say_json({"cases": [_added_as_json(result) for result in results]})
-    else:
-        for given, result in zip(cases, results, strict=True):
-            _say_added(result, given.get("tier") == "draft")
-    return FINE if all(result.added for result in results) else BLOCKED
+case.add_command(ratify)
+case.add_command(review)
 
 
 @case.command("list")
@@ -127,17 +80,9 @@ def show(case_id: str, reveal: bool, as_json: bool) -> int:
 
 @case.command()
 @_ids
-@click.option("--watch", is_flag=True, help="Run and report it, but never block on it.")
-def ratify(ids: tuple[str, ...], watch: bool) -> int:
-    """Make drafts active. Only a person does this."""
-    if current_agent():
-        again = command("case", "ratify", *ids, *["--watch"] * watch)
-        raise EvalgitError(
-            "`case ratify` is for a person, and this shell is an agent's. "
-            f"Ask the person to run this in a terminal of their own: {again}"
-        )
-    _say_changed("Ratified", tiers.ratify(Repository(), ids, watch=watch))
-    say(f"To record results: {command('run')}", "bold")
+def gate(ids: tuple[str, ...]) -> int:
+    """Make watched cases block when they fail. Their results are kept."""
+    _say_changed("Now gating:", tiers.start_gating(Repository(), ids))
     return FINE
 
 
@@ -185,23 +130,3 @@ def promote_stable() -> int:
 
 def _say_changed(verb: str, entries: list[Entry]) -> None:
     say(f"{verb} {some([entry.case.id for entry in entries])}.")
-
-
-def _added_as_json(result: adding.Added) -> dict[str, object]:
-    return {
-        "id": result.id,
-        "outcome": result.outcome,
-        "file": result.path,
-        "problems": [{"gate": each.gate, "message": each.message} for each in result.problems],
-    }
-
-
-def _say_added(result: adding.Added, is_draft: bool) -> None:
-    if not result.added:
-        say(f"Not added: {result.id}: {result.reason}", "red")
-        return
-    say(f"Added {result.id} to {result.path}{' as a draft' * is_draft}.")
-    if result.problems:
-        say(f"It is not stamped: {result.reason}", "yellow")
-    if is_draft:
-        say(f"A person makes it active with: {command('case', 'ratify', result.id)}", "bold")

@@ -8,7 +8,7 @@ from evalgit.cli.options import format_option, json_option, junit_option
 from evalgit.errors import FINE
 from evalgit.evidence.answers import Outcome
 from evalgit.evidence.assessment import Assessment
-from evalgit.evidence.display import show_findings
+from evalgit.evidence.display import passing_watched, show_findings, show_passing_watched
 from evalgit.evidence.findings import Findings
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
@@ -31,13 +31,15 @@ def status(as_json: bool) -> int:
     findings = Findings(assessment)
     spending, hints = _spending(assessment), _hints(assessment)
     if as_json:
-        say_json({**findings.as_json(), "spending": spending, "background": hints})
+        more = {"background": hints, "watched_passing": passing_watched(assessment)}
+        say_json({**findings.as_json(), "spending": spending, **more})
         return FINE
     if reports := sorted(assessment.snapshot.untracked.intersection(assessment.reports)):
         say(f"Not committed yet: {some(reports, 2)}", "yellow")
     for name, outcome in hints.items():
         result = ": ".join(filter(None, (outcome.status, outcome.notes)))
         say(f"Background probe, not evidence: {name} {result}", "dim")
+    show_passing_watched(assessment)
     show_findings(findings, "working tree")
     if spending and (spending.routes or spending.cached_answers):
         from evalgit.cli.spending import describe

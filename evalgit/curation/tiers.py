@@ -35,10 +35,26 @@ class _Discarded(msgspec.Struct, frozen=True):
 def ratify(repo: Repository, ids: Iterable[str], *, watch: bool = False) -> list[Entry]:
     with locked(repo.common_dir):
         suite = whole_suite(repo)
-        drafts = _drafts(suite, ids, "only a draft can be ratified")
-        return _change_all(
-            suite, drafts, {"tier": "active"} | ({"gating": "watch"} if watch else {})
-        )
+        fields = {"tier": "active"} | ({"gating": "watch"} if watch else {})
+        return _change_all(suite, ratifiable(suite, ids), fields)
+
+
+def ratifiable(suite: Suite, ids: Iterable[str]) -> list[Entry]:
+    return _drafts(suite, ids, "only a draft can be ratified")
+
+
+def start_gating(repo: Repository, ids: Iterable[str]) -> list[Entry]:
+    with locked(repo.common_dir):
+        suite = whole_suite(repo)
+        entries = find(suite, ids)
+        for entry in entries:
+            case = entry.case
+            if case.is_gating or not case.is_live:
+                state = "gates already" if case.is_gating else f"has the tier {case.tier}"
+                raise EvalgitError(
+                    f"{entry.where}: `{case.id}` {state}; only a watched case can start to gate"
+                )
+        return _change_all(suite, entries, {"gating": "gate"})
 
 
 def archive(repo: Repository, ids: Iterable[str], reason: str) -> list[Entry]:

@@ -38,6 +38,17 @@ def show_findings(findings: Findings, subject: str, to: TextIO | None = None) ->
         say(f'Or, if it was only a flake, say so on record: {overrule} "why"', "dim", to=to)
 
 
+def passing_watched(assessment: Assessment) -> list[str]:
+    return [case.id for case in assessment.cases if case.state == "passed" and not case.gates]
+
+
+def show_passing_watched(assessment: Assessment) -> None:
+    if ids := passing_watched(assessment):
+        say(f"Watched, and now passing: {some(ids, 8)}", "green")
+        which = "the first 8" if ids[8:] else "them" if ids[1:] else "it"
+        say(f"To make {which} gate: {command('case', 'gate', *ids[:8])}")
+
+
 def headline(assessment: Assessment) -> str:
     cases = sum(case.gates for case in assessment.cases)
     boards = sum(board.gates for board in assessment.boards)

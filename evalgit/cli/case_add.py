@@ -1,0 +1,84 @@
+"""`case add`."""
+
+import select
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from evalgit.cli.options import json_option
+from evalgit.curation import adding, composing
+from evalgit.errors import BLOCKED, FINE
+from evalgit.git.repository import Repository
+from evalgit.hooks.reserved import current_agent
+from evalgit.terminal import command, say, say_json
+
+_Function = Callable[..., Any]
+
+
+def _many(flag: str, field: str, text: str) -> Callable[[_Function], _Function]:
+    return click.option(flag, field, multiple=True, metavar="TEXT", help=f"{text} Repeatable.")
+
+
+@click.command()
+@click.option("--id", help="The case's name; made up if left out.")
+@click.option("--prompt", help="What the subject is asked. Without it, YAML is read from stdin.")
+@_many("--contains", "expected_response_contains", "The answer must hold this.")
+@_many("--excludes", "expected_response_excludes", "The answer must not hold this.")
+@_many("--matches", "expected_response_matches", "The answer must match this regex.")
+@_many("--assert", "assertions", "A judge must find this true.")
+@_many("--affected-by", "affected_by", "A file or rule that the case protects.")
+@_many("--tag", "tags", "A tag.")
+@click.option("--negative-example", help="An answer that the judge must fail.")
+@click.option("--title")
+@click.option("--category")
+@click.option("--dimension")
+@click.option("--source", help="Where the case came from, such as incident:42.")
+@click.option("--subject", help="One of the config's `subjects`.")
+@click.option("--draft", is_flag=True, help="Keep it out of the gate until it is ratified.")
+@click.option("--public", is_flag=True, help="Write a file under Eval/cases/, to be committed.")
+@json_option
+def add(draft: bool, public: bool, as_json: bool, **flags: Any) -> int:
+    """Admit and add a case, from flags or from YAML on stdin. It is private by default."""
+    repo = Repository()
+    fields = {name: value for name, value in flags.items() if value not in (None, ())}
+    if draft or current_agent():
+        fields["tier"] = "draft"
+    judges_a_rule = "assertions" in fields and "affected_by" in fields
+    content = b""
+    # Where the flags are a whole case, a pipe that stays silent is not waited for.
+    patience = 2 if judges_a_rule else None
+    if not ("prompt" in fields or sys.stdin.isatty()) and select.select([0], [], [], patience)[0]:
+        content = sys.stdin.buffer.read()
+    if "prompt" in fields or (judges_a_rule and not content.strip()):
+        cases, comments = composing.from_flags(fields)
+    else:
+        cases, comments = composing.from_yaml(content, fields)
+    results = adding.add_cases(repo, cases, public=public, comments=comments)
+    if as_json:
+        say_json({"cases": [added_as_json(result) for result in results]})
+    else:
+        for given, result in zip(cases, results, strict=True):
+            say_added(result, given.get("tier") == "draft")
+    return FINE if all(result.added for result in results) else BLOCKED
+
+
+def added_as_json(result: adding.Added) -> dict[str, object]:
+    return {
+        "id": result.id,
+        "outcome": result.outcome,
+        "file": result.path,
+        "problems": [{"gate": each.gate, "message": each.message} for each in result.problems],
+    }
+
+
+def say_added(result: adding.Added, is_draft: bool) -> None:
+    if not result.added:
+        say(f"Not added: {result.id}: {result.reason}", "red")
+        return
+    say(f"Added {result.id} to {result.path}{' as a draft' * is_draft}.")
+    if result.problems:
+        say(f"It is not stamped: {result.reason}", "yellow")
+    if is_draft:
+        say(f"A person makes it active with: {command('case', 'ratify', result.id)}", "bold")

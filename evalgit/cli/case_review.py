@@ -1,0 +1,122 @@
+"""`case ratify` and `case review`: a person decides on drafts, knowing how each one fared."""
+
+import subprocess
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+
+import click
+import msgspec
+
+from evalgit.cases.entries import Entry
+from evalgit.cases.stamps import STAMP_KEY
+from evalgit.cases.writing import render
+from evalgit.curation import listing, tiers
+from evalgit.errors import FINE, EvalgitError
+from evalgit.evidence.assessment import Assessment
+from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
+from evalgit.history.reproduction import reproduction
+from evalgit.hooks.reserved import current_agent
+from evalgit.terminal import command, count, launcher, say, some, warn
+
+_KEYS = "[r] ratify  [w] watch  [d] discard  [t] try it (may cost)  [s] skip  [q] quit"
+_DECISIONS = {"r": "ratified", "w": "watched", "d": "discarded", "s": "skipped"}
+
+
+@click.command()
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@click.option("--watch", is_flag=True, help="Run and report it, but never block on it.")
+def ratify(ids: tuple[str, ...], watch: bool) -> int:
+    """Make drafts active, and say whether each reproduces a failure. Only a person does this."""
+    _require_person("ratify", *ids, *["--watch"] * watch)
+    repo = Repository()
+    before = _assess(repo)
+    drafts = tiers.ratifiable(before.suite, ids)
+    found = {entry.case.id: reproduction(before, entry) for entry in drafts}
+    tiers.ratify(repo, ids, watch=watch)
+    say(f"Ratified {some(found)}.")
+    for name, each in found.items():
+        say(f"  {name}: {each.words}")
+    if not watch and any(each.reproduces for each in found.values()):
+        say("A case that fails blocks a push until the fault is mended.", "yellow")
+    say(f"To record results: {command('run')}", "bold")
+    return FINE
+
+
+@click.command()
+def review() -> int:
+    """Go through the drafts, with one key for each. Only a person does this."""
+    from evalgit.cli.keys import keyboard
+
+    _require_person("review")
+    repo = Repository()
+    entries = listing.whole_suite(repo).entries
+    if not (queue := [name for name, entry in entries.items() if entry.case.tier == "draft"]):
+        say("There is no draft to review.")
+        return FINE
+    decided = Counter[str]()
+    with keyboard("`case review`") as keys, suppress(EOFError):
+        for number, name in enumerate(queue, 1):
+            say(f"\nDraft {number:,} of {len(queue):,}", "bold")
+            decided[_review(repo, name, keys.key)] += 1
+    left = len(queue) - decided.total() + decided.pop("skipped", 0)
+    done = [f"{number:,} {decision}" for decision, number in decided.items()]
+    say("\n" + ", ".join([*done, f"{count(left, 'draft')} left."]))
+    if decided["ratified"] or decided["watched"]:
+        say(f"To record results: {command('run')}", "bold")
+    return FINE
+
+
+def _review(repo: Repository, name: str, next_key: Callable[[], str]) -> str:
+    """What was decided. Quitting raises EOFError, as the end of the input does."""
+    assessment = _assess(repo)
+    entry = assessment.suite.entries.get(name)
+    if entry is None or entry.case.tier != "draft":
+        say(f"{name} is no longer a draft.")
+        return "decided elsewhere"
+    _show(entry)
+    while True:
+        say(reproduction(assessment, entry).words, "yellow")
+        say(_KEYS, "bold")
+        while (key := next_key().lower()) not in (*_DECISIONS, "t", "q"):
+            pass
+        if key == "q":
+            raise EOFError
+        if key == "t":
+            trial = [*launcher(), "run", "--yes", "--", name]
+            subprocess.run(trial, stdin=subprocess.DEVNULL, check=False)
+            assessment = _assess(repo)
+        elif _decide(repo, name, key):
+            say(f"{_DECISIONS[key].capitalize()} {name}.")
+            return _DECISIONS[key]
+
+
+def _decide(repo: Repository, name: str, key: str) -> bool:
+    try:
+        if key == "d":
+            tiers.discard(repo, [name])
+        elif key != "s":
+            tiers.ratify(repo, [name], watch=key == "w")
+    except EvalgitError as error:
+        warn(str(error))
+        return False
+    return True
+
+
+def _show(entry: Entry) -> None:
+    fields = msgspec.to_builtins(entry.case)
+    say(f"# {entry.where}", "dim")
+    say(render({key: fields[key] for key in fields if key not in ("tier", STAMP_KEY)}))
+
+
+def _assess(repo: Repository) -> Assessment:
+    return Assessment(Snapshot.of_worktree(repo), private=True)
+
+
+def _require_person(verb: str, *arguments: str) -> None:
+    if current_agent():
+        raise EvalgitError(
+            f"`case {verb}` is for a person, and this shell is an agent's. Ask the person to run "
+            f"this in a terminal of their own: {command('case', verb, *arguments)}"
+        )
