@@ -39,6 +39,7 @@ _SECTIONS = {
     },
     "Grading by a person": {"board": "board"},
     "Learning from transcripts": {
+        "sessions": "sessions",
         "proposals": "proposals",
     },
     "For tools": {

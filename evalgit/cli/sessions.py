@@ -1,0 +1,12 @@
+"""`sessions`."""
+
+import click
+
+from evalgit.cli.group import Verbs
+
+_VERBS = {"list": "sessions_list", "score": "sessions_score", "harvest": "sessions_harvest"}
+
+
+@click.group(cls=Verbs, modules=_VERBS)
+def sessions() -> None:
+    """Find what went wrong in real agent transcripts, and turn it into cases."""

@@ -1,0 +1,143 @@
+"""Finding sessions, and summing each up with no model."""
+
+import os
+import stat
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec import Struct
+
+from evalgit.errors import EvalgitError
+from evalgit.git.repository import Repository
+from evalgit.sessions import places, readers
+from evalgit.sessions.readers.lines import MAX_LINE_BYTES, Header, Lines, unreadable
+from evalgit.sessions.records import Event, Summary
+from evalgit.sessions.signs import with_corrections
+from evalgit.terminal import count, some, warn
+
+T = TypeVar("T")
+_Files = dict[str, os.stat_result]
+
+
+class _Identity(Struct):
+    header: Header | None
+
+
+class _Reading(Struct):
+    summary: Summary
+    long_lines: int
+
+
+def find_sessions(
+    repo: Repository, paths: Sequence[str] = (), since: float | None = None
+) -> list[Summary]:
+    """The sessions under `paths`, or else this repository's, newest first."""
+    worktrees = None if paths else places.Worktrees(repo)
+    named = (file for path in paths for file in places.files_under(os.path.realpath(path)))
+    files = _with_content(worktrees.candidates() if worktrees else named)
+    headers = {
+        path: header
+        for path, header in _headers(repo, files).items()
+        if _is_wanted(path, header, worktrees) and (since is None or files[path].st_mtime >= since)
+    }
+    readings = _cached(
+        repo,
+        "session-summaries",
+        _Reading,
+        {path: files[path] for path in headers},
+        lambda path: _read(path, headers[path], files[path].st_mtime),
+    )
+    if cut := [path for path, reading in readings.items() if reading.long_lines]:
+        warn(f"Skipped lines of over {MAX_LINE_BYTES >> 20} MB in {some(cut)}.")
+    summaries = sorted((each.summary for each in readings.values()), key=_age)
+    newest = {each.id: each for each in summaries if each.turns}  # A copy counts once.
+    recent = (each for each in newest.values() if since is None or each.at >= since)
+    return sorted(recent, key=_age, reverse=True)
+
+
+def read_events(summary: Summary) -> Iterator[Event]:
+    return with_corrections(readers.events(summary.source, Lines(summary.path)))
+
+
+def looked_in(paths: Sequence[str] = ()) -> list[str]:
+    return list(paths) or places.usual_folders()
+
+
+def _age(summary: Summary) -> tuple[float, int, str]:
+    return summary.at, summary.turns, summary.path
+
+
+def _with_content(paths: Iterable[str]) -> _Files:
+    try:
+        found = {path: os.stat(path) for path in paths}
+    except OSError as error:
+        raise unreadable(error) from None
+    return {path: s for path, s in found.items() if stat.S_ISREG(s.st_mode) and s.st_size}
+
+
+def _headers(repo: Repository, files: _Files) -> dict[str, Header]:
+    found = _cached(
+        repo, "session-headers", _Identity, files, lambda path: _Identity(readers.identify(path))
+    )
+    if unknown := [path for path, identity in found.items() if identity.header is None]:
+        problem = (
+            f"{count(len(unknown), 'file')} could not be parsed as a transcript: {some(unknown)}. "
+            "evalgit reads UTF-8 JSON lines from Claude Code, Codex or Gemini CLI, or with "
+            '{"role": ..., "content": ...} on each line.'
+        )
+        if len(unknown) == len(files):
+            raise EvalgitError(problem)
+        warn(problem)
+    return {path: identity.header for path, identity in found.items() if identity.header}
+
+
+def _is_wanted(path: str, header: Header, worktrees: places.Worktrees | None) -> bool:
+    folder = places.gemini_folder(path) if header.source == "gemini" else header.folder
+    if header.is_side_file or places.is_sandbox(folder):
+        return False
+    return worktrees is None or worktrees.hold(folder)
+
+
+def _read(path: str, header: Header, modified: float) -> _Reading:
+    lines = Lines(path)
+    seen: Counter[str] = Counter()
+    for event in with_corrections(readers.events(header.source, lines)):
+        seen[event.kind] += 1
+        seen["correction"] += event.correction
+        seen["rejection"] += event.rejected
+    summary = Summary(
+        id=header.id or f"{Path(path).stem}-{zlib.crc32(os.fsencode(path)):08x}",
+        source=header.source,
+        path=path,
+        at=max(0, min(lines.last_activity() or modified, modified)),
+        turns=seen["person"],
+        corrections=seen["correction"],
+        interruptions=seen["interruption"],
+        rejections=seen["rejection"],
+    )
+    return _Reading(summary, lines.too_long)
+
+
+def _cached(
+    repo: Repository, table: str, kind: type[T], files: _Files, derive: Callable[[str], T]
+) -> dict[str, T]:
+    paths = {
+        f"{_code_checksum()} {status.st_size} {status.st_mtime_ns} {path}": path
+        for path, status in files.items()
+    }
+    found = repo.cache.lookup(
+        table, kind, paths, lambda missing: ((key, derive(paths[key])) for key in missing)
+    )
+    return {paths[key]: value for key, value in found.items()}
+
+
+@cache
+def _code_checksum() -> int:
+    """A change to the readers makes the cached summaries stale."""
+    here = Path(__file__)
+    sources = (here, here.with_name("signs.py"), *sorted(here.parent.glob("readers/*.py")))
+    return zlib.crc32(b"".join(source.read_bytes() for source in sources))

@@ -1,0 +1,32 @@
+"""Each format of transcript, read as one stream of events."""
+
+from collections.abc import Iterator
+
+from evalgit.sessions.readers import chat, claude, codex, gemini
+from evalgit.sessions.readers.lines import Header, Lines
+from evalgit.sessions.records import Event
+
+_EVENTS = {
+    "claude": claude.events,
+    "codex": codex.events,
+    "gemini": gemini.events,
+    "chat": chat.events,
+}
+
+
+def identify(path: str) -> Header | None:
+    """What a file is, from the first line that tells. None if it is no transcript."""
+    fallback = None
+    for raw in Lines(path):
+        found = codex.header(raw) or gemini.header(raw) or claude.header(raw) or chat.header(raw)
+        if found:
+            return found
+        if claude.is_bookkeeping(raw):
+            fallback = Header("claude", is_side_file=True)
+    return fallback
+
+
+def events(source: str, lines: Lines) -> Iterator[Event]:
+    for event in _EVENTS[source](lines):
+        if event.kind in ("tool", "interruption") or event.text.strip():
+            yield event
