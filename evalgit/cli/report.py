@@ -19,7 +19,7 @@ _MOST_AUDIT_ROWS = 100
 
 @click.command()
 @click.option("--out", type=click.Path(dir_okay=False), help="Default: Eval/private/report.html.")
-@click.option("--private", is_flag=True, help="Include private cases and boards' critiques.")
+@click.option("--private", is_flag=True, help="Include private cases, critiques and proposals.")
 @click.option("--open", "in_browser", is_flag=True, help="Open the page in a browser.")
 @json_option
 def report(out: str | None, private: bool, in_browser: bool, as_json: bool) -> int:
@@ -54,18 +54,28 @@ def _page(assessment: Assessment, private: bool) -> bytes:
     from evalgit.cli.audit import audit_of
     from evalgit.history.dashboard.page import Tab, render
     from evalgit.history.dashboard.tabs import GUIDE, standard_tabs
+    from evalgit.sessions import quality
+    from evalgit.sessions.scores import load_scores
 
     repo = assessment.snapshot.repo
     head = repo.resolve("HEAD")
     now = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())
     health = {"audit": audit_of(assessment.admission), "most": _MOST_AUDIT_ROWS}
-    tabs = standard_tabs(assessment)
+    scores = load_scores(repo)
+    corrections = quality.corrections([score.session for score in scores], time.time())
+    tabs = standard_tabs(assessment, corrections)
     if assessment.boards:
         from evalgit.history.dashboard.boards import boards_tab
 
         tabs.append(boards_tab(assessment, private=private))
+    sessions = quality.session_quality(assessment.suite, scores, time.time(), private=private)
+    tabs += [
+        Tab("Context Health", "context_health.html", health),
+        Tab("Session Quality", "session_quality.html", sessions),
+        Tab("Governance", "governance.html", quality.governance(repo, scores, private=private)),
+    ]
     return render(
-        [*tabs, Tab("Context Health", "context_health.html", health), GUIDE],
+        [*tabs, GUIDE],
         project=os.path.basename(repo.main_root),
         subtitle=f"Working tree{f' on {head[:8]}' if head else ''} · {now}",
         private=private,

@@ -40,7 +40,7 @@ _WORST_FIRST = {
 }
 
 
-def standard_tabs(assessment: Assessment) -> list[Tab]:
+def standard_tabs(assessment: Assessment, corrections: tuple[int, int] | None) -> list[Tab]:
     repo = assessment.snapshot.repo
     reports = list(all_reports(repo, newest=MOST_RUNS))
     runs = [_run(path, report) for path, report in reversed(reports)]
@@ -48,7 +48,7 @@ def standard_tabs(assessment: Assessment) -> list[Tab]:
     flakes = flake_rates(report for _, report in reports)
     limits = {"most_runs": MOST_RUNS, "most_trials": MOST_TRIALS}
     return [
-        _overview(assessment, reasons, runs[:RECENT_RUNS]),
+        _overview(assessment, reasons, runs[:RECENT_RUNS], corrections),
         _golden_set(assessment, reasons, flakes),
         _trends(repo),
         Tab("Reports", "reports.html", {"runs": runs, **limits}),
@@ -56,13 +56,16 @@ def standard_tabs(assessment: Assessment) -> list[Tab]:
 
 
 def _overview(
-    assessment: Assessment, reasons: Mapping[str, str], runs: list[dict[str, Any]]
+    assessment: Assessment,
+    reasons: Mapping[str, str],
+    runs: list[dict[str, Any]],
+    corrections: tuple[int, int] | None,
 ) -> Tab:
     context = {
         "green": assessment.green,
         "headline": headline(assessment),
         "health": health(assessment),
-        "velocity": velocity(assessment.snapshot.repo, assessment),
+        "velocity": velocity(assessment.snapshot.repo, assessment, corrections=corrections),
         "blocking": sorted(
             assessment.blocking,
             key=lambda case: (_WORST_FIRST[case.state], not case.entry.case.redline),
