@@ -1,15 +1,19 @@
 """`scheduled` and `canary`."""
 
+import sys
 from collections import Counter
+from contextlib import redirect_stdout
 
 import click
 
+from evalgit.cases.suite import load_config
 from evalgit.cli.options import json_option
 from evalgit.cli.progress import ProgressBar
 from evalgit.cli.spending import confirm, max_calls_option, yes_option
 from evalgit.errors import BLOCKED, CANNOT_VERIFY, FINE, INTERRUPTED, EvalgitError
 from evalgit.evidence.verdict import State
 from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
 from evalgit.history.monitoring.canary import CANARY, describe_cases
 from evalgit.history.monitoring.scheduled import Monitored, Monitoring
 from evalgit.hooks.reserved import current_agent
@@ -27,16 +31,18 @@ def scheduled(force: bool, max_calls: int | None, yes: bool, as_json: bool) -> i
 
     Safe to call weekly: it runs every 14 days, and stable cases every 28. Commit its report, which
     holds the alert state and is no evidence for the gate. An alert still exits 0; one that the
-    webhook did not take exits 2.
+    webhook did not take exits 2. With `sessions.weekly`, it then scores and harvests transcripts.
     """
+    repo = Repository()
+    planned: list[int] = []
 
     def execute(run: Run) -> Ran:
         if run.work:
             confirm(run.work.spending, yes, max_calls)
+            planned.extend(route.calls for route in run.work.spending.routes)
         return _execute(run)
 
-    done = Monitoring(Repository()).call(execute, force, max_calls, current_agent())
-    # Work for every weekly call, whether or not a run was due, goes here.
+    done = Monitoring(repo).call(execute, force, max_calls, current_agent())
     if as_json:
         say_json(done)
     else:
@@ -46,7 +52,23 @@ def scheduled(force: bool, max_calls: int | None, yes: bool, as_json: bool) -> i
         warn(f"{cause} Kept for the next call: {count(len(done.undelivered), 'alert')}.")
     if done.interrupted:
         return INTERRUPTED
-    return CANNOT_VERIFY if done.webhook_error else FINE
+    calls_left = None if max_calls is None else max(0, max_calls - sum(planned))
+    return max(_learn(repo, yes, calls_left), CANNOT_VERIFY if done.webhook_error else FINE)
+
+
+def _learn(repo: Repository, yes: bool, max_calls: int | None) -> int:
+    """It comes last and keeps off stdout, so that nothing in it can hide the monitoring result."""
+    if not load_config(Snapshot.of_worktree(repo)).sessions.weekly:
+        return FINE
+    from evalgit.cli.sessions_score import learn_weekly
+
+    sys.stdout.flush()
+    try:
+        with redirect_stdout(sys.stderr):
+            return learn_weekly(repo, yes, max_calls)
+    except EvalgitError as error:
+        warn(f"The monitoring result stands, but the step for `sessions.weekly` failed: {error}")
+        return CANNOT_VERIFY
 
 
 @click.command()

@@ -13,7 +13,8 @@ MOST_CHARACTERS = 120_000
 _MOST_OF_MESSAGE = 12_000
 _MOST_OF_TOOL_INPUT = 1_500
 _TITLE_AND_MARKERS = 100
-CUT = "left out"
+_GAP = "left out"
+_SHORTENED = ", shortened"
 WITHHELD = "[withheld, because this message seems to hold "
 
 
@@ -30,14 +31,19 @@ def exhibits(events: list[Event], privacy: Privacy) -> list[Exhibit]:
         places = list(stretch)
         if not is_kept:
             span = f"Events {places[0] + 1} to {places[-1] + 1}"
-            shown.append((CUT, f"[{span} are left out, because the session is too long.]"))
+            shown.append((_GAP, f"[{span} are left out, because the session is too long.]"))
             continue
         for place in places:
             event = events[place]
             # Scanned before it is shortened, since a cut can split a secret.
-            text = _shorten(_withhold(event.text, privacy, publisher), _most(event))
-            shown.append((f"{place + 1}. {_title(event)}", text))
+            text, most = _withhold(event.text, privacy, publisher), _most(event)
+            title = f"{place + 1}. {_title(event)}{_SHORTENED if len(text) > most else ''}"
+            shown.append((title, _shorten(text, most)))
     return shown
+
+
+def is_cut(shown: list[Exhibit]) -> bool:
+    return any(title == _GAP or title.endswith(_SHORTENED) for title, _ in shown)
 
 
 def _withhold(text: str, privacy: Privacy, publisher: Publisher) -> str:

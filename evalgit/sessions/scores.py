@@ -1,6 +1,7 @@
 """The judge's scores, one private file for each session, shared by every worktree."""
 
 import os
+import time
 from hashlib import sha256
 
 import msgspec
@@ -14,6 +15,9 @@ from evalgit.sessions.records import Score
 
 FOLDER = f"{layout.PRIVATE}sessions"
 _ENDING = ".score.json"
+_WEEKLY = f"{FOLDER}/last-weekly-step"
+# An hour short, so that a weekly job which starts a little early still counts.
+_WEEK_SECONDS = (7 * 24 - 1) * 3600
 
 
 def load_scores(repo: Repository) -> list[Score]:
@@ -34,6 +38,16 @@ def save_score(repo: Repository, score: Score) -> None:
     name = sha256(ascii((score.session.source, score.session.id)).encode()).hexdigest()[:24]
     path = os.path.join(repo.main_root, FOLDER, name + _ENDING)
     write_atomically(path, msgspec.json.format(msgspec.json.encode(score)) + b"\n", mode=0o600)
+
+
+def week_has_passed(repo: Repository) -> bool:
+    path = os.path.join(repo.main_root, _WEEKLY)
+    return not os.path.exists(path) or abs(time.time() - os.path.getmtime(path)) >= _WEEK_SECONDS
+
+
+def mark_week(repo: Repository) -> None:
+    protect_private(repo)
+    write_atomically(os.path.join(repo.main_root, _WEEKLY), b"")
 
 
 def _load(path: str) -> Score:
