@@ -38,12 +38,12 @@ def proposals(context: click.Context, everything: bool, as_json: bool) -> int:
 @json_option
 def list_(everything: bool, as_json: bool) -> int:
     """Show the pending proposals and their evidence. This is the default."""
-    from evalgit.sessions.proposals import LEAST_EVIDENCE, load_decisions, propose
+    from evalgit.sessions.proposals import LEAST_EVIDENCE, current_proposals
     from evalgit.sessions.scores import load_scores
 
     repo = Repository()
     scores = load_scores(repo)
-    found = [p for p in propose(scores, load_decisions(repo)) if everything or p.state == "pending"]
+    found = [p for p in current_proposals(repo, scores) if everything or p.state == "pending"]
     if as_json:
         say_json({"proposals": found})
         return FINE

@@ -1,32 +1,36 @@
 """Rules proposed from low scores that share a theme, and what a person decided about them.
 
-A proposal is worked out from the private scores each time. Only decisions are stored.
+A proposal is worked out from the private scores each time. Only decisions are published.
 """
 
 import os
 from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 
 from evalgit import layout
 from evalgit.cases.privacy import find_private
+from evalgit.cases.private import protect_private
 from evalgit.cases.schema import DIMENSIONS
 from evalgit.cases.stamps import fingerprint
-from evalgit.cases.suite import load_config
+from evalgit.cases.suite import load_config, location
 from evalgit.cases.themes import shared_terms, terms_of
 from evalgit.errors import EvalgitError
 from evalgit.files import decode, locked, read_bytes, write_atomically
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.sessions.records import Score
+from evalgit.sessions.scores import FOLDER
 from evalgit.terminal import command, excerpt, suggestion
 
 LEAST_EVIDENCE = 3
+_EVIDENCE = f"{FOLDER}/proposal-evidence.json"
 
+T = TypeVar("T")
 Outcome = Literal["accepted", "rejected", "deferred"]
 
 # A judge uses these of any session, so they make no theme.
@@ -67,6 +71,19 @@ class Proposal(Struct):
     rule: str
     evidence: list[Score]  # In the order of scoring.
     state: Outcome | Literal["pending"] = "pending"
+
+
+def current_proposals(repo: Repository, scores: list[Score]) -> list[Proposal]:
+    """Evidence is kept as first seen: a resumed session's new score must not change an id."""
+    path = location(repo, _EVIDENCE)
+    kept = _read(path, list[Score], "the evidence of proposals") if os.path.exists(path) else []
+    by_session = {(score.session.source, score.session.id): score for score in (*scores, *kept)}
+    found = propose(by_session.values(), load_decisions(repo))
+    evidence = [score for proposal in found for score in proposal.evidence]
+    if evidence != kept:
+        protect_private(repo)
+        write_atomically(path, msgspec.json.encode(evidence), mode=0o600)
+    return found
 
 
 def propose(scores: Iterable[Score], decisions: Iterable[Decision] = ()) -> list[Proposal]:
@@ -130,15 +147,16 @@ def load_decisions(repo: Repository) -> list[Decision]:
     """The oldest first."""
     folder = repo.path(layout.PROPOSALS)
     names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-    paths = [layout.PROPOSALS + name for name in names if name.lower().endswith(".json")]
-    return sorted((_read(repo, path) for path in paths), key=lambda each: each.decided_at)
+    paths = [os.path.join(folder, name) for name in names if name.lower().endswith(".json")]
+    decisions = (_read(path, Decision, "a decision on a proposal") for path in paths)
+    return sorted(decisions, key=lambda each: each.decided_at)
 
 
-def _read(repo: Repository, path: str) -> Decision:
+def _read(path: str, kind: type[T], what: str) -> T:
     try:
-        return msgspec.json.decode(decode(read_bytes(repo.path(path)), path), type=Decision)
+        return msgspec.json.decode(decode(read_bytes(path), path), type=kind)
     except (OSError, msgspec.DecodeError, RecursionError) as error:
-        raise EvalgitError(f"{path}: this is not a decision on a proposal: {error}") from None
+        raise EvalgitError(f"{path}: this is not {what}: {error}") from None
 
 
 def decide(
@@ -146,7 +164,7 @@ def decide(
 ) -> tuple[Proposal, str]:
     """Record a decision in a new file. Returns the proposal and that file."""
     with locked(repo.common_dir):
-        proposal = _undecided(propose(scores, load_decisions(repo)), name)
+        proposal = _undecided(current_proposals(repo, scores), name)
         now = datetime.now(UTC)
         decision = Decision(name, outcome, proposal.dimension, now, rule.strip(), reason.strip())
         path = f"{layout.PROPOSALS}{now:%Y%m%dT%H%M%S%fZ}-{name}.json"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from evalgit.cases.schema import DIMENSIONS
 from evalgit.cases.suite import Suite
 from evalgit.git.repository import Repository
-from evalgit.sessions.proposals import load_decisions, propose
+from evalgit.sessions.proposals import current_proposals, load_decisions
 from evalgit.sessions.records import LOW_SCORE, Score, Summary
 
 WINDOW_DAYS = 30
@@ -52,7 +52,7 @@ def session_quality(
 
 def governance(repo: Repository, scores: list[Score], *, private: bool) -> dict[str, Any]:
     decisions = load_decisions(repo)
-    proposals = propose(scores, decisions) if private else []
+    proposals = current_proposals(repo, scores) if private else []
     return {
         "private": private,
         "decisions": decisions[::-1],

@@ -4,6 +4,7 @@ import time
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from evalgit.sessions.proposals import propose
 from tests.support.scores import NPM, add_scores, score
@@ -57,6 +58,15 @@ def test_only_a_deferred_proposal_comes_back(shop, name, verb):
     assert listed(shop) == []
     add_scores(shop, *(score(reason, scored_at=time.time()) for reason in NPM))
     assert [each["id"] for each in listed(shop, "list")] == ([name] if verb == "defer" else [])
+
+
+def test_scoring_a_founder_again_keeps_the_id(shop):
+    first, *others = map(score, NPM)
+    add_scores(shop, first, *others)
+    [proposal] = listed(shop)
+    shop.evalgit("proposals", "reject", proposal["id"])
+    add_scores(shop, replace(first, scored_at=time.time()))
+    assert [(p["id"], p["state"]) for p in listed(shop, "--all")] == [(proposal["id"], "rejected")]
 
 
 @pytest.mark.parametrize("option", ["--rule", "--reason"])
