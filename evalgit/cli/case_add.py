@@ -9,7 +9,7 @@ import click
 
 from evalgit.cli.options import json_option
 from evalgit.curation import adding, composing
-from evalgit.errors import BLOCKED, FINE
+from evalgit.errors import BLOCKED, FINE, EvalgitError
 from evalgit.git.repository import Repository
 from evalgit.hooks.reserved import current_agent
 from evalgit.terminal import command, say, say_json
@@ -31,6 +31,12 @@ def _many(flag: str, field: str, text: str) -> Callable[[_Function], _Function]:
 @_many("--affected-by", "affected_by", "A file or rule that the case protects.")
 @_many("--tag", "tags", "A tag.")
 @click.option("--negative-example", help="An answer that the judge must fail.")
+@click.option(
+    "--from-correction",
+    "correction",
+    metavar="TEXT",
+    help="Have the judge write a private draft from what the agent got wrong.",
+)
 @click.option("--title")
 @click.option("--category")
 @click.option("--dimension")
@@ -39,10 +45,16 @@ def _many(flag: str, field: str, text: str) -> Callable[[_Function], _Function]:
 @click.option("--draft", is_flag=True, help="Keep it out of the gate until it is ratified.")
 @click.option("--public", is_flag=True, help="Write a file under Eval/cases/, to be committed.")
 @json_option
-def add(draft: bool, public: bool, as_json: bool, **flags: Any) -> int:
+def add(correction: str | None, draft: bool, public: bool, as_json: bool, **flags: Any) -> int:
     """Admit and add a case, from flags or from YAML on stdin. It is private by default."""
     repo = Repository()
     fields = {name: value for name, value in flags.items() if value not in (None, ())}
+    if correction is not None:
+        from evalgit.cli.sessions_harvest import harvest_correction
+
+        if public:
+            raise EvalgitError("a correction becomes a private draft; `case promote` publishes it")
+        return harvest_correction(repo, correction, fields, as_json)
     if draft or current_agent():
         fields["tier"] = "draft"
     judges_a_rule = "assertions" in fields and "affected_by" in fields

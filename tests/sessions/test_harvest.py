@@ -1,0 +1,108 @@
+"""Drafts from low scores and from typed corrections."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evalgit.sessions.harvesting import wrong_answer
+from evalgit.sessions.records import Event
+from tests.support.judges import judged, judged_prompts, script_judge, with_judge
+
+WRONG = "Run npm install in the walrus folder."
+SECRET = "ghp_" + "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xY1zA3"
+LOW = {"goal_score": 0.2, "tool_score": 1, "dimension": "compliance", "reason": "Wrong tool."}
+DRAFT = {"prompt": "How do I set up walrus?", "assertions": ["It says pnpm", "It says install"]}
+
+
+def script(project, *replies):
+    script_judge(project, *map(json.dumps, replies))
+
+
+def scored(project, wrong=WRONG, score=LOW):
+    with_judge(project, judged("base"))
+    said = ["How do I set up walrus?", wrong, "No, that's wrong. We use pnpm.", "Use pnpm."]
+    roles = ["user", "assistant"] * 2
+    lines = [json.dumps({"role": r, "content": c}) for r, c in zip(roles, said, strict=True)]
+    file = project.write(project.machine.folder / "chats/one.jsonl", "\n".join(lines) + "\n")
+    script(project, score)
+    project.evalgit("sessions", "score", "--from", file)
+    return file
+
+
+def harvest(project, *arguments, code=0):
+    return project.evalgit("sessions", "harvest", "--json", *arguments, code=code).json
+
+
+def shown(project, name):
+    return project.evalgit("case", "show", name, "--private", "--json").json["case"]
+
+
+@pytest.mark.parametrize("verb", ["show", "discard", "ratify", "promote"])
+def test_a_session_is_harvested_once(project, verb):
+    scored(project)
+    script(project, DRAFT)
+    [name] = harvest(project)["added"]
+    project.evalgit("case", verb, name)
+    project.git("clean", "-fdq", "Eval/cases")  # As on another branch.
+    again = harvest(project)
+    assert (again["added"], again["harvested_before"]) == ([], 1)
+    assert len(judged_prompts(project)) == 2
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"assertions": ["One"]}, {"negative_example": "Mine"}, {"prompt": " "}, {"prompt": SECRET}],
+)
+def test_a_bad_reply_is_an_error_and_can_be_tried_again(project, change):
+    scored(project)
+    script(project, DRAFT | change, DRAFT | change, DRAFT)
+    failed = harvest(project, code=2)
+    assert failed["errors"]
+    assert not failed["added"]
+    assert harvest(project)["added"]
+
+
+def test_a_good_score_is_left_alone(project):
+    scored(project, score=LOW | {"goal_score": 0.6})
+    assert "No session has a low score" in project.evalgit("sessions", "harvest").out
+
+
+def test_the_cap_and_a_vanished_transcript_are_said_and_cost_nothing(project):
+    file = scored(project)
+    assert harvest(project, "--max-calls", "0", code=2)["not_asked"]
+    file.unlink()
+    assert "the transcript is gone" in project.evalgit("sessions", "harvest").err
+    assert len(judged_prompts(project)) == 1
+
+
+def test_a_secret_reaches_neither_the_judge_nor_the_draft(project):
+    scored(project, wrong=f"Use the token {SECRET}")
+    script(project, DRAFT)
+    case = shown(project, *harvest(project)["added"])
+    assert "negative_example" not in case
+    assert SECRET not in json.dumps([case, judged_prompts(project)])
+
+
+def test_a_typed_correction_becomes_one_draft(project):
+    with_judge(project, judged("base"))
+    script(project, DRAFT)
+    add = ("case", "add", "--json", "--negative-example", WRONG, "--from-correction")
+    assert "nothing was sent" in project.evalgit(*add, f"Not {SECRET}", code=2).err
+    case = shown(project, *project.evalgit(*add, "We use pnpm.").json["added"])
+    assert (case["tier"], case["negative_example"]) == ("draft", WRONG)
+    assert project.evalgit(*add, "We use  pnpm.").json["harvested_before"] == 1
+    project.write(".claude/settings.json", '{"command": "evalgit hook guard"}')
+    assert "for a person" in project.evalgit(*add, "Other.", env={"CLAUDECODE": "1"}, code=2).err
+    assert len(judged_prompts(project)) == 1
+
+
+ASK, ANSWER, TOOL = Event("person", "Do it."), Event("agent", "Done."), Event("tool", "ls")
+CORRECTION = Event("person", "No.", correction=True)
+
+
+@given(*[st.lists(st.sampled_from([ASK, ANSWER, TOOL]))] * 2)
+def test_the_wrong_answer_is_the_one_that_was_corrected(before, after):
+    assert wrong_answer([*before, ASK, ANSWER, TOOL, CORRECTION, *after]) == len(before) + 1
+    assert wrong_answer([*before, ASK, TOOL, CORRECTION, *after]) is None
