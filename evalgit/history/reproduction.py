@@ -28,9 +28,10 @@ def reproduction(assessment: Assessment, entry: Entry) -> Reproduction:
             "It does not reproduce a failure: its latest trial passed. "
             "Either the fault is mended, or the prompt lacks what caused it."
         )
-    if trial.status != "failed":
+    failures = [each.notes for each in trial.checks if each.status == "failed"]
+    if trial.status != "failed" or not failures:
         return Reproduction(f"Its latest trial reached no verdict, {again}")
-    note = excerpt(next(each.notes for each in trial.checks if each.status == "failed"), 200)
+    note = excerpt(failures[0], 200)
     if note.startswith(("no teeth", "the answer is empty")):
         return Reproduction(f"It failed for another cause, {unknown}: {note}")
     return Reproduction(f"It reproduces the failure: {note}", reproduces=True)

@@ -34,7 +34,6 @@ _OPEN_VERBS = {
 # Their value may look like an option, as in `--overrule --help`.
 _TAKE_A_VALUE = frozenset(
     {"--overrule", "--trigger", "--tag", "--reason", "--junit", "--role", "--from", "--out"}
-    | {"--from-correction", "--negative-example", "--prompt"}
 )
 
 
@@ -46,13 +45,14 @@ def current_agent() -> str | None:
 def reserved_command(arguments: list[str]) -> str | None:
     """The name of the reserved command that these arguments of evalgit would run."""
     words, options = _parse(arguments)
+    # It spends on the judge. Beside it, `--help` may be only the text of another flag.
+    if words[:2] == ["case", "add"] and any(a.startswith("--from-correction") for a in arguments):
+        return "case add --from-correction"
     if not words or not options.isdisjoint({"--help", "-h"}):
         return None
     name = words[0]
     if name == "validate" and "--stamp" in options:
         return "validate --stamp"
-    if words[:2] == ["case", "add"] and "--from-correction" in options:
-        return "case add --from-correction"  # It spends on the judge.
     if name == "board" and words[1:2] == ["derive"] and "--into" in options:
         return None if "--check" in options else "board derive --into"
     if name in _OPEN_VERBS and words[1:] and words[1] not in _OPEN_VERBS[name]:
