@@ -40,8 +40,8 @@ class Lines:
     def __iter__(self) -> Iterator[bytes]:
         try:
             with open(self.path, "rb", buffering=_BUFFER_BYTES) as file:
-                if file.peek().startswith(codecs.BOM_UTF8):
-                    file.read(len(codecs.BOM_UTF8))
+                if file.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
+                    file.seek(0)
                 while line := file.readline(MAX_LINE_BYTES):
                     if len(line) < MAX_LINE_BYTES or line.endswith(b"\n"):
                         yield line
