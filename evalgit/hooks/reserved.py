@@ -31,10 +31,10 @@ _OPEN_VERBS = {
     "sessions": ("list",),
     "proposals": ("list",),
 }
-# Their value may look like an option, as in `--overrule --help`.
-_TAKE_A_VALUE = frozenset(
-    {"--overrule", "--trigger", "--tag", "--reason", "--junit", "--role", "--from", "--out"}
-)
+# These make a command harmless, but not as another option's value, as in `--reason --help`.
+_EXCUSES = frozenset({"--help", "-h", "--dry-run", "--free", "--check"})
+# Any other option is taken to have a value, so a new one cannot open a way through.
+_FLAGS = _EXCUSES | {"--all", "--json", "--yes", "-y", "--stamp", "--commit", "--force", "--keep"}
 
 
 def current_agent() -> str | None:
@@ -45,12 +45,11 @@ def current_agent() -> str | None:
 def reserved_command(arguments: list[str]) -> str | None:
     """The name of the reserved command that these arguments of evalgit would run."""
     words, options = _parse(arguments)
-    # It spends on the judge. Beside it, `--help` may be only the text of another flag.
-    if words[:2] == ["case", "add"] and any(a.startswith("--from-correction") for a in arguments):
-        return "case add --from-correction"
     if not words or not options.isdisjoint({"--help", "-h"}):
         return None
     name = words[0]
+    if words[:2] == ["case", "add"] and "--from-correction" in options:
+        return "case add --from-correction"  # It spends on the judge.
     if name == "validate" and "--stamp" in options:
         return "validate --stamp"
     if name == "board" and words[1:2] == ["derive"] and "--into" in options:
@@ -111,15 +110,16 @@ def _parse(arguments: list[str]) -> tuple[list[str], set[str]]:
     words: list[str] = []
     options = set()
     remaining = iter(arguments)
+    is_value = False
     for argument in remaining:
-        if argument == "--" and _is_complete(words):
+        if argument == "--" and _is_complete(words) and not is_value:
             words += remaining
-        elif argument.startswith("-"):
-            options.add(argument.partition("=")[0])
-            if argument in _TAKE_A_VALUE:
-                next(remaining, None)
-        else:
+        elif not argument.startswith("-"):
             words.append(argument)
+        elif not (is_value and argument in _EXCUSES):
+            options.add(argument.partition("=")[0])
+        is_option = argument.startswith("-") and argument != "--" and "=" not in argument
+        is_value = is_option and argument not in _FLAGS
     return words, options
 
 

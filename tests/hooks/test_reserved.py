@@ -27,6 +27,8 @@ def guarded(shop):
         ("run a --overrule --help", "run"),
         ("run a --trigger --dry-run", "run"),
         ("run -- --help", "run"),
+        ("proposals accept p --rule --help", "proposals accept"),
+        ("run --all --help", None),
         ("run --help", None),
         ("run --dry-run", None),
         ("validate", None),
