@@ -1,7 +1,6 @@
 """`sessions harvest`, and `case add --from-correction`: the judge writes, curation adds."""
 
 import os
-import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,12 +8,12 @@ from typing import Any
 import click
 from msgspec import Struct
 
-from evalgit import layout
 from evalgit.cases.suite import Suite
 from evalgit.checks.judge import Judge
+from evalgit.cli.case_add import added_as_json
 from evalgit.cli.options import json_option
 from evalgit.cli.progress import ProgressBar
-from evalgit.cli.spending import max_calls_option, yes_option
+from evalgit.cli.spending import go_ahead, max_calls_option, name_judge, yes_option
 from evalgit.curation.adding import add_cases, prepare_private
 from evalgit.curation.harvested import Harvested, remember
 from evalgit.curation.listing import whole_suite
@@ -30,6 +29,7 @@ from evalgit.sessions.finding import read_events
 from evalgit.sessions.harvesting import Origin
 from evalgit.sessions.records import Score
 from evalgit.sessions.scores import load_scores
+from evalgit.sessions.scoring import required_judge
 from evalgit.terminal import command, count, say, say_json, some, warn
 
 _Write = Callable[[Judge], dict[str, Any]]
@@ -39,6 +39,7 @@ class Harvest(Struct):
     """Each draft that was due ends in `added`, `duplicates`, `errors` or `not_asked`."""
 
     added: list[str] = []
+    cases: list[dict[str, object]] = []  # As `case add` gives them.
     harvested_before: int = 0
     vanished: list[str] = []
     duplicates: dict[str, str] = {}
@@ -108,27 +109,17 @@ def _write_from_session(suite: Suite, score: Score, judge: Judge) -> dict[str, A
 
 
 def _announce(suite: Suite, what: str, calls: int, yes: bool, max_calls: int | None) -> None:
-    """Even a free judge is named, since what it gets is private."""
-    judge = suite.config.judge
-    if not (judge and judge.kind):
-        raise EvalgitError(
-            "there is no judge to write a draft: set `judge.command`, `.python`, `.provider` or "
-            f"`.agent` in {layout.CONFIG}"
-        )
+    judge = required_judge(suite.config)
     [route] = spending_of({"judge": judge}, {"judge": calls}, suite.snapshot.repo.root).routes
-    warn(f"This sends {what} to the judge:\n  {route.describe()}", "")
-    if max_calls is not None and judge.may_cost:
-        warn(f"  Of these calls, at most {max_calls:,} are made.", "")
-    asks = not yes and sys.stdin.isatty() and sys.stderr.isatty()
-    if asks and not click.confirm("Go ahead?", default=False, err=True):
-        raise EvalgitError("no session was sent")
+    warn(f"This sends {what} to the judge:", "")
+    name_judge(route, judge, max_calls)
+    go_ahead(yes, "no session was sent")
 
 
 def _draft_all(
     suite: Suite, due: dict[Origin, _Write], max_calls: int | None, result: Harvest
 ) -> None:
-    settings, processes = suite.config.judge, Processes()
-    assert settings
+    settings, processes = required_judge(suite.config), Processes()
     prepare_private(suite.snapshot.repo)  # If it refuses, nothing has been paid for.
     panel = Panel({"judge": settings}, suite.snapshot, processes, max_calls)
     ended: set[Origin] = set()
@@ -157,11 +148,13 @@ def _draft_all(
                 settings.is_model,
             )
     result.added.sort()
+    result.cases.sort(key=lambda case: str(case["id"]))
     result.not_asked = [origin.source for origin in due if origin not in ended]
 
 
 def _add(repo: Repository, origin: Origin, fields: dict[str, Any], result: Harvest) -> None:
     [added] = add_cases(repo, [fields], public=False)
+    result.cases.append(added_as_json(added))
     if added.added:
         result.added.append(added.id)
     elif added.outcome == "same case":

@@ -1,6 +1,5 @@
 """`sessions score`, and the weekly step of `scheduled`."""
 
-import sys
 import time
 from collections.abc import Sequence
 
@@ -9,8 +8,8 @@ import click
 from evalgit.cli.options import json_option
 from evalgit.cli.progress import ProgressBar
 from evalgit.cli.sessions_options import from_option, since_option
-from evalgit.cli.spending import max_calls_option, yes_option
-from evalgit.errors import CANNOT_VERIFY, FINE, INTERRUPTED, EvalgitError
+from evalgit.cli.spending import go_ahead, max_calls_option, name_judge, yes_option
+from evalgit.errors import CANNOT_VERIFY, FINE, INTERRUPTED
 from evalgit.git.repository import Repository
 from evalgit.sessions import scores
 from evalgit.sessions.finding import find_sessions
@@ -48,9 +47,11 @@ def score(
     """
     repo = Repository()
     start = time.time() - SAMPLE_SECONDS if since is None else since
-    scoring = Scoring(repo, find_sessions(repo, paths, start), limit, max_calls)
+    sessions = find_sessions(repo, paths, start)
+    scoring = Scoring(repo, sessions, limit, max_calls)
     _announce(scoring, max_calls, dry_run)
     if not dry_run:
+        scores.follow_moves(repo, sessions)
         _send(scoring, yes)
     if as_json:
         say_json(scoring.result)
@@ -82,7 +83,6 @@ def learn_weekly(repo: Repository, yes: bool, max_calls: int | None) -> int:
 
 
 def _announce(scoring: Scoring, max_calls: int | None, dry_run: bool) -> None:
-    """Even a free judge is named, since what it gets is private."""
     result, judge = scoring.result, scoring.judge
     if not result.sample:
         return
@@ -91,10 +91,7 @@ def _announce(scoring: Scoring, max_calls: int | None, dry_run: bool) -> None:
     warn(f"This {verb} the messages and tool calls of {sessions} to the judge:", "")
     for sampled in result.sample:
         warn(f"  {_describe(sampled)}", "")
-    where = judge.command or judge.python or judge.agent or judge.base_url or judge.provider
-    warn(f"  {result.judge.describe()} ({where})", "")
-    if max_calls is not None and judge.may_cost:
-        warn(f"  Of these calls, at most {max_calls:,} are made.", "")
+    name_judge(result.judge, judge, max_calls)
 
 
 def _describe(sampled: Sampled) -> str:
@@ -112,9 +109,7 @@ def _describe(sampled: Sampled) -> str:
 def _send(scoring: Scoring, yes: bool) -> None:
     if not (total := len(scoring.result.sample)):
         return
-    asks = not yes and sys.stdin.isatty() and sys.stderr.isatty()
-    if asks and not click.confirm("Go ahead?", default=False, err=True):
-        raise EvalgitError("no session was sent")
+    go_ahead(yes, "no session was sent")
     with ProgressBar() as progress:
         scoring.execute(lambda done: progress(done, total, []))
 

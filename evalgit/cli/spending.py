@@ -9,7 +9,8 @@ from evalgit.errors import EvalgitError
 from evalgit.terminal import count, warn
 
 if TYPE_CHECKING:
-    from evalgit.running.spending import Spending
+    from evalgit.cases.config import Responder
+    from evalgit.running.spending import Route, Spending
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Spend without asking.")
 max_calls_option = click.option(
@@ -34,6 +35,18 @@ def confirm(spending: "Spending", yes: bool, max_calls: int | None = None) -> No
     )
     for line in describe(spending):
         warn(line, "")
+    go_ahead(yes, "nothing was run")
+
+
+def name_judge(route: "Route", judge: "Responder", max_calls: int | None) -> None:
+    """Even a free judge is named when what it gets is private."""
+    where = judge.command or judge.python or judge.agent or judge.base_url or judge.provider
+    warn(f"  {route.describe()} ({where})", "")
+    if max_calls is not None and judge.may_cost:
+        warn(f"  Of these calls, at most {max_calls:,} are made.", "")
+
+
+def go_ahead(yes: bool, refusal: str) -> None:
     asks = not yes and sys.stdin.isatty() and sys.stderr.isatty()
     if asks and not click.confirm("Go ahead?", default=False, err=True):
-        raise EvalgitError("nothing was run")
+        raise EvalgitError(refusal)

@@ -39,14 +39,14 @@ class Publisher:
 
     def objection(self, text: str) -> str | None:
         """What a text holds that keeps it from being committed whole."""
-        return self._key_in(text) or find_private(text, self._privacy)
+        return self.key_in(text) or find_private(text, self._privacy)
 
-    def _key_in(self, text: str) -> str | None:
+    def key_in(self, text: str) -> str | None:
         names = (name for value, name in self._keys.items() if value in text)
         return next((f"the value of ${name}" for name in names), None)
 
     def _find(self, note: str, quoted: str) -> str | None:
-        if key := self._key_in(note) or self._key_in(quoted):
+        if key := self.key_in(note) or self.key_in(quoted):
             return key
         # A cut can split an address too, so a quote that was cut is judged by its whole text.
         whole = find_private if "…" in note else find_secret

@@ -47,7 +47,7 @@ def is_cut(shown: list[Exhibit]) -> bool:
 
 
 def _withhold(text: str, privacy: Privacy, publisher: Publisher) -> str:
-    found = publisher._key_in(text) or find_secret(text, privacy)
+    found = publisher.key_in(text) or find_secret(text, privacy)
     return f"{WITHHELD}{found}]" if found else text
 
 

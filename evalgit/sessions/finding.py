@@ -6,14 +6,18 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, json
+from msgspec.structs import replace
 
 from evalgit.errors import EvalgitError
 from evalgit.git.repository import Repository
 from evalgit.sessions import places, readers
+from evalgit.sessions.readers.chat import conversations
 from evalgit.sessions.readers.lines import MAX_LINE_BYTES, Header, Lines, unreadable
 from evalgit.sessions.records import Event, Summary
 from evalgit.sessions.signs import with_corrections
@@ -28,7 +32,7 @@ class _Identity(Struct):
 
 
 class _Reading(Struct):
-    summary: Summary
+    summaries: list[Summary]
     long_lines: int
 
 
@@ -53,14 +57,21 @@ def find_sessions(
     )
     if cut := [path for path, reading in readings.items() if reading.long_lines]:
         warn(f"Skipped lines of over {MAX_LINE_BYTES >> 20} MB in {some(cut)}.")
-    summaries = sorted((each.summary for each in readings.values()), key=_age)
+    summaries = sorted((one for each in readings.values() for one in each.summaries), key=_age)
     newest = {each.id: each for each in summaries if each.turns}  # A copy counts once.
     recent = (each for each in newest.values() if since is None or each.at >= since)
     return sorted(recent, key=_age, reverse=True)
 
 
 def read_events(summary: Summary) -> Iterator[Event]:
-    return with_corrections(readers.events(summary.source, Lines(summary.path)))
+    if summary.offset is None:
+        return with_corrections(readers.events(summary.source, Lines(summary.path)))
+    # The file may have been rewritten since, with another conversation in that place.
+    readings = (Lines(summary.path, summary.offset), Lines(summary.path))
+    for events in chain.from_iterable(map(conversations, readings)):
+        if _digest(events) == summary.digest:
+            return with_corrections(iter(events))
+    return iter(())
 
 
 def looked_in(paths: Sequence[str] = ()) -> list[str]:
@@ -87,7 +98,7 @@ def _headers(repo: Repository, files: _Files) -> dict[str, Header]:
         problem = (
             f"{count(len(unknown), 'file')} could not be parsed as a transcript: {some(unknown)}. "
             "evalgit reads UTF-8 JSON lines from Claude Code, Codex or Gemini CLI, or with "
-            '{"role": ..., "content": ...} on each line.'
+            '{"role": ..., "content": ...} or {"messages": [...]} on each line.'
         )
         if len(unknown) == len(files):
             raise EvalgitError(problem)
@@ -104,22 +115,42 @@ def _is_wanted(path: str, header: Header, worktrees: places.Worktrees | None) ->
 
 def _read(path: str, header: Header, modified: float) -> _Reading:
     lines = Lines(path)
-    seen: Counter[str] = Counter()
-    for event in with_corrections(readers.events(header.source, lines)):
-        seen[event.kind] += 1
-        seen["correction"] += event.correction
-        seen["rejection"] += event.rejected
-    summary = Summary(
-        id=header.id or f"{Path(path).stem}-{zlib.crc32(os.fsencode(path)):08x}",
-        source=header.source,
-        path=path,
-        at=max(0, min(lines.last_activity() or modified, modified)),
-        turns=seen["person"],
-        corrections=seen["correction"],
-        interruptions=seen["interruption"],
-        rejections=seen["rejection"],
-    )
-    return _Reading(summary, lines.too_long)
+
+    def summary(events: Iterable[Event], id: str, digest: str) -> Summary:
+        seen: Counter[str] = Counter()
+        for event in with_corrections(iter(events)):
+            seen[event.kind] += 1
+            seen["correction"] += event.correction
+            seen["rejection"] += event.rejected
+        return Summary(
+            id=id,
+            source=header.source,
+            path=path,
+            at=max(0, min(lines.last_activity() or modified, modified)),
+            turns=seen["person"],
+            corrections=seen["correction"],
+            interruptions=seen["interruption"],
+            rejections=seen["rejection"],
+            digest=digest,
+        )
+
+    found = []
+    if header.is_collection:
+        for events in conversations(lines):
+            digest = _digest(events)
+            found.append(replace(summary(events, f"chat-{digest}", digest), offset=lines.offset))
+    else:
+        id = header.id or f"{Path(path).stem}-{zlib.crc32(os.fsencode(path)):08x}"
+        digest = _digest(readers.events("chat", Lines(path))) if header.source == "chat" else ""
+        found.append(summary(readers.events(header.source, lines), id, digest))
+    return _Reading(found, lines.too_long)
+
+
+def _digest(events: Iterable[Event]) -> str:
+    digest = sha256()
+    for event in events:
+        digest.update(json.encode(event))
+    return digest.hexdigest()[:16]
 
 
 def _cached(

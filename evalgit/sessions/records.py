@@ -19,6 +19,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     corrections: int = 0
     interruptions: int = 0
     rejections: int = 0
+    digest: str = ""  # Of a plain chat's messages, since it has no id of its own.
+    offset: int | None = None  # Where its line starts, in a file of one conversation to a line.
 
     @property
     def corrected(self) -> bool:

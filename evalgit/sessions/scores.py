@@ -2,16 +2,18 @@
 
 import os
 import time
+from collections.abc import Iterable
 from hashlib import sha256
 
 import msgspec
+from msgspec.structs import replace
 
 from evalgit import layout
 from evalgit.cases.private import protect_private
 from evalgit.errors import EvalgitError
 from evalgit.files import read_bytes, write_atomically
 from evalgit.git.repository import Repository
-from evalgit.sessions.records import Score
+from evalgit.sessions.records import Score, Summary
 
 FOLDER = f"{layout.PRIVATE}sessions"
 _ENDING = ".score.json"
@@ -38,6 +40,17 @@ def save_score(repo: Repository, score: Score) -> None:
     name = sha256(ascii((score.session.source, score.session.id)).encode()).hexdigest()[:24]
     path = os.path.join(repo.main_root, FOLDER, name + _ENDING)
     write_atomically(path, msgspec.json.format(msgspec.json.encode(score)) + b"\n", mode=0o600)
+
+
+def follow_moves(repo: Repository, sessions: Iterable[Summary]) -> None:
+    """Point a score at its transcript's new place, so that it can still be harvested."""
+    found = {(each.source, each.digest or each.id): each for each in sessions}
+    for score in load_scores(repo):
+        old = score.session
+        new = found.get((old.source, old.digest or old.id))
+        if new and not os.path.exists(old.path):
+            moved = replace(old, path=new.path, offset=new.offset)
+            save_score(repo, replace(score, session=moved))
 
 
 def week_has_passed(repo: Repository) -> bool:

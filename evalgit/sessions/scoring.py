@@ -7,6 +7,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from evalgit import layout
+from evalgit.cases.config import Config, Responder
 from evalgit.cases.schema import DIMENSIONS, full_dimension
 from evalgit.cases.suite import load_config
 from evalgit.checks.judge import Exhibit, ask_for
@@ -83,6 +84,15 @@ class Scored(Struct, kw_only=True):
     interrupted: bool = False
 
 
+def required_judge(config: Config) -> Responder:
+    if not (config.judge and config.judge.kind):
+        raise EvalgitError(
+            "there is no judge to score sessions or write drafts: set `judge.command`, `.python`, "
+            f"`.provider` or `.agent` in {layout.CONFIG}"
+        )
+    return config.judge
+
+
 class Scoring:
     def __init__(
         self, repo: Repository, sessions: list[Summary], limit: int, max_calls: int | None
@@ -90,13 +100,7 @@ class Scoring:
         """Plan. Nothing is sent until `execute`."""
         snapshot = Snapshot.of_worktree(repo)
         self._repo, self._config = repo, load_config(snapshot)
-        judge = self._config.judge
-        if not (judge and judge.kind):
-            raise EvalgitError(
-                "there is no judge to score sessions: set `judge.command`, `.python`, `.provider` "
-                f"or `.agent` in {layout.CONFIG}"
-            )
-        self.judge = judge
+        self.judge = judge = required_judge(self._config)
         self._processes = Processes()
         self.panel = Panel({"judge": judge}, snapshot, self._processes, max_calls)
         self._material: dict[Summary, list[Exhibit]] = {}
@@ -104,7 +108,7 @@ class Scoring:
         empty = self._load(waiting, limit)
         calls = len(self._material)
         self.result = Scored(
-            judge=Route("judge", judge.kind, judge.model, calls, payer(judge, repo.root)),
+            judge=Route("judge", judge.kind or "", judge.model, calls, payer(judge, repo.root)),
             found=len(sessions),
             already_scored=len(sessions) - len(waiting),
             empty=empty,
@@ -170,11 +174,18 @@ class Scoring:
         self.result.scores.append(score)
 
 
-def unscored(sessions: Iterable[Summary], scores: Iterable[Score]) -> list[Summary]:
-    """Those with no score, or new turns since: corrected first, then long, then recent."""
+def unscored(sessions: Iterable[Summary], scores: list[Score]) -> list[Summary]:
+    """Those with no score, or with more said since: corrected first, then long, then recent."""
     turns = {(score.session.source, score.session.id): score.session.turns for score in scores}
+    digests = {score.session.digest for score in scores}
+
+    def is_due(session: Summary) -> bool:
+        if session.digest:  # A chat file may be moved, or overwritten with another conversation.
+            return session.digest not in digests
+        return session.turns > turns.get((session.source, session.id), -1)
+
     return sorted(
-        (each for each in sessions if each.turns > turns.get((each.source, each.id), -1)),
+        filter(is_due, sessions),
         key=lambda each: (not each.corrected, not each.is_long, -each.at, each.id, each.source),
     )
 

@@ -77,6 +77,34 @@ def test_the_cap_and_a_vanished_transcript_are_said_and_cost_nothing(project):
     assert len(judged_prompts(project)) == 1
 
 
+def test_a_moved_chat_is_harvested_and_only_a_changed_one_is_scored_again(project):
+    file = scored(project)
+    moved = file.rename(file.with_name("two.jsonl"))
+    score = ("sessions", "score", "--json", "--from", moved)
+    assert project.evalgit(*score).json["already_scored"] == 1
+    script(project, DRAFT)
+    assert harvest(project)["added"]
+    file.write_text(moved.read_text().replace("walrus", "otter"))
+    assert project.evalgit(*score[:-1], file, "--dry-run").json["sample"]
+
+
+def test_each_line_of_messages_is_a_session_even_when_lines_shift(project):
+    def line(*said):
+        pairs = zip(["user", "assistant", "user"], said, strict=False)
+        return json.dumps({"messages": [{"role": r, "content": c} for r, c in pairs]}) + "\n"
+
+    with_judge(project, judged("base"))
+    good, bad = line("Greet the otter", "Hi"), line("Set up?", WRONG, "No, that's wrong.")
+    file = project.write(project.machine.folder / "all.jsonl", good + bad + bad[:30])
+    script(project, LOW)
+    done = project.evalgit("sessions", "score", "--json", "--limit", "1", "--from", file)
+    assert done.json["found"] == 2
+    file.write_text(bad + good)
+    script(project, DRAFT)
+    assert shown(project, *harvest(project)["added"])["negative_example"] == WRONG
+    assert "otter" not in str(judged_prompts(project))
+
+
 def test_a_secret_reaches_neither_the_judge_nor_the_draft(project):
     scored(project, wrong=f"Use the token {SECRET}")
     script(project, DRAFT)
@@ -90,7 +118,9 @@ def test_a_typed_correction_becomes_one_draft(project):
     script(project, DRAFT)
     add = ("case", "add", "--json", "--negative-example", WRONG, "--from-correction")
     assert "nothing was sent" in project.evalgit(*add, f"Not {SECRET}", code=2).err
-    case = shown(project, *project.evalgit(*add, "We use pnpm.").json["added"])
+    [added] = project.evalgit(*add, "We use pnpm.").json["cases"]
+    assert added["outcome"] == "added"
+    case = shown(project, added["id"])
     assert (case["tier"], case["negative_example"]) == ("draft", WRONG)
     assert project.evalgit(*add, "We use  pnpm.").json["harvested_before"] == 1
     project.write(".claude/settings.json", '{"command": "evalgit hook guard"}')

@@ -1,6 +1,6 @@
-"""Plain chat messages from any app: one `{"role", "content"}` object on each line."""
+"""Plain chat messages from any app: on each line one message, or `{"messages": [...]}`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
@@ -36,18 +36,43 @@ class _Message(Struct):
     timestamp: str | float | None = None
 
 
+class _Conversation(Struct):
+    messages: list[msgspec.Raw]
+    timestamp: str | float | None = None
+
+
 _MESSAGE = msgspec.json.Decoder(_Message)
+_CONVERSATION = msgspec.json.Decoder(_Conversation)
 
 
 def header(raw: bytes) -> Header | None:
-    message = decode(_MESSAGE, raw)
-    if message and message.content and message.role.lower() in _PERSON + _AGENT:
+    if _is_said(raw):
         return Header("chat")
+    whole = decode(_CONVERSATION, raw)
+    if whole and any(_is_said(bytes(each)) for each in whole.messages):
+        return Header("chat", is_collection=True)
     return None
 
 
 def events(lines: Lines) -> Iterator[Event]:
+    return _events(lines, lines)
+
+
+def conversations(lines: Lines) -> Iterator[list[Event]]:
     for raw in lines:
+        if whole := decode(_CONVERSATION, raw):
+            lines.last_stamp = whole.timestamp
+            found = _events(map(bytes, whole.messages), lines)
+            yield [event for event in found if event.kind == "tool" or event.text.strip()]
+
+
+def _is_said(raw: bytes) -> bool:
+    message = decode(_MESSAGE, raw)
+    return bool(message and message.content and message.role.lower() in _PERSON + _AGENT)
+
+
+def _events(messages: Iterable[bytes], lines: Lines) -> Iterator[Event]:
+    for raw in messages:
         message = decode(_MESSAGE, raw)
         if message is None or (role := message.role.lower()) not in _PERSON + _AGENT:
             continue

@@ -23,6 +23,7 @@ class Header(Struct, frozen=True):
     id: str = ""
     folder: str = ""  # Where the agent was started, if the file says.
     is_side_file: bool = False  # A subagent's, or one with no conversation.
+    is_collection: bool = False  # Each line is a whole conversation.
 
 
 class Part(Struct):
@@ -32,23 +33,27 @@ class Part(Struct):
 class Lines:
     """The lines of a file, one in memory at a time."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, start: int = 0) -> None:
         self.path = path
+        self._start = start
+        self.offset = start  # Of the line last given.
         self.too_long = 0
         self.last_stamp: str | float | None = None  # Kept up to date by the reader.
 
     def __iter__(self) -> Iterator[bytes]:
         try:
             with open(self.path, "rb", buffering=_BUFFER_BYTES) as file:
-                if file.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
-                    file.seek(0)
+                mark = len(codecs.BOM_UTF8) if file.read(3) == codecs.BOM_UTF8 else 0
+                end = file.seek(max(mark, self._start))
                 while line := file.readline(MAX_LINE_BYTES):
                     if len(line) < MAX_LINE_BYTES or line.endswith(b"\n"):
+                        self.offset, end = end, end + len(line)
                         yield line
                         continue
                     self.too_long += 1
                     while line and not line.endswith(b"\n"):
                         line = file.readline(_BUFFER_BYTES)
+                    end = file.tell()
         except OSError as error:
             raise unreadable(error) from None
 
