@@ -13,7 +13,6 @@ import msgspec
 from msgspec import Meta, Struct
 
 from evalgit import layout
-from evalgit.cases.privacy import find_private
 from evalgit.cases.private import protect_private
 from evalgit.cases.schema import DIMENSIONS
 from evalgit.cases.stamps import fingerprint
@@ -23,6 +22,7 @@ from evalgit.errors import EvalgitError
 from evalgit.files import decode, locked, read_bytes, write_atomically
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
+from evalgit.running.publishing import Publisher
 from evalgit.sessions.records import Score
 from evalgit.sessions.scores import FOLDER
 from evalgit.terminal import command, excerpt, suggestion
@@ -192,7 +192,7 @@ def _undecided(proposals: list[Proposal], name: str) -> Proposal:
 def _require_publishable(repo: Repository, decision: Decision, path: str) -> None:
     privacy = load_config(Snapshot.of_worktree(repo)).privacy
     for option, text in (("--rule", decision.rule), ("--reason", decision.reason)):
-        if found := find_private(text, privacy):
+        if found := Publisher(repo.root, privacy).objection(text):
             raise EvalgitError(f"{option} holds {found}, and a decision is public. Reword it")
     if repo.ask("check-ignore", "--", path):
         raise EvalgitError(f"git ignores {layout.PROPOSALS}, so it cannot hold a decision")

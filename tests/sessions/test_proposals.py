@@ -6,7 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from evalgit.sessions.proposals import propose
+from evalgit.errors import EvalgitError
+from evalgit.git.repository import Repository
+from evalgit.sessions.proposals import decide, propose
+from evalgit.sessions.records import Score, Summary
 from tests.support.scores import NPM, add_scores, score
 
 
@@ -80,3 +83,15 @@ def test_an_unknown_id_and_a_damaged_decision_are_named(shop, name):
     assert name in shop.evalgit("proposals", "defer", name[:-1], code=2).err
     shop.write("Eval/proposals/merged.json", "<<<<<<<")
     assert "Eval/proposals/merged.json" in shop.evalgit("proposals", code=2).err
+
+
+def test_the_value_of_a_key_cannot_be_published_in_a_decision(project, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "plum-plum-plum-plum")
+    repo = Repository(str(project.with_shop().root))
+    session = {"source": "chat", "path": "", "at": 0, "turns": 1}
+    marks = {"goal": 0, "tool": 1, "dimension": "compliance", "reason": "Tabs.", "scored_at": 0}
+    scores = [Score(session=Summary(id=name, **session), **marks) for name in "abc"]
+    [proposal] = propose(scores)
+    with pytest.raises(EvalgitError, match="SHOP_TOKEN"):
+        decide(repo, scores, proposal.id, "rejected", rule="", reason="Use plum-plum-plum-plum")
+    assert not (project.root / "Eval/proposals").exists()
