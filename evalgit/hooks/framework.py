@@ -15,7 +15,6 @@ VALIDATE, GATE, GATE_STAGED = "evalgit-validate", "evalgit-gate", "evalgit-gate-
 TRAILER = "evalgit-trailer"
 
 _CALLS_FRAMEWORK = r"(?m)^[^#\n]*(\bhook-impl\b|\b(pre[-_]commit|prek)['\"]? +run\b)"
-_CALLS_GATE = r"(?m)^[^#\n]*\bevalgit['\"]? +hook +pre-push\b"
 
 
 def unwired_gate(repo: Repository) -> str | None:
@@ -68,7 +67,13 @@ def _calls_gate_itself(repo: Repository) -> bool:
     path = os.path.join(hooks_folder(repo), "pre-push")
     if runs(path) and is_shim(path):
         return True
-    return any(re.search(_CALLS_GATE, text) for text in started_by_git(repo, "pre-push"))
+    return calls_evalgit(repo, "pre-push")
+
+
+def calls_evalgit(repo: Repository, hook: str) -> bool:
+    """Whether something that git starts for this hook calls evalgit by itself."""
+    call = rf"(?m)^[^#\n]*\bevalgit['\"]? +hook +{hook}\b"
+    return any(re.search(call, text) for text in started_by_git(repo, hook))
 
 
 def started_by_git(repo: Repository, hook: str) -> list[str]:

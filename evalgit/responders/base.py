@@ -1,5 +1,6 @@
 """What subjects and judges have in common."""
 
+import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -38,6 +39,19 @@ class Reply(Struct):
     response: str | None = None
     trajectory: list[ToolCall | str] | None = None
     retrieved: list[str | int] | None = None
+
+
+def find_program(root: str, name: str) -> str | None:
+    """A name is looked up on PATH, and a path from the repository's root."""
+    import shutil
+
+    name = os.path.expanduser(name)
+    return shutil.which(os.path.join(root, name) if os.sep in name else name)
+
+
+def usual_interpreter(root: str) -> str:
+    local = (f"{folder}/bin/python" for folder in (".venv", "venv"))
+    return next((path for path in local if os.path.exists(f"{root}/{path}")), "python3")
 
 
 def to_answer(value: Any) -> Answer:

@@ -10,7 +10,13 @@ from evalgit.cases.config import Responder
 from evalgit.errors import TrialError, UnavailableError
 from evalgit.evidence.answers import Answer
 from evalgit.processes import Child, Deadline, Processes, describe_exit
-from evalgit.responders.base import DEFAULT_TIMEOUT, Question, converse, to_answer
+from evalgit.responders.base import (
+    DEFAULT_TIMEOUT,
+    Question,
+    converse,
+    to_answer,
+    usual_interpreter,
+)
 
 _WORKER = os.path.join(os.path.dirname(__file__), "python_worker.py")
 
@@ -78,8 +84,7 @@ class PythonFunction:
             here, at_home = os.path.join(self._root, path), os.path.join(self._home, path)
             left_behind = os.sep in path and os.path.exists(at_home) and not os.path.exists(here)
             return at_home if left_behind else path
-        local = (f"{folder}/bin/python" for folder in (".venv", "venv"))
-        return next((path for path in local if os.path.exists(f"{self._root}/{path}")), "python3")
+        return usual_interpreter(self._root)
 
 
 def _receive(worker: Child, deadline: Deadline) -> _Message:

@@ -1,7 +1,6 @@
 """Whether git starts evalgit for each of its hooks."""
 
 import os
-import re
 import shlex
 import shutil
 
@@ -65,7 +64,7 @@ def _hook(repo: Repository, folder: str, hook: str) -> Findings:
     elif is_shim(slot) or (is_shim(other) and is_framework(slot) and not runs(slot)):
         message = f"{hook}: {slot} is not executable, so git skips it"
         yield problem("not-executable", message, run=shlex.join(["chmod", "+x", slot]))
-    elif _calls_evalgit(repo, hook):
+    elif framework.calls_evalgit(repo, hook):
         yield ok("hook", f"{hook}: your own hook calls evalgit")
     elif hook == "commit-msg" and not _framework_adds_trailer(repo):
         message = f"{hook}: evalgit's hook does not run, so commits get no Eval trailer"
@@ -80,11 +79,6 @@ def _framework_adds_trailer(repo: Repository) -> bool:
     return framework.is_wired(repo, "commit-msg") and framework.TRAILER in framework.configured(
         repo
     )
-
-
-def _calls_evalgit(repo: Repository, hook: str) -> bool:
-    call = rf"(?m)^[^#\n]*\bevalgit['\"]? +hook +{hook}\b"
-    return any(re.search(call, text) for text in framework.started_by_git(repo, hook))
 
 
 def _is_switched_off(repo: Repository) -> bool:

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import shutil
 from glob import escape, glob
 from importlib.machinery import PathFinder
 
@@ -12,6 +11,7 @@ from evalgit.cases.config import Responder
 from evalgit.errors import UnavailableError
 from evalgit.hooks.doctor.findings import Findings, note, ok, problem
 from evalgit.responders.agents.agent import cli_for
+from evalgit.responders.base import find_program, usual_interpreter
 from evalgit.responders.choose import payer
 from evalgit.responders.providers import access
 
@@ -37,13 +37,8 @@ def _program(root: str, role: str, settings: Responder) -> Findings:
         yield from _shell_command(root, role, settings.command)
     elif settings.python:
         yield from _function(root, role, settings)
-    elif settings.agent and not _find(root, name := settings.executable or settings.agent):
+    elif settings.agent and not find_program(root, name := settings.executable or settings.agent):
         yield problem("program", f"{role}: cannot find the program `{name}`", _CORRECT)
-
-
-def _find(root: str, name: str) -> str | None:
-    name = os.path.expanduser(name)
-    return shutil.which(os.path.join(root, name) if os.sep in name else name)
 
 
 def _shell_command(root: str, role: str, text: str) -> Findings:
@@ -53,17 +48,15 @@ def _shell_command(root: str, role: str, text: str) -> Findings:
         program, rest = "", []
     if program in _SHELL_WORDS.split() or not re.fullmatch(r"[\w ./~+-]+", program):
         yield note("program", f"{role}: only a shell can tell what its command starts")
-    elif not _find(root, program):
+    elif not find_program(root, program):
         yield problem("program", f"{role}: cannot find or execute `{program}`", _CORRECT)
     elif rest and _SCRIPT.fullmatch(rest[0]) and not os.path.exists(os.path.join(root, rest[0])):
         yield problem("program", f"{role}: there is no file {rest[0]}", _CORRECT)
 
 
 def _function(root: str, role: str, settings: Responder) -> Findings:
-    local = (f"{folder}/bin/python" for folder in (".venv", "venv"))
-    usual = next((path for path in local if os.path.exists(f"{root}/{path}")), "python3")
-    name = settings.interpreter or usual
-    if not (interpreter := _find(root, name)):
+    name = settings.interpreter or usual_interpreter(root)
+    if not (interpreter := find_program(root, name)):
         yield problem("program", f"{role}: cannot find the interpreter `{name}`", _CORRECT)
         return
     prefix = escape(os.path.dirname(os.path.dirname(interpreter)))

@@ -1,7 +1,6 @@
 """One conversation with an agent CLI, from its private folder to the answer."""
 
 import os
-import shutil
 import tempfile
 from typing import Protocol
 
@@ -15,7 +14,7 @@ from evalgit.responders.agents.codex import Codex
 from evalgit.responders.agents.conversation import Conversation
 from evalgit.responders.agents.gemini import Gemini
 from evalgit.responders.agents.tools import READ_ONLY, TOOL_NAME
-from evalgit.responders.base import Question
+from evalgit.responders.base import Question, find_program
 
 DEFAULT_TIMEOUT = 600.0
 
@@ -73,8 +72,8 @@ class Agent:
             return cli_for(self._settings, self._root).converse(conversation)
 
     def _executable(self) -> str:
-        name = os.path.expanduser(self._settings.executable or self._settings.agent or "")
-        found = shutil.which(os.path.join(self._root, name) if os.sep in name else name)
+        name = self._settings.executable or self._settings.agent or ""
+        found = find_program(self._root, name)
         if not found:
             raise UnavailableError(
                 f"cannot find the program `{name}`; install it, or give its path as `executable` "
