@@ -1,7 +1,9 @@
 """The sections and labelled items of a Markdown file."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
+from functools import cached_property, lru_cache
 
 from msgspec import Struct
 
@@ -47,24 +49,79 @@ def sections(text: str) -> list[Section]:
 
 def labelled(text: str, label: str) -> list[Section]:
     """The headings (with their subsections), or else the items, that carry a label."""
-    lines = text.split("\n")
-    # `R1` is not the start of `R10` or `R1.2`.
-    starts_with_label = re.compile(rf"(?i)[^\w#]*{re.escape(label)}(?![^\W_]|[.-]\d)").match
-    headings = sections(text)
-    titled = [section for section in headings if section.title and section.slug == slug(label)]
-    titled = titled or [section for section in headings if starts_with_label(section.title)]
-    spans = [(section.line - 1, _end_of_heading(section, headings)) for section in titled]
-    if not spans:
-        for number, line in _prose(lines):
-            bullet = _BULLET.match(line)
-            rest = line[bullet.end() :] if bullet else line
-            match = starts_with_label(rest)
+    return _labels_of(text).find(label)
+
+
+class _Labels:
+    """One text, read once however many labels are looked for in it."""
+
+    def __init__(self, text: str) -> None:
+        self._lines = text.split("\n")
+        self._headings = sections(text)
+        self._by_title = sorted((_words(each.title), at) for at, each in enumerate(self._headings))
+        self._by_slug: dict[str, list[int]] = {}
+        for at, section in enumerate(self._headings):
+            if section.title:
+                self._by_slug.setdefault(section.slug, []).append(at)
+
+    def find(self, label: str) -> list[Section]:
+        spans = [self._span(at) for at in self._titled(label)] or list(self._items(label))
+        return [
+            Section(label, "\n".join(self._lines[start:end]).rstrip(), start + 1, end)
+            for start, end in spans
+        ]
+
+    def _titled(self, label: str) -> list[int]:
+        return self._by_slug.get(slug(label)) or [
+            at
+            for at in _starting_like(label, self._by_title)
+            if _label_at_start(label, self._headings[at].title)
+        ]
+
+    def _span(self, at: int) -> tuple[int, int]:
+        headings = self._headings
+        later = (headings[other] for other in range(at + 1, len(headings)))
+        ends = (other.line - 1 for other in later if other.level <= headings[at].level)
+        return headings[at].line - 1, next(ends, headings[-1].end)
+
+    def _items(self, label: str) -> Iterator[tuple[int, int]]:
+        for number in _starting_like(label, self._by_item):
+            line = self._lines[number]
+            rest = _after_bullet(line)
+            match = _label_at_start(label, rest)
             # Outside a list, a label stands apart from a sentence that starts with that word.
-            if match and (bullet or re.match(r"[*_\])]| ?[:.|—–-]", rest[match.end() :])):
-                spans.append((number, _end_of_item(lines, number)))
-    return [
-        Section(label, "\n".join(lines[start:end]).rstrip(), start + 1, end) for start, end in spans
-    ]
+            if match and (rest != line or re.match(r"[*_\])]| ?[:.|—–-]", rest[match.end() :])):
+                yield number, _end_of_item(self._lines, number)
+
+    @cached_property
+    def _by_item(self) -> list[tuple[str, int]]:
+        return sorted((_words(_after_bullet(line)), at) for at, line in _prose(self._lines))
+
+
+_labels_of = lru_cache(maxsize=256)(_Labels)
+
+
+def _label_at_start(label: str, text: str) -> re.Match[str] | None:
+    # `R1` is not the start of `R10` or `R1.2`.
+    return re.match(rf"(?i)[^\w#]*{re.escape(label)}(?![^\W_]|[.-]\d)", text)
+
+
+def _after_bullet(line: str) -> str:
+    bullet = _BULLET.match(line)
+    return line[bullet.end() :] if bullet else line
+
+
+def _words(text: str) -> str:
+    """Without case or punctuation. To a regex, the Turkish forms of `i` are the same letter."""
+    plain = re.sub("[\u0130\u0131]", "i", text)
+    return "".join(f"{word} " for word in re.findall(r"[^\W_]+", plain)).casefold()
+
+
+def _starting_like(label: str, index: list[tuple[str, int]]) -> list[int]:
+    """The places whose first words are the label's, in the order of the text."""
+    words = _words(label)
+    start, end = bisect_left(index, (words,)), bisect_left(index, (f"{words}\U0010ffff",))
+    return sorted(at for _, at in index[start:end])
 
 
 def _prose(lines: list[str]) -> Iterator[tuple[int, str]]:
@@ -92,13 +149,6 @@ def _headings(lines: list[str]) -> Iterator[tuple[int, int, str]]:
             yield number - 1, 1 if "=" in line else 2, paragraph.strip()
         is_text = line.strip() and not (heading or underline or _BULLET.match(line))
         paragraph = line if is_text else ""
-
-
-def _end_of_heading(section: Section, headings: list[Section]) -> int:
-    later = (other for other in headings if other.line > section.line)
-    return next(
-        (other.line - 1 for other in later if other.level <= section.level), headings[-1].end
-    )
 
 
 def _end_of_item(lines: list[str], start: int) -> int:

@@ -57,6 +57,12 @@ class Pattern:
             return ""
         return max(re.split(r"[*?/]", self.body), key=len)
 
+    @cached_property
+    def name(self) -> str:
+        """The name of a file or folder, beyond the prefix, on the path of every match; or empty."""
+        beyond = self.body[len(self.prefix) :].split("/")
+        return next((part for part in reversed(beyond) if _WILDCARDS.isdisjoint(part)), "")
+
     def matches(self, path: str) -> bool:
         if not self.body:
             return self.anchored

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TypeVar
 
 from evalgit.errors import EvalgitError
-from evalgit.files import read_bytes
+from evalgit.files import read_limited
 from evalgit.git import listing
 from evalgit.git.listing import SUBMODULE, SYMLINK, Files, object_id
 from evalgit.git.objects import hash_object
@@ -39,6 +39,7 @@ class Snapshot:
         self._fragments: set[str] = set()
         self._looked_at: set[str] = set()
         self._link_targets: dict[str, str] = {}
+        self._links_below: dict[str, list[str]] = {}
 
     @classmethod
     def of_commit(cls, repo: Repository, commit: str) -> "Snapshot":
@@ -159,8 +160,9 @@ class Snapshot:
             elif self._files[path].startswith(SYMLINK):
                 yield path, os.fsencode(os.readlink(self.repo.path(path)))
             else:
-                yield path, read_bytes(self.repo.path(path))
-        for blob, content in self.repo.read_objects(stored):
+                yield path, read_limited(self.repo.path(path), path)
+        names = {blob: held[0] for blob, held in stored.items()}
+        for blob, content in self.repo.read_objects(stored, names):
             for path in stored[blob]:
                 yield path, content
 
@@ -252,6 +254,8 @@ class Snapshot:
             return [path for found in named for path in self._range(found)]
         fragment = wanted.fragment
         candidates = self._range(wanted.prefix)
+        if wanted.name and len(named := self._names().get(wanted.name, ())) < len(candidates):
+            candidates = [path for found in named for path in self._range(found)]
         return [path for path in candidates if fragment in path and wanted.matches(path)]
 
     def _names(self) -> dict[str, list[str]]:
@@ -298,9 +302,12 @@ class Snapshot:
         yield wanted.prefix, wanted.body[len(wanted.prefix) :]
         if wanted.is_literal or ".." in wanted.prefix.split("/"):
             return
-        for path, entry in self.below(wanted.prefix).items():
-            if entry.startswith((SYMLINK, SUBMODULE)):
-                yield from ((path, rest) for rest in wanted.remainders(path))
+        if wanted.prefix not in self._links_below:
+            files = self.below(wanted.prefix)
+            links = [path for path in files if files[path].startswith((SYMLINK, SUBMODULE))]
+            self._links_below[wanted.prefix] = links
+        for path in self._links_below[wanted.prefix]:
+            yield from ((path, rest) for rest in wanted.remainders(path))
 
     def _first_link(self, path: str) -> str | None:
         parts = path.split("/")
