@@ -12,6 +12,11 @@ State = Literal["passed", "failed", "error", "stale", "never_run", "unstamped"]
 _WEIGHT = {"error": 0, "passed": 1, "failed": 2}
 
 
+def _weight(result: Result) -> tuple[int, bool]:
+    """Of two failures, the one that fails its whole batch stands."""
+    return _WEIGHT[result.status], result.evaluator == NEGATIVE_EXAMPLE
+
+
 class Tally:
     """Every trial of one digest that has not been overruled, each counted once."""
 
@@ -24,7 +29,7 @@ class Tally:
 
     def add(self, result: Result, report: str) -> None:
         known = self.trials.get(result.trial)
-        if known is None or _WEIGHT[result.status] >= _WEIGHT[known.status]:
+        if known is None or _weight(result) >= _weight(known):
             self.trials[result.trial] = result
             self.reports[result.trial] = report
         self.batches.setdefault(result.batch, set()).add(result.trial)
