@@ -39,22 +39,22 @@ class Bench:
         self.folder = folder
         self.machine = Machine(folder, [Path(sys.executable).parent, *self._system_path()])
         # As users have it: from a wheel, with none of the development tools beside it.
-        installed = self.environment("evalgit", CHECKOUT)
+        installed = self.environment("bench-evalgit", CHECKOUT)
         _pip_install(installed, CHECKOUT)
         self.evalgit = installed / "evalgit"
 
-    def time(self, project, *argv, before=None, runs=9, code=0, stdin="", env=None):
-        """The median of `runs`, after one that is not counted. `before` is never timed."""
+    def time(self, project, *argv, before=None, runs=9, code=0, stdin="", env=None, warm_up=True):
+        """The median of `runs`, after a warm-up that is not counted. `before` is never timed."""
         argv = [self.evalgit if word == "evalgit" else word for word in argv]
         record = self.folder / "timing"
         samples = []
-        for _ in range(runs + 1):
+        for _ in range(warm_up + runs):
             if before:
                 before()
             timer = (sys.executable, "-ISc", TIMER, record)
             done = project.run(*timer, *argv, code=code, stdin=stdin, env=env, timeout=1800)
             samples.append([float(number) for number in record.read_text().split()])
-        seconds, peak = (statistics.median(column) for column in zip(*samples[1:], strict=True))
+        seconds, peak = (statistics.median(column) for column in zip(*samples[-runs:], strict=True))
         return Timing(
             seconds * 1000, peak / (1 << (20 if sys.platform == "darwin" else 10)), done.text
         )
@@ -69,28 +69,44 @@ class Bench:
         self.row("no-op pre-commit run", timing)
         return timing
 
-    def row(self, name, timing, against=None, at_most=None):
-        """Print a timing, with its ratio to another and the target for that ratio."""
+    def row(self, name, timing, against=None, at_most=None, memory=None):
+        """Print a timing, with its ratio to another and the targets for time and memory."""
         line = f"  {name:58} {timing.ms:8.0f} ms {timing.mb:5.0f} MB"
         if against:
             line += f" {timing.ms / against.ms:6.2f}x"
         if at_most:
-            met = "met" if timing.ms <= at_most * against.ms else "MISSED"
-            line += f"  target {at_most:.2f}x {met}"
+            line += f"  {_target(timing.ms / against.ms, at_most)}"
+        if memory:
+            ratio = timing.mb / against.mb
+            line += f"; memory {ratio:.2f}x  {_target(ratio, memory)}"
         print(line, flush=True)
 
     def environment(self, name, *requirements):
         """The `bin` of a virtual environment of its own, kept between runs."""
-        folder = CHECKOUT / ".cache" / f"bench-{name}"
-        if not (folder / "complete").exists():
-            subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
+
+        def install(folder):
+            subprocess.run([sys.executable, "-m", "venv", folder], check=True)
             _pip_install(folder / "bin", *requirements)
-            (folder / "complete").touch()
-        return folder / "bin"
+
+        return installed_once(name, install) / "bin"
 
     @staticmethod
     def _system_path():
         return [os.path.dirname(shutil.which("git")), *os.defpath.split(":")]
+
+
+def installed_once(name, install):
+    """A folder under .cache/, which `install(folder)` makes unless an earlier run did."""
+    folder = CHECKOUT / ".cache" / name
+    if not (folder / "complete").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        install(folder)
+        (folder / "complete").touch()
+    return folder
+
+
+def _target(ratio, at_most):
+    return f"target {at_most:.2f}x {'met' if ratio <= at_most else 'MISSED'}"
 
 
 def _pip_install(bin_folder, *requirements):
@@ -99,3 +115,13 @@ def _pip_install(bin_folder, *requirements):
 
 def drop_cache(project):
     shutil.rmtree(project.root / ".git/evalgit", ignore_errors=True)
+
+
+def forget_runs(project):
+    """A `before` that leaves no report and no cache."""
+
+    def forget():
+        drop_cache(project)
+        shutil.rmtree(project.root / "Eval/EvalHistory", ignore_errors=True)
+
+    return forget

@@ -1,14 +1,15 @@
-"""`run` when the time is the model's: 200 calls of 100 ms at 16 jobs."""
+"""`run` when the time is the model's: 200 calls of 100 ms at 16 jobs; then with nothing changed."""
 
 import math
-import shutil
 import time
 
-from tests.benchmarks.harness import Timing, drop_cache
+from tests.benchmarks import peers
+from tests.benchmarks.harness import Timing, forget_runs
+from tests.benchmarks.peers import JOBS
 from tests.benchmarks.projects import keyword_project
 from tests.support.model_apis import ModelServer, config
 
-CALLS, JOBS, SECONDS = 200, 16, 0.1
+CALLS, SECONDS = 200, 0.1
 IDEAL = Timing(math.ceil(CALLS / JOBS) * SECONDS * 1000, 0, "")
 SLOW_ECHO = f"import time\n\ndef answer(prompt):\n    time.sleep({SECONDS})\n    return prompt\n"
 
@@ -16,10 +17,28 @@ SLOW_ECHO = f"import time\n\ndef answer(prompt):\n    time.sleep({SECONDS})\n   
 def measure(bench):
     project = keyword_project(bench, "calls", CALLS)
     project.write("bot.py", SLOW_ECHO)
-    _time(bench, project, "python subject")
+    ours = _time(bench, project, "python subject")
+    for peer in (peers.PydanticEvals(bench), peers.Inspect(bench)):
+        bench.row(f"  {peer.name}", peer.time(project, CALLS), ours)
+
+    promptfoo = peers.Promptfoo(bench)
     with ModelServer("openai", _slow_echo) as server:
         project.write("Eval/config.yaml", config(subject=server.settings(inputs=["prompts/"])))
-        _time(bench, project, "openai provider")
+        ours = _time(bench, project, "openai provider")
+        cached = None
+        with peers.unless_unavailable(promptfoo):
+            bench.row(f"  {promptfoo.name}", promptfoo.time(project, CALLS, server=server), ours)
+            promptfoo.time(project, CALLS, server=server, cache=True)
+            server.requests.clear()
+            cached = promptfoo.time(project, CALLS, runs=3, server=server, cache=True)
+            assert not server.requests, "promptfoo did not answer from its cache"
+        server.requests.clear()
+        again = bench.time(project, "evalgit", "run")
+        assert not server.requests, "evalgit made calls with nothing changed"
+        assert f"{CALLS} of {CALLS} cases passed" in again.output, again.output
+    bench.row(f"run, {CALLS} cases, nothing changed, no calls", again, cached, cached and 0.1)
+    if cached:
+        bench.row(f"  {promptfoo.name}, from its cache", cached, again)
 
 
 def _slow_echo(request):
@@ -28,11 +47,9 @@ def _slow_echo(request):
 
 
 def _time(bench, project, name):
-    def forget():
-        drop_cache(project)
-        shutil.rmtree(project.root / "Eval/EvalHistory", ignore_errors=True)
-
     project.commit()
-    timing = bench.time(project, "evalgit", "run", f"--jobs={JOBS}", before=forget, runs=5)
-    assert f"{CALLS} passed" in timing.output, timing.output
+    command = ("evalgit", "run", f"--jobs={JOBS}")
+    timing = bench.time(project, *command, before=forget_runs(project), runs=5)
+    peers.require_passed(timing, CALLS)
     bench.row(f"run, {CALLS} calls of 100 ms at {JOBS} jobs, {name}", timing, IDEAL, 1.25)
+    return timing
