@@ -56,7 +56,7 @@ class Assessment:
     def __init__(
         self, snapshot: Snapshot, *, private: bool = False, beside: "Assessment | None" = None
     ) -> None:
-        """`beside`, that of a nearby commit, only saves reading the same reports again."""
+        """`beside`, that of a nearby commit, only saves doing the same work again."""
         self.snapshot = snapshot
         self.suite = load_suite(snapshot, private=private)
         self.admission = Admission(self.suite)
@@ -64,11 +64,17 @@ class Assessment:
         self.ledger = Ledger(snapshot, private=private)
         if beside:
             self.ledger.borrow(beside.ledger)
-        self.cases = self.stand(
-            entry
-            for entry in self.suite.entries.values()
-            if entry.case.is_live or (entry.case.validated_by_4gate and not entry.is_stamped)
-        )
+        self._bound_in: Snapshot = snapshot
+        self.cases: list[Standing]
+        if beside and not private and beside._binds_alike(snapshot):
+            self._bound_in = beside._bound_in
+            self.cases = [Standing(c.entry, c.binding, c.policy, c.problems) for c in beside.cases]
+        else:
+            self.cases = self.stand(
+                entry
+                for entry in self.suite.entries.values()
+                if entry.case.is_live or (entry.case.validated_by_4gate and not entry.is_stamped)
+            )
         self.reports = self.ledger.concerning({case.binding.digest for case in self.cases})
         self.weigh(self.cases, self.reports)
 
@@ -119,6 +125,16 @@ class Assessment:
             )
             for entry in chosen
         ]
+
+    def _binds_alike(self, other: Snapshot) -> bool:
+        """Whether a commit differs only in reports, and in files that no case depends on."""
+        edited = set()
+        for path, matters in self._bound_in.differences(other):
+            if matters and not layout.is_report(path):
+                return False
+            edited.add(path)
+        sets = {inputs.id: inputs for case in self.cases for inputs in case.binding.sets}
+        return all(edited.isdisjoint(inputs.files) for inputs in sets.values())
 
     def weigh(self, cases: list[Standing], reports: Mapping[str, Report]) -> None:
         """Set the tally and state of each case from these reports."""

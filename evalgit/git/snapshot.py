@@ -19,6 +19,7 @@ T = TypeVar("T")
 # git tries each pathspec on each file, so past this many a wider listing is cheaper.
 _MOST_PATHSPECS = 32
 _MOST_LINK_HOPS = 40
+_PLAIN = "100"  # How the mode of a regular file starts.
 
 
 class Snapshot:
@@ -38,6 +39,7 @@ class Snapshot:
         self._prefixes: set[str] = set()
         self._fragments: set[str] = set()
         self._looked_at: set[str] = set()
+        self._opened: set[str] = set()
         self._link_targets: dict[str, str] = {}
         self._links_below: dict[str, list[str]] = {}
 
@@ -60,6 +62,17 @@ class Snapshot:
         other._prefixes, other._looked_at = set(self._prefixes), set(self._looked_at)
         other._add(listing.list_changed(self.repo, self._files, self.commit, commit))
         return other
+
+    def differences(self, other: "Snapshot") -> Iterator[tuple[str, bool]]:
+        """Each path at which a snapshot moved from this one differs, and whether that can matter.
+
+        An edit to a plain file that was never read here changes nothing but that file's entry.
+        """
+        for path in {path for path, _ in self._files.items() ^ other._files.items()}:
+            was, now = self._files.get(path, ""), other._files.get(path, "")
+            is_edit = was.startswith(_PLAIN) and now.startswith(_PLAIN)
+            is_unseen = not was and now.startswith(_PLAIN) and not self._covers(path)
+            yield path, path in self._opened or not (is_edit or is_unseen)
 
     def prefetch(self, patterns: Iterable[str]) -> None:
         """List, in one go, all that these patterns can match."""
@@ -155,6 +168,7 @@ class Snapshot:
         """The content of listed files. A symlink's content is its target's name."""
         stored: dict[str, list[str]] = {}
         for path in paths:
+            self._opened.add(path)
             if path not in self._unstaged:
                 stored.setdefault(object_id(self._files[path]), []).append(path)
             elif self._files[path].startswith(SYMLINK):
@@ -176,6 +190,7 @@ class Snapshot:
     ) -> dict[str, T]:
         """`function(path, content)` for each listed file, cached by blob id under `name`."""
         keys = {f"{object_id(self._files[path])}{variant} {path}": path for path in paths}
+        self._opened.update(keys.values())
         derived: dict[str, T] = {}
 
         def derive_missing(missing: list[str]) -> Iterator[tuple[str, T]]:
