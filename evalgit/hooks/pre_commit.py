@@ -107,6 +107,8 @@ def _unfit(suite: Suite, path: str, content: bytes) -> Iterator[Refusal]:
         try:
             check_seal(path, parse_report(path, content))
         except EvalgitError as error:
+            if _is_too_new(error):
+                raise  # The report is sound and may hold a failure, so it must not be removed.
             yield str(error).splitlines()[0], f"git rm -q -f {_top(path)}"
 
 
@@ -116,9 +118,13 @@ def _was_intact(index: Snapshot, path: str) -> bool:
 
     try:
         check_seal(path, parse_report(path, index.repo.git("cat-file", "blob", f"HEAD:{path}")))
-    except EvalgitError:
-        return False
+    except EvalgitError as error:
+        return _is_too_new(error)
     return True
+
+
+def _is_too_new(error: EvalgitError) -> bool:
+    return str(error).endswith("; upgrade evalgit")
 
 
 def _show(refusals: list[Refusal]) -> None:
