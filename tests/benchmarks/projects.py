@@ -2,6 +2,7 @@
 
 import json
 import random
+import subprocess
 import sys
 
 WORDS = ["refund", "invoice", "parcel", "warranty", "voucher", "account", "courier", "receipt"]
@@ -39,6 +40,11 @@ def keyword_project(bench, name, cases, *, inputs="[prompts/]", one_file=True):
 
 
 def add_old_reports(project, count, full_every=10):
+    for name, content in old_reports(project, count, full_every):
+        project.write(name, content)
+
+
+def old_reports(project, count, full_every):
     """Reports on earlier content: every `full_every`th has all the cases, and the rest five."""
     rng = random.Random(count)
     template = json.loads(project.reports()[-1].read_text())
@@ -51,12 +57,43 @@ def add_old_reports(project, count, full_every=10):
             {**result, "digest": rng.randbytes(32).hex(), "trial": rng.randbytes(8).hex()}
             for result in results
         ]
+        inputs = {name: template["inputs"][name] for each in results for name in each["inputs"]}
+        report = json.dumps({**template, "inputs": inputs, "cases": results}, separators=(",", ":"))
         name = f"Eval/EvalHistory/2026-01-01_{number:06}_manual_{rng.randbytes(4).hex()}.json"
-        project.write(name, json.dumps({**template, "cases": results}, separators=(",", ":")))
+        yield name, report.encode()
+
+
+def source_file(number):
+    return f"src/{number // 2000}/{number // 50 % 40}/file_{number}.py"
 
 
 def add_files(project, count):
     for number in range(count):
-        project.write(
-            f"src/{number // 2000}/{number // 50 % 40}/file_{number}.py", b"%d\n" % number
-        )
+        project.write(source_file(number), b"%d\n" % number)
+
+
+def import_commits(project, commits, parent=None, branch="main"):
+    """Each commit is a dictionary of path to bytes, or to None for a removal."""
+    stream = []
+    for number, files in enumerate(commits):
+        stream.append(b"commit refs/heads/%s\n" % branch.encode())
+        stream.append(b"committer Test <test@example.invalid> %d +0000\n" % (1.7e9 + number * 600))
+        stream.append(_data(b"Change %d" % number))
+        if parent and not number:
+            stream.append(b"from %s\n" % parent.encode())
+        for path, content in files.items():
+            if content is None:
+                stream.append(b"D %s\n" % path.encode())
+            else:
+                stream.append(b"M 100644 inline %s\n" % path.encode() + _data(content))
+    subprocess.run(
+        ["git", "-c", "pack.compression=1", "fast-import", "--quiet"],
+        input=b"".join(stream),
+        cwd=project.root,
+        env=project.environment(),
+        check=True,
+    )
+
+
+def _data(content):
+    return b"data %d\n%s\n" % (len(content), content)

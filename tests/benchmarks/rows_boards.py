@@ -21,7 +21,7 @@ _QUIT = "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.a
 
 def measure(bench, sizes=(100, 10_000), keyed=1000, runs=3):
     for size in sizes:
-        for name, timing in _timings(bench, size, runs):
+        for name, timing in _timings(bench, size, runs if size == sizes[0] else 1):
             bench.row(f"board {name}, {size:,} challenges", timing)
     _keypresses(bench, keyed)
 
@@ -60,7 +60,8 @@ def _timings(bench, size, runs):
     project = _board(bench, f"board-{size}", size, size - 1)
 
     def timed(*arguments, **options):
-        return bench.time(project, "evalgit", "board", *arguments, runs=runs, **options)
+        options |= {"runs": runs, "warm_up": False}
+        return bench.time(project, "evalgit", "board", *arguments, **options)
 
     def restore():
         project.git("reset", "-q", "--hard", start)
@@ -73,7 +74,10 @@ def _timings(bench, size, runs):
     for verb in ("score", "taxonomy", "export"):
         yield verb, timed(verb, "diner")
     opened = (sys.executable, "-c", _QUIT, "evalgit", "board", "annotate", "diner")
-    yield "annotate, open and quit", bench.time(project, *opened, stdin="q", runs=runs)
+    yield (
+        "annotate, open and quit",
+        bench.time(project, *opened, stdin="q", runs=runs, warm_up=False),
+    )
     yield "agreement", timed("agreement", "diner", "--yes", before=restore)
     yield "run, one epoch", timed("run", "diner", "--yes", before=restore)
 

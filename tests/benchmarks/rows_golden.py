@@ -19,10 +19,10 @@ _MORE_LINES = (
 _PRIVATE = "Eval/golden_set.private.yaml"
 
 
-def measure(bench, sizes=(200, 20_000), one_file=2000, runs=5):
+def measure(bench, sizes=(200, 20_000), one_file=2000, runs=3):
     for size in sizes:
         project = golden_project(bench, size)
-        for name, timing in _timings(bench, project, size, runs):
+        for name, timing in _timings(bench, project, size, runs if size == sizes[0] else 1):
             bench.row(f"{name}, {size:,} cases", timing)
     _add_to_one_file(bench, one_file, runs)
 
@@ -80,7 +80,8 @@ def _timings(bench, project, size, runs):
         ("case promote-stable", ("case", "promote-stable"), restore),
         ("case import of as many", ("case", "import", sheet), restore),
     ):
-        yield name, bench.time(project, "evalgit", *arguments, before=before, runs=runs)
+        options = {"before": before, "runs": runs, "warm_up": False}
+        yield name, bench.time(project, "evalgit", *arguments, **options)
 
 
 def _add_to_one_file(bench, size, runs):
