@@ -12,7 +12,7 @@ from evalgit.cases.editing import spliced
 from evalgit.cases.outline import Outline
 from evalgit.cases.writing import render, render_comment
 from evalgit.errors import EvalgitError
-from evalgit.files import locked, read_bytes, write_atomically
+from evalgit.files import locked, read_limited, write_atomically
 
 _KEY = "annotations"
 
@@ -66,7 +66,7 @@ class AnnotationFile:
                 self._load(content)
 
     def _read(self) -> bytes:
-        return read_bytes(self.path) if os.path.exists(self.path) else b""
+        return read_limited(self.path) if os.path.exists(self.path) else b""
 
     def _load(self, content: bytes) -> None:
         document = BoardDocument(self.path, content)

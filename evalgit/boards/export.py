@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from evalgit import __version__, layout
-from evalgit.boards.folder import Board, read_file
+from evalgit.boards.folder import Board
 from evalgit.boards.score import Score
 from evalgit.cases import board as formats
 from evalgit.cases.config import Privacy, parse_config
@@ -74,5 +74,5 @@ def _case(score: Score, name: str, include_private: bool) -> dict[str, Any]:
 
 def _privacy(board: Board) -> Privacy:
     if board.repo and os.path.exists(path := board.repo.path(layout.CONFIG)):
-        return read_file(path, parse_config).privacy
+        return board.read(path, parse_config).privacy
     return Privacy()

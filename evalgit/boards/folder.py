@@ -9,7 +9,7 @@ from evalgit import layout
 from evalgit.cases import board as formats
 from evalgit.cases.board import Annotation, BoardSettings, Challenge, Roster, Sample
 from evalgit.errors import EvalgitError
-from evalgit.files import read_bytes
+from evalgit.files import MOST_YAML_BYTES, read_bytes, require_small
 from evalgit.git.repository import Repository
 from evalgit.terminal import command, some
 
@@ -64,17 +64,31 @@ class Board:
     def roster(self) -> Roster:
         """Empty if board.yaml names none. One that it names must be there."""
         name = self.settings.roster
-        return read_file(self.resolve(name), formats.parse_roster) if name else Roster()
+        return self.read(self.resolve(name), formats.parse_roster) if name else Roster()
+
+    def read(self, path: str, parse: Callable[[str, bytes], T]) -> T:
+        self.require_inside(path)
+        return read_file(path, parse)
+
+    def require_inside(self, path: str) -> None:
+        """Whoever wrote a board in a repository cannot make it read beyond that repository."""
+        parts = os.path.relpath(os.path.realpath(path), self.root).lower().split(os.sep)
+        if self.repo and (parts[0] == ".." or ".git" in parts):
+            raise EvalgitError(
+                f"{os.path.relpath(path)}, of the board `{self.name}`, leads out of the "
+                "repository's files; copy it into the repository"
+            )
 
     def _optional(self, file: str, parse: Callable[[str, bytes], T]) -> T:
         path = self.path(file)
-        return read_file(path, parse) if os.path.lexists(path) else parse(path, b"")
+        return self.read(path, parse) if os.path.lexists(path) else parse(path, b"")
 
 
 def read_file(path: str, parse: Callable[[str, bytes], T]) -> T:
     shown = os.path.relpath(path)
     shown = path if shown.startswith("..") else shown
     try:
+        require_small(shown, os.path.getsize(path), MOST_YAML_BYTES)
         content = read_bytes(path)
     except OSError as error:
         raise EvalgitError(f"cannot read {shown}: {error.strerror}") from None

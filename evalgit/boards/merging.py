@@ -11,7 +11,7 @@ from evalgit.cases.outline import Outline
 from evalgit.cases.splicing import addition_to
 from evalgit.cases.writing import render
 from evalgit.errors import EvalgitError
-from evalgit.files import decode, locked, read_bytes, write_atomically
+from evalgit.files import decode, locked, read_limited, write_atomically
 
 _HEADER = b"# Give each challenge a `prompt`, and make its `target` say what a good answer does.\n"
 _SETTINGS = """\
@@ -24,12 +24,14 @@ gating: watch
 
 def merge(board: Board, implied: list[Challenge], roster_path: str) -> list[str]:
     """Add the challenges that the board lacks, and return their ids."""
+    if not os.path.lexists(board.path(SETTINGS_FILE)):
+        board.require_inside(roster_path)
     os.makedirs(board.folder, exist_ok=True)
     with locked(board.folder):
         held = {each.id for each in board.challenges}
         if new := [each for each in implied if each.id not in held]:
             path = board.path(CHALLENGES_FILE)
-            content = read_bytes(path) if os.path.exists(path) else _HEADER
+            content = read_limited(path) if os.path.exists(path) else _HEADER
             write_atomically(path, appended(path, content, board.challenges, new))
             board.challenges = board.challenges + new
         if not os.path.lexists(board.path(SETTINGS_FILE)):

@@ -17,11 +17,12 @@ from yaml import (
 
 from evalgit.cases.typing_rules import Mistyped, Place, build
 from evalgit.errors import EvalgitError
-from evalgit.files import decode
+from evalgit.files import MOST_YAML_BYTES, decode, require_small
 
-MOST_BYTES = 64 << 20
+MOST_BYTES = MOST_YAML_BYTES
 MOST_DEPTH = 32
 _NODE_WEIGHT = 16
+_TOO_DEEP = f"this is nested deeper than the limit of {MOST_DEPTH} levels"
 
 R = TypeVar("R", bound=Struct)
 
@@ -39,13 +40,12 @@ class Document:
     """A parsed file. `data` holds dicts, lists, text, and None for a value left empty."""
 
     def __init__(self, path: str, content: bytes) -> None:
-        if len(content) > MOST_BYTES:
-            raise EvalgitError(f"{path} is over the limit of {MOST_BYTES >> 20} MiB; split it")
+        require_small(path, len(content), MOST_BYTES)
         self.path = path
         self.text = decode(content, path)
         self._lines: dict[int, int] = {}
         self._anchors: dict[str, Any] = {}
-        self._weights: dict[int, int] = {}
+        self._sizes: dict[int, tuple[int, int]] = {}
         self._expanded = 0
         self._tree: yaml.Node | None = None
         self._anchor_names: set[str] = set()
@@ -99,7 +99,7 @@ class Document:
     def _read(self, event: Any, depth: int) -> Any:
         kind = type(event)
         if kind is AliasEvent:
-            return self._expand(event)
+            return self._expand(event, depth)
         if event.tag and not event.tag.startswith("tag:yaml.org,"):
             raise self._at(event, f"YAML reads `{event.tag}` as a tag; put the text in quotes")
         if anchor := event.anchor:
@@ -109,7 +109,7 @@ class Document:
         if kind is ScalarEvent:
             value = event.value if event.value or event.style else None
         elif depth >= MOST_DEPTH:
-            raise self._at(event, f"this is nested deeper than the limit of {MOST_DEPTH} levels")
+            raise self._at(event, _TOO_DEEP)
         elif kind is SequenceStartEvent:
             value = []
             while type(item := self._next()) is not SequenceEndEvent:
@@ -124,7 +124,7 @@ class Document:
 
     def _read_mapping(self, depth: int) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
-        merged: dict[str, Any] = {}
+        sources: list[dict[str, Any]] = []
         while type(event := self._next()) is not MappingEndEvent:
             key = self._read(event, depth)
             if type(key) is not str:
@@ -138,29 +138,36 @@ class Document:
             for source in value if isinstance(value, list) else [value]:
                 if not isinstance(source, dict):
                     raise self._at(event, "`<<` takes a mapping, such as `<<: *defaults`")
-                merged = source | merged
-        return merged | mapping if merged else mapping
+                sources.append(source)
+        if not sources:
+            return mapping
+        return {key: item for source in reversed(sources) for key, item in source.items()} | mapping
 
-    def _expand(self, event: Any) -> Any:
+    def _expand(self, event: Any, depth: int) -> Any:
         if event.anchor not in self._anchors:
             raise self._at(
                 event, f"no anchor `&{event.anchor}` comes before; quote text that starts with *"
             )
         value = self._anchors[event.anchor]
-        self._expanded += self._weigh(value)
+        weight, height = self._measure(value)
+        if depth + height > MOST_DEPTH:
+            raise self._at(event, _TOO_DEEP)
+        self._expanded += weight
         if self._expanded > MOST_BYTES:
             raise self._at(event, f"aliases expand past the limit of {MOST_BYTES >> 20} MiB")
         return value
 
-    def _weigh(self, value: Any) -> int:
+    def _measure(self, value: Any) -> tuple[int, int]:
+        """A value's weight, and its levels of nesting."""
         if not isinstance(value, list | dict):
-            return _NODE_WEIGHT + len(value or "")
-        if id(value) not in self._weights:
+            return _NODE_WEIGHT + len(value or ""), 0
+        if id(value) not in self._sizes:
             parts = [*value, *value.values()] if isinstance(value, dict) else value
-            self._weights[id(value)] = _NODE_WEIGHT + sum(map(self._weigh, parts))
+            weights, heights = zip((_NODE_WEIGHT, 0), *map(self._measure, parts), strict=True)
+            self._sizes[id(value)] = sum(weights), max(heights) + 1
             # Keeps the value alive, so that no other takes its id.
             self._anchors[f" {id(value)}"] = value
-        return self._weights[id(value)]
+        return self._sizes[id(value)]
 
     def _at(self, event: Any, message: str) -> EvalgitError:
         return EvalgitError(f"{self.path}:{event.start_mark.line + 1}: {message}")
@@ -172,6 +179,8 @@ class Document:
         if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
             return EvalgitError(f"{self.path}: not valid YAML: {str(error).splitlines()[0]}")
         cause = " ".join(filter(None, (error.problem, error.context)))
+        if "maximum nesting depth" in cause:  # The scanner, which reads ahead, met it first.
+            return EvalgitError(f"{self.path}:{error.problem_mark.line + 1}: {_TOO_DEEP}")
         hint = next((f" {hint}" for words, hint in _HINTS.items() if words in cause), "")
         line = error.problem_mark.line + 1
         if "\n\u00a0" in self.text or ":\u00a0" in self.text:

@@ -11,7 +11,7 @@ from evalgit.cases.config import Config, parse_config
 from evalgit.cases.entries import CaseFile, Entry
 from evalgit.cases.stamps import fingerprint
 from evalgit.errors import EvalgitError
-from evalgit.files import read_bytes
+from evalgit.files import read_limited
 from evalgit.git.listing import SUBMODULE, SYMLINK, Files
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
@@ -75,7 +75,7 @@ def load_suite(snapshot: Snapshot, *, private: bool = False) -> Suite:
     paths.sort(key=lambda path: path != layout.GOLDEN_SET)
     files = snapshot.derive("cases", CaseFile, paths, parse, fingerprint(config.privacy)[:16])
     if private and has_private_cases(snapshot.repo):
-        content = read_bytes(location(snapshot.repo, layout.PRIVATE_SET))
+        content = read_limited(location(snapshot.repo, layout.PRIVATE_SET), layout.PRIVATE_SET)
         files[layout.PRIVATE_SET] = cached_private(
             snapshot.repo, content, lambda: parse(layout.PRIVATE_SET, content)
         )

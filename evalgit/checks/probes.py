@@ -16,9 +16,9 @@ def check_file(case: Case, workspace: Workspace) -> None:
     if marker is not None and marker not in text:
         raise Failure(f"{probe.file} does not contain {quote(marker)}")
     if probe.grep is not None:
-        from evalgit.cases.regexes import search
+        from evalgit.cases.regexes import matching_lines
 
-        if all(search(probe.grep, line) is None for line in text.split("\n")):
+        if not any(matching_lines(probe.grep, text)):
             raise Failure(f"no line of {probe.file} matches /{probe.grep}/")
 
 

@@ -8,11 +8,9 @@ from evalgit.cases.refs import Refs, real_file, regular_files, select_inputs
 from evalgit.cases.sections import labelled, markdown
 from evalgit.checks.notes import Failure
 from evalgit.errors import TrialError
-from evalgit.files import read_bytes
+from evalgit.files import MOST_FILE_BYTES, read_bytes
 from evalgit.git.snapshot import Snapshot
 from evalgit.processes import Finished, Processes
-
-MOST_FILE_BYTES = 256 << 20
 
 
 class Workspace(Protocol):
@@ -82,9 +80,9 @@ class Checkout:
         if not os.path.exists(repo.path(f"{module}/.git")):
             raise TrialError(f"{module} is not checked out; run `git submodule update --init`")
         listed = repo.ask("-C", module, "ls-files", "-s", "--", real[len(module) + 1 :])
-        return (
-            real if (listed or "").startswith("100") and os.path.isfile(repo.path(real)) else None
-        )
+        file = os.path.normpath(repo.path(real))
+        is_plain = os.path.isfile(file) and os.path.realpath(repo.path(real)) == file
+        return real if is_plain and (listed or "").startswith("100") else None
 
 
 class Folder:

@@ -28,6 +28,8 @@ def main() -> NoReturn:
         code = _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except UnicodeEncodeError as error:
         code = _fail(f"this locale cannot encode {error.object[:80]!a}; set PYTHONUTF8=1")
+    except MemoryError:
+        code = _fail("out of memory; allow it more, or split the largest files")
     except KeyboardInterrupt:
         code = INTERRUPTED
     gc.freeze()  # Spares the collection at exit.

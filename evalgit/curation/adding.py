@@ -25,7 +25,7 @@ from evalgit.cases.suite import cached_private, load_suite, location
 from evalgit.cases.typing_rules import Mistyped, build
 from evalgit.cases.writing import as_text
 from evalgit.errors import EvalgitError
-from evalgit.files import locked, read_bytes, write_atomically
+from evalgit.files import locked, read_limited, write_atomically
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 
@@ -177,7 +177,7 @@ class _Intake:
             verify(path, content, [as_text(new[0][0])])
             return content
         file = location(self._repo, path)
-        content = read_bytes(file) if os.path.exists(file) else b""
+        content = read_limited(file) if os.path.exists(file) else b""
         loaded = self._admission.suite.files.get(path)
         quick = append_to_loaded(path, content, loaded, new, self._privacy) if loaded else None
         if quick is None:

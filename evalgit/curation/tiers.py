@@ -19,7 +19,7 @@ from evalgit.curation.adding import describe, prepare_private
 from evalgit.curation.listing import find, whole_suite
 from evalgit.errors import EvalgitError
 from evalgit.evidence.reports import Report, parse_report
-from evalgit.files import locked, read_bytes, write_atomically
+from evalgit.files import locked, read_limited, write_atomically
 from evalgit.git.repository import Repository
 from evalgit.terminal import command
 
@@ -71,7 +71,7 @@ def discard(repo: Repository, ids: Iterable[str]) -> list[Entry]:
         drafts = _drafts(whole_suite(repo), ids, f"only a draft can be discarded. See: {retire}")
         names = {entry.case.id for entry in drafts}
         contents = {
-            path: remove_entries(path, read_bytes(location(repo, path)), names)
+            path: remove_entries(path, read_limited(location(repo, path)), names)
             for path in {entry.path for entry in drafts}
         }
         known = [*_discarded(repo), *(_Discarded(e.case.id, e.case.source) for e in drafts)]
@@ -138,14 +138,14 @@ def _private_reports(repo: Repository) -> Iterable[tuple[str, Report]]:
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
         if name.endswith(".json"):
             path = layout.PRIVATE_HISTORY + name
-            yield path, parse_report(path, read_bytes(location(repo, path)))
+            yield path, parse_report(path, read_limited(location(repo, path)))
 
 
 def _discarded(repo: Repository) -> list[_Discarded]:
     if not os.path.exists(file := location(repo, DISCARDED)):
         return []
     try:
-        return msgspec.json.decode(read_bytes(file), type=list[_Discarded])
+        return msgspec.json.decode(read_limited(file), type=list[_Discarded])
     except ValueError as error:
         raise EvalgitError(f"{DISCARDED} is unreadable: {error}. Mend it or delete it") from None
 
@@ -186,7 +186,7 @@ def _write(repo: Repository, entries: list[Entry], fields: dict[str, str]) -> No
     for entry in entries:
         by_file[entry.path][entry.case.id] = fields | {STAMP_KEY: entry.stamp}
     contents = {
-        path: set_fields(path, read_bytes(location(repo, path)), changes)
+        path: set_fields(path, read_limited(location(repo, path)), changes)
         for path, changes in by_file.items()
     }
     for path, content in contents.items():

@@ -11,7 +11,7 @@ from msgspec import Struct
 from evalgit import layout
 from evalgit.cases.suite import location
 from evalgit.evidence.reports import Report, check_seal, parse_report
-from evalgit.files import read_bytes
+from evalgit.files import read_limited
 from evalgit.git.snapshot import Snapshot
 
 
@@ -79,7 +79,7 @@ class Ledger:
         for name in os.listdir(folder) if os.path.isdir(folder) else ():
             if name.endswith(".json"):
                 path = layout.PRIVATE_HISTORY + name
-                self._parsed[path] = parse_report(path, read_bytes(os.path.join(folder, name)))
+                self._parsed[path] = parse_report(path, read_limited(f"{folder}/{name}", path))
                 contents[path] = _contents_of(self._parsed[path])
         return contents
 

@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from evalgit.errors import EvalgitError
 from evalgit.evidence.answers import Status, Usage
+from evalgit.files import require_small
 
 FORMAT = 1
-MOST_BYTES = 256 << 20
 
 
 class Result(Struct, frozen=True, omit_defaults=True, gc=False, kw_only=True):
@@ -98,8 +98,7 @@ _decode = msgspec.json.Decoder(Report).decode
 
 
 def parse_report(path: str, content: bytes) -> Report:
-    if len(content) > MOST_BYTES:
-        raise EvalgitError(f"{path} is over the limit of {MOST_BYTES >> 20} MiB for a report")
+    require_small(path, len(content))
     content = content.removeprefix(b"\xef\xbb\xbf")
     try:
         try:

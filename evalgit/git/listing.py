@@ -4,7 +4,9 @@ import os
 import stat
 from collections.abc import Collection
 
+from evalgit import layout
 from evalgit.errors import EvalgitError
+from evalgit.files import SCRATCH_FOLDERS, require_small
 from evalgit.git.repository import Repository
 
 # path -> "<mode> <object id>"
@@ -76,7 +78,8 @@ def list_index(repo: Repository, pathspecs: Collection[str]) -> Files:
 
 def list_worktree(repo: Repository, pathspecs: Collection[str]) -> tuple[Files, set[str], set[str]]:
     """What `git add -A` would stage; which of it is not staged yet; which is untracked."""
-    options = ("-z", "-v", "--stage", "--others", "--exclude-standard")
+    scratch = f"--exclude={SCRATCH_FOLDERS}/"  # Even before it has its own ignore rule.
+    options = ("-z", "-v", "--stage", "--others", "--exclude-standard", scratch)
     files: Files = {}
     untracked = set()
     # Not `ls-files --modified`, which looks at every file whatever the pathspecs.
@@ -107,9 +110,12 @@ def list_worktree(repo: Repository, pathspecs: Collection[str]) -> tuple[Files, 
 def _can_be_staged(repo: Repository, path: str, entry: str | None) -> bool:
     full = repo.path(path)
     try:
-        mode = os.lstat(full).st_mode
+        status = os.lstat(full)
     except (FileNotFoundError, NotADirectoryError):
         return False
+    if (layout.is_own(path) and path.endswith((".yaml", ".yml"))) or layout.is_report(path):
+        require_small(path, status.st_size)  # Before git hashes all of it.
+    mode = status.st_mode
     if entry is None:
         return stat.S_ISREG(mode) or stat.S_ISLNK(mode)
     folder = os.path.dirname(full)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 from evalgit.errors import EvalgitError
+from evalgit.files import require_small
 from evalgit.git.cache import Cache
 
 _SETTINGS = {
@@ -78,8 +79,13 @@ class Repository:
             )
         raise EvalgitError(f"`{revision}` names no commit in this repository")
 
-    def read_objects(self, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-        """The content of many objects from one git process, one in memory at a time."""
+    def read_objects(
+        self, ids: Iterable[str], names: Mapping[str, str] | None = None
+    ) -> Iterator[tuple[str, bytes]]:
+        """The content of many objects from one git process, one in memory at a time.
+
+        With the file name of each, one that is over its limit is refused unread.
+        """
         wanted = list(dict.fromkeys(ids))
         if not wanted:
             return
@@ -99,6 +105,8 @@ class Repository:
             try:
                 for object_id in wanted:
                     header = git.stdout.readline().split()
+                    if names and len(header) == 3:
+                        require_small(names[object_id], int(header[2]))
                     content = git.stdout.read(int(header[2])) if len(header) == 3 else None
                     if content is None or git.stdout.read(1) != b"\n":
                         raise EvalgitError(f"git cannot read object {object_id}; try `git fsck`")

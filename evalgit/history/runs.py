@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from evalgit import layout
 from evalgit.errors import EvalgitError
 from evalgit.evidence.reports import Report, parse_report
-from evalgit.files import read_bytes
+from evalgit.files import read_limited
 from evalgit.git.listing import object_id
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
@@ -49,12 +49,19 @@ def _read(
     gone = {blobs[path]: path for path in paths if path not in present and blobs[path] not in seen}
     paths = [path for path in paths if path in present or gone.get(blobs[path]) == path]
     paths = paths[-newest:] if newest else paths
-    stored = repo.read_objects(blobs[path] for path in paths if path not in present)
-    for path in paths:
+    stored = None
+    for number, path in enumerate(paths):
         if path in present:
-            yield path, read_bytes(repo.path(path))
-        else:
+            yield path, read_limited(repo.path(path), path)
+            continue
+        if stored is None:
+            names = {blobs[each]: each for each in paths[number:] if each not in present}
+            stored = repo.read_objects(names, names)
+        try:
             yield path, next(stored)[1]
+        except EvalgitError as error:  # Nobody can mend a report that only the past holds.
+            warn(f"{error.args[0].partition(';')[0]}, so it is left out")
+            stored = None
 
 
 def _committed(repo: Repository) -> dict[str, str]:

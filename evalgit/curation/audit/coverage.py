@@ -10,7 +10,7 @@ from msgspec import Struct
 from evalgit.cases import guidance
 from evalgit.cases.admission import Admission
 from evalgit.cases.refs import Refs, real_file, regular_files
-from evalgit.cases.regexes import search
+from evalgit.cases.regexes import matching_lines
 from evalgit.cases.schema import Case, Verification
 from evalgit.cases.sections import Section, labelled, sections
 from evalgit.curation.audit.findings import Finding
@@ -146,8 +146,7 @@ def _matched_lines(text: str, probe: Verification) -> set[int]:
             found.update(range(line, line + marker.rstrip().count("\n") + 1))
     if probe.grep:
         try:
-            numbered = enumerate(text.split("\n"), 1)
-            found.update(number for number, each in numbered if search(probe.grep, each))
+            found.update(matching_lines(probe.grep, text))
         except TrialError:
             return set()  # A check that cannot finish protects nothing.
     return found
