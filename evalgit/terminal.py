@@ -10,6 +10,7 @@ from typing import TextIO
 _UNPRINTABLE = (*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A))
 _ESCAPES = {code: ascii(chr(code))[1:-1] for code in _UNPRINTABLE if chr(code) not in "\n\t"}
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+_read_by_github = False
 
 
 def printable(text: str) -> str:
@@ -22,9 +23,25 @@ def printable(text: str) -> str:
 def say(text: str = "", style: str = "", *, to: TextIO | None = None) -> None:
     stream = to or sys.stdout
     text = printable(text)
+    if _read_by_github or os.environ.get("GITHUB_ACTIONS") == "true":
+        text = _without_workflow_commands(text)
     if style and stream.isatty() and not os.environ.get("NO_COLOR"):
         text = f"\x1b[{_STYLES[style]}m{text}\x1b[0m"
     stream.write(text + "\n")
+
+
+def expect_github() -> None:
+    """From now on, nothing that `say` prints is a workflow command."""
+    global _read_by_github
+    _read_by_github = True
+
+
+def _without_workflow_commands(text: str) -> str:
+    """The runner obeys `::` at the start of a line, even after spaces, and `##[` anywhere."""
+    import re
+
+    text = re.sub(r"(?m)^([^!-~\n]*):(?=[^!-~\n]*:)", r"\1\\:", text)
+    return re.sub(r"(#[^ -~\n]*#[^ -~\n]*)\[", r"\1\\[", text)
 
 
 def warn(text: str, style: str = "yellow") -> None:
@@ -36,7 +53,8 @@ def say_json(value: object) -> None:
     import msgspec
 
     sys.stdout.flush()
-    sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
+    # The same JSON, in which GitHub's runner finds no command.
+    sys.stdout.buffer.write(msgspec.json.encode(value).replace(b"##[", b"##\\u005b") + b"\n")
 
 
 def excerpt(text: str, width: int = 80) -> str:

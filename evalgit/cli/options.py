@@ -2,6 +2,15 @@
 
 import click
 
+from evalgit.terminal import expect_github
+
+
+def _use_format(context: click.Context, option: click.Parameter, name: str) -> str:
+    if name == "github":
+        expect_github()
+    return name
+
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone on stdout.")
 junit_option = click.option(
     "--junit", type=click.Path(dir_okay=False), metavar="FILE", help="Also write JUnit XML."
@@ -11,5 +20,6 @@ format_option = click.option(
     "output_format",
     type=click.Choice(["text", "github"], case_sensitive=False),
     default="text",
+    callback=_use_format,
     help="github adds annotations and a step summary.",
 )

@@ -11,7 +11,7 @@ from msgspec import Struct
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.findings import Findings
 from evalgit.files import write_atomically
-from evalgit.terminal import count, excerpt, printable, say
+from evalgit.terminal import count, excerpt, printable
 
 _MOST_ROWS = 100  # GitHub drops a summary of more than 1 MiB.
 _DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
@@ -146,7 +146,8 @@ def _annotate(rows: list[_Row]) -> None:
         title = f"{row.id}: {row.state}".translate(_PROPERTY)
         level = "error" if row.blocks else "warning"
         message = (row.message or row.state).translate(_DATA)
-        say(f"::{level} {place}title={title}::{message}", to=stream)
+        line = printable(f"::{level} {place}title={title}::{message}")
+        stream.write(line.replace("##[", "##\\[") + "\n")
 
 
 def _summary(rows: list[_Row]) -> str:
