@@ -9,6 +9,9 @@ from evalgit.git.listing import SUBMODULE, SYMLINK, Files
 from evalgit.git.patterns import pattern
 from evalgit.git.snapshot import Snapshot
 
+_LONGEST_REF = 1000
+_MOST_LABEL_PARTS = 10
+
 
 class Ref(Struct, frozen=True):
     """With no files, it resolves to nothing. `lacking` then names a file without the label."""
@@ -45,6 +48,8 @@ class Refs:
     def prefetch(self, refs: Iterable[str], patterns: Iterable[str] = ()) -> None:
         """Resolve many refs, and list what other patterns match, with few git processes."""
         new = set(refs) - self._resolved.keys()
+        self._resolved.update((ref, Ref({})) for ref in new if len(ref) > _LONGEST_REF)
+        new = {ref for ref in new if ref not in self._resolved}
         self.snapshot.prefetch([*new, *patterns])
         plain = {ref: select_inputs(self.snapshot, [ref]) for ref in new}
         self._resolved.update((ref, Ref(files)) for ref, files in plain.items() if files)
@@ -101,7 +106,8 @@ def _readings(ref: str) -> Iterator[tuple[str, str]]:
         if label:
             yield name, label
         return
-    for position in range(ref.rfind("/") + 2, len(ref) - 1):
-        if ref[position] == "." and ref[position + 1 :] != "md":
+    dots = [at for at in range(ref.rfind("/") + 2, len(ref) - 1) if ref[at] == "."]
+    for position in dots[-_MOST_LABEL_PARTS:]:
+        if ref[position + 1 :] != "md":
             name = ref[:position]
             yield name if name.lower().endswith(".md") else f"{name}.md", ref[position + 1 :]

@@ -48,7 +48,7 @@ class Place:
         return Place(self.resolve(path), self.home)
 
     def resolve(self, path: str) -> str:
-        return os.path.realpath(os.path.join(self.folder, path))
+        return os.path.realpath(os.path.join(self.folder, path.partition("\0")[0]))
 
     def is_file(self, path: str) -> bool:
         return os.path.isfile(self.resolve(path))
@@ -81,7 +81,7 @@ class Place:
 
     def _entry(self, path: str) -> str:
         """The path with every link followed but the last."""
-        folder, name = os.path.split(path)
+        folder, name = os.path.split(path.partition("\0")[0])
         return os.path.normpath(os.path.join(self.resolve(folder), name))
 
 

@@ -2,14 +2,20 @@
 
 import re
 import shlex
+import time
 from functools import cache
 from importlib.machinery import ExtensionFileLoader, PathFinder
 from importlib.util import find_spec, module_from_spec
 
 from tree_sitter import Language, Node, Parser
 
-_HEREDOC = r"""(?ms)(?<!<)<<-?[ \t]*['"\\]?(\w+)['"]?([^\n]*)\n(.*?)^\t*\1$"""
+from evalgit.hooks.guard import messages
+
+_HEREDOC = r"""(?ms)(?<!<)<<-?[ \t]*['"\\]?(\w++)['"]?([^\n]*)\n(.*?)^\t*\1$"""
 _MOST_REPAIRS = 20
+_MOST_REPAIR_STEPS = 2_000_000
+_CHUNK = 512
+_SECONDS, _SECONDS_A_BYTE = 0.15, 2e-6
 
 
 def parse(script: str) -> Node:
@@ -18,7 +24,10 @@ def parse(script: str) -> Node:
     tree = _parse(re.sub(r"(?<=\w)\\\n(?=\w)", "", script))
     if tree.has_error:
         # The grammar trips on some valid heredocs, such as `cat <<A; b`, but not on here-strings.
-        for _ in range(min(script.count("<<"), _MOST_REPAIRS)):
+        starts = len(re.findall(r"""(?<!<)<<-?[ \t]*['"\\]?\w""", script))
+        if starts * len(script) > _MOST_REPAIR_STEPS:
+            raise messages.too_deep()
+        for _ in range(min(starts, _MOST_REPAIRS)):
             script = re.sub(_HEREDOC, lambda m: f"<<< {shlex.quote(m[3])} {m[2]}", script, count=1)
         return _parse(script)
     return tree
@@ -29,7 +38,21 @@ def text_of(node: Node) -> str:
 
 
 def _parse(script: str) -> Node:
-    return _parser().parse(script.encode(errors="replace")).root_node
+    source = script.encode(errors="replace")
+    if len(source) > 2 * _CHUNK and _is_slow_to_parse(source):
+        raise messages.too_deep()
+    return _parser().parse(source).root_node
+
+
+def _is_slow_to_parse(source: bytes) -> bool:
+    """The grammar takes quadratic time on some broken text. Ending its input early stops it."""
+    deadline = time.process_time() + _SECONDS + _SECONDS_A_BYTE * len(source)
+
+    def read(offset: int, _: object) -> bytes:
+        return source[offset : offset + _CHUNK] if time.process_time() < deadline else b""
+
+    _parser().parse(read)
+    return time.process_time() >= deadline
 
 
 @cache

@@ -15,6 +15,7 @@ from evalgit.hooks.guard.syntax import text_of
 Substitute = Callable[[Node, Scope], str]
 
 _MOST_VALUES = 1000
+_MOST_BRACKETS = 100  # Each unclosed one costs a scan of the word.
 # Quoted characters are moved to a private Unicode range, where nothing expands them.
 _HIDE = {ord(character): 0xF0000 + ord(character) for character in "*?[]{},~ \t\n"}
 _REVEAL = {hidden: code for code, hidden in _HIDE.items()}
@@ -88,7 +89,7 @@ def _braces(word: str) -> list[str]:
 
 def _glob(word: str, scope: Scope) -> list[str]:
     word = os.path.expanduser(word)
-    if not glob.has_magic(word):
+    if not glob.has_magic(word) or word.count("[") > _MOST_BRACKETS:
         return [word.translate(_REVEAL)]
     pattern = "".join(glob.escape(chr(_REVEAL[ord(c)])) if ord(c) in _REVEAL else c for c in word)
     matches = islice(glob.iglob(pattern, root_dir=scope.place.folder), _MOST_VALUES)

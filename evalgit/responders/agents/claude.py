@@ -97,12 +97,13 @@ class Claude:
                 running.send(json.dumps(message) + "\n", last=number == len(conversation.turns))
                 stream.read_turn(running)
         attempts = trajectory.merged(trajectory.logged(conversation), list(stream.calls.values()))
-        return Answer(
-            stream.responses[-1],
-            trajectory.tool_calls("claude", attempts, conversation.root),
-            earlier=tuple(stream.responses[:-1]),
-            model=stream.model or self._model,
-            usage=stream.usage,
+        return trajectory.answer_of(
+            "claude",
+            conversation,
+            attempts,
+            stream.responses,
+            stream.model or self._model,
+            stream.usage,
         )
 
     def _arguments(self, conversation: Conversation) -> list[str]:

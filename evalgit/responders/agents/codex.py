@@ -84,12 +84,8 @@ class Codex:
                     running.send(turn, last=True)
                     stream.read_turn(running)
         attempts = stream.settle(trajectory.logged(conversation))
-        return Answer(
-            stream.responses[-1],
-            trajectory.tool_calls("codex", attempts, conversation.root),
-            earlier=tuple(stream.responses[:-1]),
-            model=self._model,
-            usage=stream.usage,
+        return trajectory.answer_of(
+            "codex", conversation, attempts, stream.responses, self._model, stream.usage
         )
 
     def _uses_login(self) -> bool:
@@ -165,7 +161,7 @@ class _Stream:
             if event.get("type") == "turn.failed":
                 raise running.failure(event["error"]["message"])
             if event.get("type") == "thread.started":
-                self.thread = event["thread_id"]
+                self.thread = str(event["thread_id"])
             elif event.get("type") in ("item.started", "item.completed"):
                 self._read_item(event["item"], event["type"] == "item.completed")
         self.usage = Usage(event["usage"]["input_tokens"], event["usage"]["output_tokens"])

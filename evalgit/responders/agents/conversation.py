@@ -78,7 +78,7 @@ class Conversation(Struct, frozen=True):
         try:
             yield running
             running.let_finish()
-        except (LookupError, TypeError, AttributeError) as error:
+        except (LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
             raise TrialError(
                 f"{running.name} printed an event of unknown shape: {error!r}"
             ) from None

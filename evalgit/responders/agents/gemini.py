@@ -83,12 +83,8 @@ class Gemini:
                     running.send(turn, last=True)
                     stream.read_turn(running)
         attempts = trajectory.merged(trajectory.logged(conversation), stream.calls)
-        return Answer(
-            stream.responses[-1],
-            trajectory.tool_calls("gemini", attempts, conversation.root),
-            earlier=tuple(stream.responses[:-1]),
-            model=self._model_used(own),
-            usage=stream.usage,
+        return trajectory.answer_of(
+            "gemini", conversation, attempts, stream.responses, self._model_used(own), stream.usage
         )
 
     def _settings(self, conversation: Conversation) -> dict[str, Any]:
@@ -134,7 +130,7 @@ class _Stream:
         while (event := running.next_event()).get("type") != "result":
             kind = event.get("type")
             if kind == "init":
-                self.session = event["session_id"]
+                self.session = str(event["session_id"])
             elif kind == "message" and event["role"] == "assistant":
                 said.append(event["content"])
             elif kind == "tool_use":
@@ -194,4 +190,5 @@ def _model_of(line: str) -> str | None:
         record = json.loads(line)
     except ValueError:
         return None
-    return record.get("model") if record.get("type") == "gemini" else None
+    is_reply = isinstance(record, dict) and record.get("type") == "gemini"
+    return str(record.get("model") or "") if is_reply else None

@@ -8,11 +8,12 @@ import sys
 from collections import defaultdict, deque
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 
 import evalgit
 from evalgit.errors import TrialError
-from evalgit.evidence.answers import ToolCall
+from evalgit.evidence.answers import Answer, ToolCall, Usage
 from evalgit.responders.agents.conversation import Conversation
 from evalgit.responders.agents.tools import shared_calls
 from evalgit.responders.agents.user import read_text
@@ -90,6 +91,23 @@ def ungated(tool: str) -> TrialError:
         f"{tool} ran without the hook that records calls and enforces `allowed_tools`; "
         "look for a setting of the project or the machine that turns hooks off"
     )
+
+
+def answer_of(
+    agent: str,
+    conversation: Conversation,
+    attempts: list[Attempt],
+    responses: list[str],
+    model: str,
+    usage: Usage | None,
+) -> Answer:
+    """The parts come from a CLI's events, so their types are checked before anything is kept."""
+    try:
+        calls = tool_calls(agent, attempts, conversation.root)
+        answer = Answer(responses[-1], calls, None, tuple(responses[:-1]), model, usage)
+        return msgspec.json.decode(msgspec.json.encode(answer), type=Answer)
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+        raise TrialError(f"{agent} printed an event of unknown shape: {error}") from None
 
 
 def tool_calls(agent: str, attempts: list[Attempt], root: str) -> list[ToolCall]:
