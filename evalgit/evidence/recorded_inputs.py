@@ -58,10 +58,11 @@ class Comparison:
         self, report: Report, result: Result, tested: str, sets: Iterable[InputSet]
     ) -> Changes:
         current = {inputs.name: inputs for inputs in sets}
-        key = result.inputs, *current
+        gone = [name for name in result.inputs if name not in current]
+        new = [inputs for name, inputs in current.items() if name not in result.inputs]
+        # Only what differs, so that cases with files of their own share the rest of the work.
+        key = *gone, "", *(inputs.name for inputs in new)
         if key not in self._known:
-            gone = [name for name in result.inputs if name not in current]
-            new = [inputs for name, inputs in current.items() if name not in result.inputs]
             self._known[key] = self._compare(report, gone, new)
         return msgspec.structs.replace(self._known[key], case=not tested.startswith(result.tested))
 

@@ -60,9 +60,11 @@ def find_uncommitted(judged: Assessment) -> dict[str, Uncommitted]:
     differences: dict[object, list[str]] = {}
     for case in judged.blocking:
         if case.id not in found and (now := passing.get(case.id)):
-            key = case.binding.sets, now.binding.sets
+            sets = case.binding.sets, now.binding.sets
+            was, has = (frozenset(each.id for each in side) for side in sets)
+            key = was - has, has - was
             if key not in differences:
-                differences[key] = differing_files(*key)
+                differences[key] = differing_files(*sets)
             own = [now.entry.path] if case.entry.case != now.entry.case else []
             own += [layout.CONFIG] * (judged.suite.config != worktree.suite.config)
             untracked = worktree.snapshot.untracked

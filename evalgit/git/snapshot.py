@@ -116,6 +116,8 @@ class Snapshot:
 
     def follow(self, patterns: Collection[str]) -> Files:
         """Like `select`, with the target of each symlink and whatever a path leads through."""
+        if not patterns:
+            return {}
         chosen = self.select(patterns)
         pending = [path for path, entry in chosen.items() if entry.startswith(SYMLINK)]
         passed, beyond = self._through_links(patterns)
@@ -335,8 +337,8 @@ class Snapshot:
         return None
 
     def _read_links(self, links: Iterable[str]) -> None:
-        unread = [link for link in links if link not in self._link_targets]
-        self._link_targets.update((link, os.fsdecode(name)) for link, name in self.read(unread))
+        if unread := [link for link in links if link not in self._link_targets]:
+            self._link_targets.update((link, os.fsdecode(name)) for link, name in self.read(unread))
 
 
 def _excluded(path: str, patterns: list[Pattern]) -> bool:
