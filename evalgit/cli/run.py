@@ -206,7 +206,19 @@ def _show(ran: Ran, findings: Findings, to_commit: bool) -> None:
             return
     show_findings(findings, "working tree")
     if to_commit and ran.after.green and any(map(layout.is_report, ran.reports)):
-        say(f"Commit the evidence: {command('run', '--commit')}", "bold")
+        say(f"Commit the evidence: {_commit_command(ran)}", "bold")
+
+
+def _commit_command(ran: Ran) -> str:
+    """`run --commit` leaves the config out, and without it the commit would be blocked."""
+    from evalgit.git.snapshot import Snapshot
+
+    tested = ran.after.snapshot
+    head = tested.repo.resolve("HEAD")
+    committed = Snapshot.of_commit(tested.repo, head).below(layout.EVAL) if head else {}
+    if committed.get(layout.CONFIG) == tested.below(layout.EVAL).get(layout.CONFIG):
+        return command("run", "--commit")
+    return f"git add :/{layout.EVAL} && git commit -m 'Record evals'"
 
 
 def _commit(ran: Ran) -> None:

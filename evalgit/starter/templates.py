@@ -17,6 +17,7 @@ subject:
   # command: python3 bot.py    # prompt on stdin, answer on stdout
   # python: bot:answer         # a function that takes the prompt and returns the answer
   # agent: claude              # or codex, or gemini; with a `model`
+  # provider: anthropic        # or openai, or bedrock; with a `model` and a `system` prompt file
 
   # A change to any of these makes the answers stale. Add your subject's code and data.
   # They are gitignore patterns: a leading slash means the repository's root.
