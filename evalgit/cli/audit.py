@@ -29,6 +29,11 @@ def audit(strict: bool, show_all: bool, public: bool, as_json: bool) -> int:
     """Find rot in the golden set, and rules that no case protects.
 
     It runs no case and changes no file.
+
+    \b
+    Examples:
+      evalgit audit
+      evalgit audit --public --strict
     """
     suite = load_suite(Snapshot.of_worktree(Repository()), private=not public)
     suite.require_cases()

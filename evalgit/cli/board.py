@@ -17,4 +17,12 @@ _VERBS = {
 
 @click.group(cls=Verbs, modules=_VERBS)
 def board() -> None:
-    """Derive challenges from a roster of roles, run them, and grade them yourself."""
+    """Derive challenges from a roster of roles, run them, and grade them yourself.
+
+    \b
+    Examples:
+      evalgit board derive roster.yaml --into team
+      evalgit board run team
+      evalgit board annotate team
+      evalgit board score team
+    """

@@ -24,7 +24,14 @@ _reveal = click.option("--private", "reveal", is_flag=True, help="Show private c
 
 @click.group()
 def case() -> None:
-    """Add, list, ratify, publish and retire cases."""
+    """Add, list, ratify, publish and retire cases.
+
+    \b
+    Examples:
+      evalgit case list --tier draft
+      evalgit case ratify refund-window
+      evalgit case promote refund-window
+    """
 
 
 case.add_command(add)

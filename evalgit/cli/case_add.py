@@ -46,7 +46,13 @@ def _many(flag: str, field: str, text: str) -> Callable[[_Function], _Function]:
 @click.option("--public", is_flag=True, help="Write a file under Eval/cases/, to be committed.")
 @json_option
 def add(correction: str | None, draft: bool, public: bool, as_json: bool, **flags: Any) -> int:
-    """Admit and add a case, from flags or from YAML on stdin. It is private by default."""
+    """Admit and add a case, from flags or from YAML on stdin. It is private by default.
+
+    \b
+    Examples:
+      evalgit case add --id refund --prompt "Can I return it?" --contains "30 days"
+      evalgit case add --public < case.yaml
+    """
     repo = Repository()
     fields = {name: value for name, value in flags.items() if value not in (None, ())}
     if correction is not None:

@@ -22,6 +22,11 @@ def import_cases(file: str, public: bool, dry_run: bool, as_json: bool) -> int:
     """Add the cases of a CSV, TSV, JSONL, promptfoo or evals.json file.
 
     What cannot be carried over exactly lands as a draft. Importing twice adds nothing.
+
+    \b
+    Examples:
+      evalgit case import questions.csv --dry-run
+      evalgit case import promptfooconfig.yaml --public
     """
     outcomes = import_file(Repository(), file, public=public, dry_run=dry_run)
     if as_json:

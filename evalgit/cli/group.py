@@ -1,5 +1,7 @@
 """The table of commands. Each module is imported only when its command is called."""
 
+import shutil
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -7,6 +9,7 @@ import click
 
 from evalgit import __version__
 from evalgit.errors import CANNOT_VERIFY, FINE, INTERRUPTED, EvalgitError
+from evalgit.terminal import suggestion
 
 # section -> command -> the module in this package that defines it under the same name
 _SECTIONS = {
@@ -67,6 +70,14 @@ class Verbs(click.Group):
         found: click.Command = getattr(module, cmd_name)
         return found
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name = args[0]
+        if name not in self._modules and not name.startswith("-") and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {name!r}.{suggestion(name, self._modules)}")
+        return super().resolve_command(ctx, args)
+
 
 class _Commands(Verbs):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -87,13 +98,23 @@ def evalgit() -> None:
 
     Run the cases in Eval/, commit the report, and a push whose evidence is stale or failing is
     blocked. Exit 0: fine. Exit 1: blocked, or a case failed. Exit 2: cannot verify.
+
+    \b
+    Examples:
+      evalgit init
+      evalgit run --commit
+      evalgit status
+      evalgit case add --help
     """
 
 
 def invoke(arguments: list[str]) -> int:
     """Run a command. Its return value is the exit code."""
+    # By itself, click never wraps help to fewer than 50 columns.
+    width = max(min(shutil.get_terminal_size().columns, 80) - 2, 28)
+    stdout = sys.stdout
     try:
-        code = evalgit.main(arguments, "evalgit", standalone_mode=False)
+        code = evalgit.main(arguments, "evalgit", standalone_mode=False, terminal_width=width)
     except click.ClickException as error:
         if "--json" in arguments:
             raise EvalgitError(error.format_message()) from None
@@ -101,4 +122,9 @@ def invoke(arguments: list[str]) -> int:
         return CANNOT_VERIFY
     except click.Abort:
         return INTERRUPTED
+    except SystemExit:
+        # On a closed pipe click replaces stdout and exits 1, which here would mean "blocked".
+        if sys.stdout is not stdout:
+            raise BrokenPipeError from None
+        raise
     return int(code or FINE)

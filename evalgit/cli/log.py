@@ -32,6 +32,11 @@ def log(revisions: tuple[str, ...], limit: int | None, case_id: str | None, as_j
     """List the commits, each with its verdict, its score and what flipped.
 
     Each verdict is recomputed from the commit's own tree. Private cases are left out.
+
+    \b
+    Examples:
+      evalgit log main..topic
+      evalgit log --case refund-window
     """
     history = History(Repository())
     if limit is None:

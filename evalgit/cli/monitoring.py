@@ -32,6 +32,10 @@ def scheduled(force: bool, max_calls: int | None, yes: bool, as_json: bool) -> i
     Safe to call weekly: it runs every 14 days, and stable cases every 28. Commit its report, which
     holds the alert state and is no evidence for the gate. An alert still exits 0; one that the
     webhook did not take exits 2. With `sessions.weekly`, it then scores and harvests transcripts.
+
+    \b
+    Example:
+      evalgit scheduled --yes --max-calls 200
     """
     repo = Repository()
     planned: list[int] = []
@@ -78,6 +82,10 @@ def canary(strict: bool, as_json: bool) -> int:
     """After a deploy, run the model-free cases and record nothing.
 
     It warns and exits 0, whatever it finds, unless you pass --strict.
+
+    \b
+    Example:
+      evalgit canary --strict
     """
     try:
         ran = _execute(Run(Repository(), CANARY))

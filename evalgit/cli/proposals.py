@@ -25,7 +25,13 @@ _reason_option = click.option("--reason", default="", help="Why. It is recorded 
 @json_option
 @click.pass_context
 def proposals(context: click.Context, everything: bool, as_json: bool) -> int:
-    """Review rules proposed from low scores that share a theme."""
+    """Review rules proposed from low scores that share a theme.
+
+    \b
+    Examples:
+      evalgit proposals
+      evalgit proposals accept p-3fa977c1 --rule "Use pnpm, never npm."
+    """
     if not context.invoked_subcommand:
         context.invoke(list_, everything=everything, as_json=as_json)
     elif everything or as_json:

@@ -18,6 +18,10 @@ def prune(dry_run: bool, as_json: bool) -> int:
     """Remove committed reports that no current case uses.
 
     No case changes its state, and `log`, `show` and `report` still read them from git.
+
+    \b
+    Example:
+      evalgit prune --dry-run
     """
     repo = Repository()
     plan = plan_pruning(repo)

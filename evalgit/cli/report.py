@@ -26,6 +26,11 @@ def report(out: str | None, private: bool, in_browser: bool, as_json: bool) -> i
     """Write the dashboard: one HTML file that works offline.
 
     It shows the working tree and its history, runs nothing, and exits 0 even when blocked.
+
+    \b
+    Examples:
+      evalgit report --open
+      evalgit report --private
     """
     from evalgit.history.dashboard.destination import default_path, save
 

@@ -31,6 +31,11 @@ def show(name: str, as_json: bool) -> int:
     """Print a case's latest trial, a commit's verdict, or a run's results.
 
     A name is tried in that order. RUN is a report's path, its run id, or the end of that id.
+
+    \b
+    Examples:
+      evalgit show refund-window
+      evalgit show HEAD~3
     """
     repo = Repository()
     try:

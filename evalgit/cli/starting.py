@@ -26,6 +26,11 @@ def demo(folder: str | None) -> int:
 
     It needs no key and no network. The repository is left in FOLDER, which must be new or empty
     (default: a new temporary folder).
+
+    \b
+    Examples:
+      evalgit demo
+      evalgit demo /tmp/shop
     """
     from evalgit.starter.demo import play
 

@@ -15,7 +15,13 @@ from evalgit.terminal import command, count, printable, say, say_json, some
 @click.option("--stamp", is_flag=True, help="Stamp the cases that pass.")
 @json_option
 def validate(stamp: bool, as_json: bool) -> int:
-    """Check that each case is well formed, can fail, and is fit to publish."""
+    """Check that each case is well formed, can fail, and is fit to publish.
+
+    \b
+    Examples:
+      evalgit validate
+      evalgit validate --stamp
+    """
     found = validation.validate(Repository(), stamp=stamp)
     if as_json:
         say_json(_as_json(found))

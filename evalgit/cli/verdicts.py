@@ -25,6 +25,11 @@ def status(as_json: bool) -> int:
     """Show what is stale or failing in the working tree, and why.
 
     It includes private cases and untracked files, runs nothing, and exits 0 even when blocked.
+
+    \b
+    Examples:
+      evalgit status
+      evalgit status --json
     """
     assessment = Assessment(Snapshot.of_worktree(Repository()), private=True)
     assessment.suite.require_cases()

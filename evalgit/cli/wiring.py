@@ -32,7 +32,14 @@ from evalgit.terminal import say
 def install(
     with_framework: bool, url: str | None, rev: str | None, agents: tuple[str, ...], ci: str | None
 ) -> int:
-    """Install the git hooks. Hooks that are already there keep running."""
+    """Install the git hooks. Hooks that are already there keep running.
+
+    \b
+    Examples:
+      evalgit install
+      evalgit install --agent claude --agent codex
+      evalgit install --pre-commit
+    """
     from evalgit.hooks.install import agent_hooks, plan, workflows
 
     if (url or rev) and not (url and rev and (with_framework or ci)):
