@@ -165,3 +165,14 @@ def test_a_duplicate_has_the_same_subject_and_files(own):
 def test_of_two_that_are_the_same_the_one_that_protects_more_is_kept(weaker):
     assessment = assess([{"id": "first"} | ASKS | weaker, stamped({"id": "kept"} | ASKS)])
     assert assessment.admission.problems(assessment.suite.entries["kept"]) == []
+
+
+def test_cases_that_differ_in_one_thing_are_no_duplicates():
+    owns = [{key: [name]} for key in ("affected_by", "inputs") for name in ("rules.md", "more.md")]
+    owns += [{"subject": "a"}, {"subject": "b"}, {"subject": "b", "prompt": "Other?"}]
+    assert set(gates([ASKS | own for own in owns], {"subjects": {"a": BOT, "b": BOT}})) == {""}
+
+
+def test_an_archived_case_may_name_files_that_are_gone():
+    assessment = assess([{"id": "old", "tier": "archived", "affected_by": ["gone.md"]} | ASKS])
+    assert assessment.admission.problems(assessment.suite.entries["old"]) == []

@@ -24,6 +24,7 @@ CONFIG = {
 ASKS = {"prompt": "Hello?", "expected_response_contains": ["hi"]}
 JUDGED = ASKS | {"assertions": ["Is polite"]}
 PROBE = {"command": "sh check.sh", "negative_command": "sh break.sh"}
+BARE_NAMES = {"command": "check.sh", "negative_command": "break.sh"}
 ON_RULES = {"affected_by": ["rules.md"]}
 EVERYTHING = " ".join(FILES)
 
@@ -41,6 +42,7 @@ READS = [
     (JUDGED, "rules.md bot.py judge.py guide.md"),
     ({"assertions": ["Is clear"]} | ON_RULES, "rules.md judge.py guide.md"),
     ({"verification": {"file": "doc.md", "grep": "d"}}, "doc.md"),
+    (ASKS | {"verification": {"file": "doc.md", "grep": "d"}}, "doc.md rules.md bot.py"),
     ({"verification": {"file": "other.md", "grep": "d"}}, "other.md"),
     ({"verification": {"file": "doc.md", "grep": "d"}} | ON_RULES, "doc.md rules.md"),
     ({"verification": {"query": "q", "gold": ["g"], "corpus": ["sub/"]}}, "sub/doc.md"),
@@ -49,6 +51,7 @@ READS = [
     ({"verification": PROBE} | ON_RULES, "rules.md check.sh break.sh"),
     ({"verification": PROBE | {"command": "bot.py"}} | ON_RULES, "rules.md bot.py break.sh"),
     ({"verification": PROBE | {"negative_command": "no"}} | ON_RULES, "rules.md check.sh"),
+    ({"verification": BARE_NAMES} | ON_RULES, "rules.md check.sh break.sh"),
 ]
 
 
@@ -68,6 +71,14 @@ def test_an_edit_outdates_exactly_the_cases_that_read_the_file(order):
             changed = [path] if path in read.split() else []
             assert (was.digest != now.digest) is bool(changed), (path, read)
             assert differing_files(was.sets, now.sets) == changed
+
+
+def test_a_subject_keeps_its_rules_files_when_the_judge_is_the_same_agent():
+    config = dict.fromkeys(("subject", "judge"), CONFIG["subjects"]["claude"])
+    cases = [{"assertions": ["Is clear"]} | ON_RULES, ASKS]
+    before, after = (bindings(cases, FILES | edit, config) for edit in ({}, {"CLAUDE.md": "New"}))
+    assert before[0].digest == after[0].digest
+    assert before[1].digest != after[1].digest
 
 
 def test_names_modes_and_content_all_count():

@@ -10,8 +10,9 @@ from evalgit import files as disk
 from evalgit import layout
 from evalgit.errors import EvalgitError
 from evalgit.evidence.board_standing import BoardStanding
+from evalgit.evidence.ledger import Ledger
 from evalgit.evidence.reports import Overrule, Result, format_report, parse_report, seal
-from tests.support.memory import Objects, assess, stamped
+from tests.support.memory import Objects, assess, snapshot, stamped
 
 STATUSES = {"p": "passed", "f": "failed", "e": "error", "n": "failed"}
 A = {"id": "a", "prompt": "Hello?", "expected_response_contains": ["hi"]}
@@ -201,6 +202,19 @@ def test_a_missing_input_of_the_config_is_never_a_pass():
         assert states(assess([A], files, config)) == {"a": state}
 
 
+def test_a_lost_input_does_not_excuse_another_fault():
+    config = {"subject": {"command": "bot", "inputs": ["gone.md"]}}
+    watched = A | {"gating": "watch", "min_pass": 2}
+    [case] = assess([watched], batches(A, "p"), config).cases
+    assert case.state == "unstamped"
+    assert case.blocks
+
+
+def test_a_renamed_case_keeps_its_results():
+    for results, state in [("ppp", "passed"), ("ff", "failed"), ("p", "stale")]:
+        assert states(assess([TWO_OF_THREE | {"id": "new"}], batches(A, results))) == {"new": state}
+
+
 def test_a_gating_board_stands_in_the_verdict():
     board = {f"{layout.BOARDS}team/board.yaml": "gating: gate\nunknown: ["}
     assessment = assess([A], batches(A, "p") | board)
@@ -210,6 +224,9 @@ def test_a_gating_board_stands_in_the_verdict():
     assessment.boards = [BoardStanding("x", False, "error"), BoardStanding("y", True)]
     assessment.require_verifiable()
     assert assessment.green
+    before = assessment.code_digest
+    assessment.boards[1].digest = "changed"
+    assert assessment.code_digest != before
 
 
 def test_a_private_report_says_nothing_of_a_public_case():
@@ -218,6 +235,7 @@ def test_a_private_report_says_nothing_of_a_public_case():
     assert states(assessment) == {"a": "never_run", "b": "passed"}
     assert assessment.code_digest == assess([A]).code_digest != assess([B]).code_digest
     assert states(assess([A])) == {"a": "never_run"}
+    assert assess([A]).reports == Ledger(snapshot({})).concerning([digest(A)]) == {}
 
 
 def test_a_private_overrule_leaves_a_public_failure():
@@ -225,8 +243,9 @@ def test_a_private_overrule_leaves_a_public_failure():
     assert states(assess([A], batches(A, "f p"), private=True))["a"] == "failed"
 
 
-def test_a_private_failure_blocks():
-    write_private([B], report(trials(B, "f")), report(trials(B, "p", "y")))
+@pytest.mark.parametrize("letters", ["fp", "pf"])
+def test_a_private_failure_blocks(letters):
+    write_private([B], *(report(trials(B, letter, batch=letter)) for letter in letters))
     assessment = assess([A], batches(A, "p"), private=True)
     assert states(assessment) == {"a": "passed", "b": "failed"}
     assert not assessment.green
@@ -265,6 +284,7 @@ def test_an_edited_report_gives_no_verdict(old, new):
         (b'{"cases": []}', "unreadable"),
         (b"<<<<<<< ours\n{}", "conflict markers"),
         (b"", "unreadable"),
+        pytest.param(b'{"deep": ' + b"[" * 100_000, "unreadable", id="nested"),
     ],
 )
 def test_any_unreadable_report_stops_the_verdict(content, said):
@@ -291,6 +311,11 @@ def test_earlier_work_never_hides_a_failure(borrows):
     ]:
         after = assess([case], history(*contents), repo=repo, beside=before if borrows else None)
         assert after.cases[0].state == state
+
+
+def test_a_written_report_reads_back():
+    fields = {"format": 1, "inputs": {"one": {"files": {}}, "two": {}}, "cases": trials(A, "pf")}
+    assert json.loads(format_report(fields)) == json.loads(msgspec.json.encode(fields))
 
 
 def test_the_stored_seal_is_pinned():
