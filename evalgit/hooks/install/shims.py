@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import os
 import re
+from contextlib import suppress
 
 from evalgit.errors import EvalgitError
 from evalgit.files import read_bytes, write_atomically
@@ -37,7 +38,7 @@ def place(folder: str, hook: str) -> list[str]:
             return [*notes, f"{hook}: {slot} has been edited, and is left as it is"]
     elif os.path.lexists(slot):
         notes += _make_room(earlier, slot)
-        os.rename(slot, earlier)
+        _move_aside(slot, earlier)
     text = _render(hook, chained=os.path.lexists(earlier))
     if runs(slot) and read_bytes(slot) == text:
         return [*notes, f"{hook}: already installed"]
@@ -46,6 +47,8 @@ def place(folder: str, hook: str) -> list[str]:
     except EvalgitError:
         if not os.path.lexists(slot) and os.path.lexists(earlier):
             os.rename(earlier, slot)
+        elif _same(earlier, slot):
+            os.unlink(earlier)
         raise
     notes.append(f"{hook}: installed at {slot}")
     if runs(earlier):
@@ -69,6 +72,14 @@ def remove(folder: str, hook: str) -> list[str]:
         else:
             notes.append(f"{hook}: something else replaced the shim; the old hook is {earlier}")
     return notes
+
+
+def _move_aside(slot: str, earlier: str) -> None:
+    """With a second name, the hook still runs if we are killed before the shim is written."""
+    if not os.path.islink(slot):  # The shim would be written through a symlink.
+        with suppress(OSError):  # Not every disk has hard links.
+            return os.link(slot, earlier)
+    return os.rename(slot, earlier)
 
 
 def _take_out(slot: str, earlier: str) -> list[str]:
