@@ -1,6 +1,7 @@
 """`run --commit`: the reports and the stamps, and nothing else that is staged."""
 
 import os
+from contextlib import nullcontext
 from tempfile import TemporaryDirectory
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.digests import differing_files
 from evalgit.evidence.short_verdict import short_verdict
 from evalgit.evidence.verdict import tally_trials
+from evalgit.files import locked
 from evalgit.git.listing import Files
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
@@ -26,9 +28,22 @@ class Committed(Struct):
 
 
 def commit_evidence(tested: Assessment) -> Committed:
+    """Two runs take turns. One that a hook of this commit starts has nothing to wait for."""
     repo = tested.snapshot.repo
+    is_due = _evidence_paths(tested, _at_head(repo)[1])
+    # Not the lock on the git directory, which a hook that stamps would wait for.
+    with locked(repo.path(layout.EVAL)) if is_due else nullcontext():
+        return _commit(tested)
+
+
+def _at_head(repo: Repository) -> tuple[str | None, Files]:
     head = repo.resolve("HEAD")
-    committed = Snapshot.of_commit(repo, head).below(layout.EVAL) if head else {}
+    return head, Snapshot.of_commit(repo, head).below(layout.EVAL) if head else {}
+
+
+def _commit(tested: Assessment) -> Committed:
+    repo = tested.snapshot.repo
+    head, committed = _at_head(repo)
     paths = _evidence_paths(tested, committed)
     if not paths:
         return Committed(None, _uncommitted_inputs(tested, _assess(repo, repo.require("HEAD"))))
