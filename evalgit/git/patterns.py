@@ -135,4 +135,5 @@ def _translate_class(members: str) -> str:
     body = "".join(
         _NAMED_CLASSES.get(item) or ("-" if item == "-" else re.escape(item[-1])) for item in items
     )
+    body = re.sub(r"^-|(?<=[^\\]-)-", r"\\-", body)  # Python warns of `--` in a class.
     return f"(?!/)[{'^' * negated}{body}]"

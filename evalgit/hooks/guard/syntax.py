@@ -19,6 +19,7 @@ _SECONDS, _SECONDS_A_BYTE = 0.15, 2e-6
 
 
 def parse(script: str) -> Node:
+    script = script.replace("\0", "")  # A shell drops them; the grammar would stop at one.
     # The grammar drops a lone dash before a heredoc, as in `git commit -F - <<A`.
     script = re.sub(r"(?<=[ \t])-(?=[ \t]+<<)", r"\\-", script)
     tree = _parse(re.sub(r"(?<=\w)\\\n(?=\w)", "", script))
