@@ -45,7 +45,8 @@ def plan_pruning(repo: Repository) -> Pruning:
     held = {path for path in paths if on_disk[path] == staged.get(path) == committed.get(path)}
     removed = _without_hiding_failures(held - needed, facts)
     return Pruning(
-        sorted(removed),
+        # Failures go last, so that a prune which is cut short does not leave only the passes.
+        sorted(removed, key=lambda path: (bool(facts[path].failed), path)),
         [path for path in paths if path not in removed],
         [path for path in paths if path not in held and path not in needed],
     )
