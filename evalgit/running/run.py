@@ -142,8 +142,7 @@ class Run:
         overrules = [overrule for overrule in self.plan.overrules if overrule.id in settled]
         reports = make_reports(before.cases, results, overrules, request)
         before.weigh(before.cases, before.reports | reports)
-        for path, report in reports.items():
-            write_report(before, path, report)
+        _write_all(before, reports)
         after = self._assess()
         require_visible(after.ledger, list(reports))
         now = {case.id: case for case in after.cases}
@@ -158,6 +157,18 @@ class Run:
 
     def _assess(self) -> Assessment:
         return Assessment(Snapshot.of_worktree(self._repo), private=self._request.private)
+
+
+def _write_all(assessment: Assessment, reports: dict[str, Report]) -> None:
+    """One that cannot be written does not cost the other."""
+    faults = []
+    for path, report in reports.items():
+        try:
+            write_report(assessment, path, report)
+        except EvalgitError as error:
+            faults.append(str(error))
+    if faults:
+        raise EvalgitError("\n".join(faults))
 
 
 def require_visible(ledger: Ledger, reports: list[str]) -> None:
