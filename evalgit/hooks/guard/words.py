@@ -15,7 +15,8 @@ from evalgit.hooks.guard.syntax import text_of
 Substitute = Callable[[Node, Scope], str]
 
 _MOST_VALUES = 1000
-_MOST_BRACKETS = 100  # Each unclosed one costs a scan of the word.
+_MOST_EXPANDED = 100_000  # Characters, in all the values of one word.
+_MOST_BRACKETS = 100  # Each one can cost a scan of the word.
 # Quoted characters are moved to a private Unicode range, where nothing expands them.
 _HIDE = {ord(character): 0xF0000 + ord(character) for character in "*?[]{},~ \t\n"}
 _REVEAL = {hidden: code for code, hidden in _HIDE.items()}
@@ -76,8 +77,11 @@ def _unescape(source: bytes) -> str:
 
 def _braces(word: str) -> list[str]:
     done: list[str] = []
+    if word.count("{") > _MOST_BRACKETS:
+        return [word]
     pending = [word]
-    while pending and len(done) < _MOST_VALUES:
+    most = min(_MOST_VALUES, 1 + _MOST_EXPANDED // (len(word) + 1))
+    while pending and len(done) < most:
         word = pending.pop()
         if "{" in word and (group := re.search(r"\{([^{},]*,[^{}]*)\}", word)):
             start, end = word[: group.start()], word[group.end() :]
