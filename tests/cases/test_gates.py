@@ -51,6 +51,8 @@ REFUSED = {
         JUDGED | {"decision_rubric": {"a": " "}},
         RUBRIC | {"quality_rubric": {"a": " "}},
         probe({"file": "f", "expected_contains": " "}),
+        probe(FILE, grep="^$"),
+        probe(FILE, grep="[", expected_contains="x"),
         probe(CANARY, command=" "),
         probe(CANARY, negative_command=" "),
         probe(CANARY, negative_expected_contains=" "),

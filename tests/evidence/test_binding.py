@@ -183,5 +183,9 @@ def test_the_sections_that_a_judge_reads_are_tested():
     assert changed_hashes(judged, {"affected_by": ["rules.R2"]}) == [True, True, False]
 
 
+def test_the_prompt_is_asked_whatever_else_the_case_allows():
+    assert all(changed_hashes(ASKS | {"allowed_tools": ["Read"]}, {"prompt": "Other?"}))
+
+
 def test_a_query_is_what_a_search_case_asks():
     assert all(changed_hashes({"verification": {"query": "a"}}, {"verification": {"query": "b"}}))
