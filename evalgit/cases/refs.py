@@ -24,7 +24,9 @@ class Ref(Struct, frozen=True):
 def select_inputs(snapshot: Snapshot, patterns: list[str]) -> Files:
     """The files that patterns bring to a digest: links followed, evalgit's own left out."""
     files = snapshot.follow(patterns)
-    return {path: entry for path, entry in files.items() if not layout.is_own(path)}
+    for path in list(filter(layout.is_own, files)):
+        del files[path]
+    return files
 
 
 def regular_files(files: Files) -> list[str]:

@@ -97,6 +97,8 @@ class AnswerCache:
                     ),
                 )
                 database.execute("insert into finished_runs values (?)", (self._run,))
+        with self._lock:
+            self._connection = None  # Closing it gives back its page cache.
 
     def _select(self, condition: str, value: str) -> list[Kept]:
         if not os.path.exists(self._path):

@@ -1,7 +1,7 @@
 """Where every case of one snapshot stands."""
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -116,11 +116,12 @@ class Assessment:
         chosen = list(entries)
         self.binder.prefetch(chosen)
         repeats, problems = self.suite.config.repeats, self.admission.problems
+        policy = cache(Policy)  # Thousands of cases share a few.
         return [
             Standing(
                 entry,
                 self.binder.bind(entry),
-                Policy(*repeats(entry.case), bool(entry.case.redline)),
+                policy(*repeats(entry.case), bool(entry.case.redline)),
                 problems(entry),
             )
             for entry in chosen

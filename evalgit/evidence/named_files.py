@@ -22,6 +22,8 @@ def support_patterns(responder: Responder) -> list[str]:
 @cache
 def command_patterns(command: str) -> list[str]:
     """An anchored pattern for each word that could be a path. Most will match nothing."""
+    if not command:  # Spares a gate with no commands the compiling of these expressions.
+        return []
     words = _words(command)
     folders = dict.fromkeys(posixpath.normpath(f"./{name}") for name in _folders(command))
     bare, slashed = [], []

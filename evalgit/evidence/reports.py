@@ -1,5 +1,7 @@
 """The format of a report."""
 
+import io
+from collections.abc import Iterable, Iterator
 from datetime import date
 from hashlib import sha256
 from typing import Any
@@ -131,18 +133,24 @@ def seal(evidence: bool, overruled: list[Overrule], results: list[Result]) -> st
 def format_report(fields: dict[str, Any]) -> bytes:
     """JSON with one key to a line, and one result or input set to a line."""
     encode = msgspec.json.encode
-    lines = []
-    for key, value in fields.items():
+    text = io.BytesIO()  # Joining instead would hold a large report several times over.
+    for number, (key, value) in enumerate(fields.items()):
+        text.write(b"%s\n %s: " % (b"," if number else b"{", encode(key)))
         if value and key in ("cases", "overruled"):
-            body = b"[\n  %s\n ]" % b",\n  ".join(map(encode, value))
+            text.writelines(_one_to_a_line(b"[", map(encode, value), b"]"))
         elif value and key == "inputs":
-            body = b"{\n  %s\n }" % b",\n  ".join(
-                encode({name: value[name]})[1:-1] for name in value
-            )
+            items = (encode({name: value[name]})[1:-1] for name in value)
+            text.writelines(_one_to_a_line(b"{", items, b"}"))
         else:
-            body = encode(value)
-        lines.append(b" %s: %s" % (encode(key), body))
-    return b"{\n%s\n}\n" % b",\n".join(lines)
+            text.write(encode(value))
+    text.write(b"\n}\n")
+    return text.getvalue()
+
+
+def _one_to_a_line(opening: bytes, items: Iterable[bytes], closing: bytes) -> Iterator[bytes]:
+    for number, item in enumerate(items):
+        yield b"%s\n  %s" % (b"," if number else opening, item)
+    yield b"\n " + closing
 
 
 def _check_format(path: str, number: int) -> None:

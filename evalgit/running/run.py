@@ -90,6 +90,7 @@ class Run:
         try:
             finished = trials.take(self.work.tasks, progress)
         finally:
+            self.work.tasks.clear()  # Memory peaks in what follows.
             # Finished trials may have cost money: neither a fault nor a second Ctrl-C loses them.
             with undisturbed():
                 ran = self._keep(list(trials.results), self.work, finished)
@@ -126,8 +127,9 @@ class Run:
     ) -> Ran:
         before, request = self.before, self._request
         own = {"": Report(format=FORMAT, cases=results)}
-        fresh = [msgspec.structs.replace(case) for case in self.plan.selected]
+        fresh = self.plan.selected
         if request.afresh or any(not case.entry.case.is_live for case in fresh):
+            fresh = [msgspec.structs.replace(case) for case in fresh]
             before.weigh(fresh, own)
         if not request.evidence:
             return Ran(
@@ -143,6 +145,7 @@ class Run:
         reports = make_reports(before.cases, results, overrules, request)
         before.weigh(before.cases, before.reports | reports)
         _write_all(before, reports)
+        before.weigh(before.cases, before.reports)  # Frees the tallies that `after` makes again.
         after = self._assess()
         require_visible(after.ledger, list(reports))
         now = {case.id: case for case in after.cases}
