@@ -90,7 +90,7 @@ class PydanticEvals(Peer):
 
 class Inspect(Peer):
     name = "Inspect 0.3.299"
-    most_cases = 1000
+    most_cases = 100  # 1,000 take about 20 s.
 
     def time(self, project, cases, runs=1):
         folder = self.bench.environment("inspect-0.3.299", "inspect_ai==0.3.299")

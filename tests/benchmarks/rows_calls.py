@@ -28,10 +28,7 @@ def measure(bench):
         cached = None
         with peers.unless_unavailable(promptfoo):
             bench.row(f"  {promptfoo.name}", promptfoo.time(project, CALLS, server=server), ours)
-            promptfoo.time(project, CALLS, server=server, cache=True)
-            server.requests.clear()
-            cached = promptfoo.time(project, CALLS, runs=3, server=server, cache=True)
-            assert not server.requests, "promptfoo did not answer from its cache"
+            cached = _from_cache(promptfoo, project, server)
         server.requests.clear()
         again = bench.time(project, "evalgit", "run")
         assert not server.requests, "evalgit made calls with nothing changed"
@@ -39,6 +36,16 @@ def measure(bench):
     bench.row(f"run, {CALLS} cases, nothing changed, no calls", again, cached, cached and 0.1)
     if cached:
         bench.row(f"  {promptfoo.name}, from its cache", cached, again)
+
+
+def _from_cache(promptfoo, project, server):
+    """Its first run that makes no call. One run does not always fill its cache."""
+    for _ in range(5):
+        server.requests.clear()
+        timing = promptfoo.time(project, CALLS, server=server, cache=True)
+        if not server.requests:
+            return timing
+    raise peers.Unavailable(f"its fifth run from the cache made {len(server.requests)} calls")
 
 
 def _slow_echo(request):

@@ -4,11 +4,13 @@ from tests.benchmarks import peers
 from tests.benchmarks.harness import forget_runs
 from tests.benchmarks.projects import keyword_project
 
+SPEED_UPS = {100: 5, 1000: 5, 10_000: 3}
+
 
 def measure(bench):
     rival = peers.PydanticEvals(bench)
     others = peers.Inspect(bench), peers.Promptfoo(bench)
-    for cases, speed_up in ((100, 5), (1000, 5), (10_000, 3)):
+    for cases, speed_up in SPEED_UPS.items():
         project = keyword_project(bench, f"run-{cases}", cases)
         ours = bench.time(project, "evalgit", "run", before=forget_runs(project), runs=5)
         peers.require_passed(ours, cases)
