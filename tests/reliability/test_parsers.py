@@ -234,9 +234,10 @@ def test_a_mutated_input_is_read_or_refused(project, fuzzer):
         "cat <<A; ls\n" * 20_000,
         "rm " + "[" * 100_000 + " Eval/config.yaml",
         "rm " + "{a,b}" * 20_000 + " Eval/config.yaml",
+        "find Eval " + "-exec cat {} " * 5000,
         "git apply <<'E'\n--- a/x\n+++ b/x\0y\n@@ -1 +1 @@\n-a\n+b\nE\nrm -r Eval",
     ],
-    ids=["parentheses", "heredocs", "brackets", "braces", "NUL in a path"],
+    ids=["parentheses", "heredocs", "brackets", "braces", "actions", "NUL in a path"],
 )
 def test_the_guard_denies_what_once_stalled_or_crashed_it(shop, command):
     with pytest.raises(Denied):

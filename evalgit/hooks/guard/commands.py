@@ -13,6 +13,7 @@ from evalgit.hooks.guard.wrappers import is_python, unwrap
 from evalgit.hooks.reserved import MARKERS, reserved_command, team_allows
 
 _SHELLS = ("bash", "sh", "zsh", "dash", "ksh")
+_MOST_FIND_ACTIONS = 8
 _TASK_RUNNERS = ("make", "just", "task", "npm", "pnpm", "yarn", "tox", "nox")
 
 
@@ -78,6 +79,8 @@ def _shell(command: Command) -> str:
 def _find(command: Command) -> str:
     words = command.words
     starts = [index for index, word in enumerate(words) if word in ("-exec", "-execdir", "-ok")]
+    if len(starts) > _MOST_FIND_ACTIONS:
+        raise messages.too_deep()
     found = found_by(command)
     if "-delete" in words:
         for path in found:
