@@ -12,7 +12,8 @@ from evalgit.cases.editing import spliced
 from evalgit.cases.outline import Outline
 from evalgit.cases.writing import render, render_comment
 from evalgit.errors import EvalgitError
-from evalgit.files import locked, read_limited, write_atomically
+from evalgit.files import locked, write_atomically
+from evalgit.limits import read_limited
 
 _KEY = "annotations"
 

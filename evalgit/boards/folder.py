@@ -9,8 +9,9 @@ from evalgit import layout
 from evalgit.cases import board as formats
 from evalgit.cases.board import Annotation, BoardSettings, Challenge, Roster, Sample
 from evalgit.errors import EvalgitError
-from evalgit.files import MOST_YAML_BYTES, read_bytes, require_small
+from evalgit.files import read_bytes
 from evalgit.git.repository import Repository
+from evalgit.limits import MOST_YAML_BYTES, require_small
 from evalgit.terminal import command, some
 
 T = TypeVar("T")

@@ -11,7 +11,8 @@ from evalgit.cases.outline import Outline
 from evalgit.cases.splicing import addition_to
 from evalgit.cases.writing import render
 from evalgit.errors import EvalgitError
-from evalgit.files import decode, locked, read_limited, write_atomically
+from evalgit.files import decode, locked, write_atomically
+from evalgit.limits import read_limited
 
 _HEADER = b"# Give each challenge a `prompt`, and make its `target` say what a good answer does.\n"
 _SETTINGS = """\

@@ -17,7 +17,8 @@ from yaml import (
 
 from evalgit.cases.typing_rules import Mistyped, Place, build
 from evalgit.errors import EvalgitError
-from evalgit.files import MOST_YAML_BYTES, decode, require_small
+from evalgit.files import decode
+from evalgit.limits import MOST_YAML_BYTES, require_small
 
 MOST_BYTES = MOST_YAML_BYTES
 MOST_DEPTH = 32

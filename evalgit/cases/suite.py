@@ -11,10 +11,10 @@ from evalgit.cases.config import Config, parse_config
 from evalgit.cases.entries import CaseFile, Entry
 from evalgit.cases.stamps import fingerprint
 from evalgit.errors import EvalgitError
-from evalgit.files import read_limited
 from evalgit.git.listing import SUBMODULE, SYMLINK, Files
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
+from evalgit.limits import read_limited
 from evalgit.terminal import command
 
 _NAMES = (layout.CONFIG, layout.GOLDEN_SET, layout.PRIVATE_SET)

@@ -8,8 +8,9 @@ from evalgit.cases.refs import Refs, real_file, regular_files, select_inputs
 from evalgit.cases.sections import labelled, markdown
 from evalgit.checks.notes import Failure
 from evalgit.errors import TrialError
-from evalgit.files import MOST_FILE_BYTES, read_bytes
+from evalgit.files import read_bytes
 from evalgit.git.snapshot import Snapshot
+from evalgit.limits import MOST_FILE_BYTES
 from evalgit.processes import Finished, Processes
 
 

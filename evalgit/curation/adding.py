@@ -25,9 +25,10 @@ from evalgit.cases.suite import cached_private, load_suite, location
 from evalgit.cases.typing_rules import Mistyped, build
 from evalgit.cases.writing import as_text
 from evalgit.errors import EvalgitError
-from evalgit.files import locked, read_limited, write_atomically
+from evalgit.files import locked, write_atomically
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
+from evalgit.limits import read_limited
 
 _BARS_A_DRAFT = ("schema", "privacy")
 _PATHS_AT_ONCE = 500

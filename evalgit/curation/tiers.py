@@ -19,8 +19,9 @@ from evalgit.curation.adding import describe, prepare_private
 from evalgit.curation.listing import find, whole_suite
 from evalgit.errors import EvalgitError
 from evalgit.evidence.reports import Report, parse_report
-from evalgit.files import locked, read_limited, write_atomically
+from evalgit.files import locked, write_atomically
 from evalgit.git.repository import Repository
+from evalgit.limits import read_limited
 from evalgit.terminal import command
 
 STABLE_AFTER = 10

@@ -11,8 +11,8 @@ from msgspec import Struct
 from evalgit import layout
 from evalgit.cases.suite import location
 from evalgit.evidence.reports import Report, check_seal, parse_report
-from evalgit.files import read_limited
 from evalgit.git.snapshot import Snapshot
+from evalgit.limits import read_limited
 
 
 class _Contents(Struct, frozen=True, array_like=True, gc=False):

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from evalgit.errors import EvalgitError
 from evalgit.evidence.answers import Status, Usage
-from evalgit.files import require_small
+from evalgit.limits import require_small
 
 FORMAT = 1
 

@@ -6,8 +6,9 @@ from collections.abc import Collection
 
 from evalgit import layout
 from evalgit.errors import EvalgitError
-from evalgit.files import SCRATCH_FOLDERS, require_small
+from evalgit.files import SCRATCH_FOLDERS
 from evalgit.git.repository import Repository
+from evalgit.limits import require_small
 
 # path -> "<mode> <object id>"
 Files = dict[str, str]

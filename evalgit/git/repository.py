@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 from evalgit.errors import EvalgitError
-from evalgit.files import require_small
 from evalgit.git.cache import Cache
+from evalgit.limits import require_small
 
 _SETTINGS = {
     # A replacement object is local, so honouring it would judge a tree that is not pushed.

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from evalgit import layout
 from evalgit.errors import EvalgitError
 from evalgit.evidence.reports import Report, parse_report
-from evalgit.files import read_limited
 from evalgit.git.listing import object_id
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
+from evalgit.limits import read_limited
 from evalgit.terminal import some, warn
 
 
