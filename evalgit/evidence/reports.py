@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from evalgit.errors import EvalgitError
-from evalgit.evidence.answers import Status, Usage
+from evalgit.evidence.answers import NEGATIVE_EXAMPLE, Status, Usage
 from evalgit.limits import require_small
 
 FORMAT = 1
@@ -127,6 +127,8 @@ def seal(evidence: bool, overruled: list[Overrule], results: list[Result]) -> st
     """A checksum of what decides the verdict. It shows a hand edit; it does not stop a forger."""
     rows = [f"{each.digest} {each.batch} {each.trial} {each.status}" for each in results]
     rows += [f"{each.digest} {' '.join(each.trials)}" for each in overruled]
+    # Such a failure weighs more than any other.
+    rows += [each.trial for each in results if each.evaluator == NEGATIVE_EXAMPLE]
     return sha256(f"{evidence} {' '.join(rows)}".encode()).hexdigest()[:16]
 
 

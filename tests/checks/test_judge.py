@@ -125,6 +125,8 @@ def test_min_pass_does_not_excuse_a_judge_with_no_teeth(project):
     script_judge(project, "grade", reply(True))
     project.evalgit("run", "-j1", "--max-calls", "3", code=1)
     assert project.evalgit("run", "--json", code=1).states == {"ask": "failed"}
+    project.replace(project.reports()[0], '"evaluator":"negative_example"', '"evaluator":"other"')
+    assert "were edited" in project.evalgit("status", code=2).err
 
 
 def test_an_unusable_verdict_on_the_negative_example_is_no_pass(project):
