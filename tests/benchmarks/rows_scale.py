@@ -2,6 +2,7 @@
 
 The usual size is 200 cases, 200 reports and 2,000 files. The history is 50 commits, and three of
 the reports hold every case, at each size. Caches are warm, as earlier commands leave them.
+The largest size takes most of the time; `SCALES="1 10"` in the environment leaves it out.
 """
 
 import json
@@ -33,7 +34,8 @@ _LAYOUTS = {"one": "all cases in one file", "each": "one case to a file"}
 _CONFIG = f"subject:\n  python: bot:answer\n  interpreter: {sys.executable}\n  inputs: [prompts/]\n"
 
 
-def measure(bench, scales=(1, 10, 100)):
+def measure(bench):
+    scales = [int(word) for word in os.environ.get("SCALES", "1 10 100").split()]
     table = {layout: {} for layout in _LAYOUTS}
     for scale in scales:
         project = scaled_project(bench, scale)
@@ -125,7 +127,8 @@ def _commands(project, scale):
     yield "hook edited", ["hook", "edited"], {"stdin": edited}
     yield "run --dry-run", ["run", "--dry-run"], {}
     yield "show", ["show", "case-0"], {}
-    yield "log", ["log"], {}
+    unread = {"before": lambda: (project.root / ".git/evalgit/commits").unlink(missing_ok=True)}
+    yield "log, 50 new commits", ["log"], unread
     yield "diff", ["diff", f"HEAD~{_COMMITS + 1}"], {}
     yield "report", ["report"], {}
     yield "doctor", ["doctor"], {"code": None}
