@@ -71,10 +71,13 @@ class Board:
         self.require_inside(path)
         return read_file(path, parse)
 
-    def require_inside(self, path: str) -> None:
+    def holds(self, path: str) -> bool:
         """Whoever wrote a board in a repository cannot make it read beyond that repository."""
         parts = os.path.relpath(os.path.realpath(path), self.root).lower().split(os.sep)
-        if self.repo and (parts[0] == ".." or ".git" in parts):
+        return not self.repo or (parts[0] != ".." and ".git" not in parts)
+
+    def require_inside(self, path: str) -> None:
+        if not self.holds(path):
             raise EvalgitError(
                 f"{os.path.relpath(path)}, of the board `{self.name}`, leads out of the "
                 "repository's files; copy it into the repository"

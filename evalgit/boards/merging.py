@@ -15,6 +15,7 @@ from evalgit.files import decode, locked, write_atomically
 from evalgit.limits import read_limited
 
 _HEADER = b"# Give each challenge a `prompt`, and make its `target` say what a good answer does.\n"
+_NO_ROSTER = "# roster: roster.json          # it must be in the repository\n"
 _SETTINGS = """\
 # subject: NAME                # one of the config's `subjects`; by default, its `subject`
 # system: prompts/{role}.md    # each role's system prompt
@@ -25,8 +26,6 @@ gating: watch
 
 def merge(board: Board, implied: list[Challenge], roster_path: str) -> list[str]:
     """Add the challenges that the board lacks, and return their ids."""
-    if not os.path.lexists(board.path(SETTINGS_FILE)):
-        board.require_inside(roster_path)
     os.makedirs(board.folder, exist_ok=True)
     with locked(board.folder):
         held = {each.id for each in board.challenges}
@@ -37,7 +36,9 @@ def merge(board: Board, implied: list[Challenge], roster_path: str) -> list[str]
             board.challenges = board.challenges + new
         if not os.path.lexists(board.path(SETTINGS_FILE)):
             roster = os.path.relpath(_real_folder(roster_path), board.root)
-            settings = render({"roster": roster}) + _SETTINGS
+            settings = (
+                render({"roster": roster}) if board.holds(roster_path) else _NO_ROSTER
+            ) + _SETTINGS
             write_atomically(board.path(SETTINGS_FILE), settings.encode())
     return [each.id for each in new]
 

@@ -103,10 +103,10 @@ def test_a_file_of_a_board_that_is_a_link(project, ways, name):
         assert_unread(project, project.evalgit(*command.split(), code=None).text)
 
 
-def test_a_roster_from_elsewhere_starts_no_board(project, ways):
-    done = project.evalgit("board", "derive", "../out/roster.json", "--into", "new", code=2)
-    assert "copy it into the repository" in done.err
-    assert not (project.root / "Eval/boards/new/board.yaml").exists()
+def test_a_roster_from_elsewhere_is_not_named_in_the_new_board(project, ways):
+    project.evalgit("board", "derive", "../out/roster.json", "--into", "new")
+    assert "../out" not in project.read("Eval/boards/new/board.yaml")
+    assert Board(str(project.root / "Eval/boards/new")).challenges
 
 
 COMMANDS = "x\n::notice::a\n \u00a0::notice::b\r::notice::c ##[notice]d"
