@@ -11,7 +11,7 @@ from evalgit.boards.folder import Board, read_file
 from evalgit.cases.board import DATASET_FILE, Sample
 from evalgit.cases.document import MOST_BYTES, Document
 from evalgit.errors import EvalgitError
-from evalgit.files import locked, write_atomically
+from evalgit.files import locked, write_or_rescue
 
 
 def save_samples(board: Board, samples: list[Sample]) -> list[str]:
@@ -29,7 +29,7 @@ def save_samples(board: Board, samples: list[Sample]) -> list[str]:
             del new[id]
         if samples or gone:
             ids = sorted(new, key=lambda id: order.get(id, len(order)))
-            write_atomically(path, _render(path, [new[id] for id in ids]))
+            write_or_rescue(path, _render(path, [new[id] for id in ids]))
     return gone
 
 

@@ -12,7 +12,7 @@ from evalgit.evidence.answers import Usage
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.recorded_inputs import record_inputs
 from evalgit.evidence.reports import FORMAT, Overrule, Report, Result, format_report, seal
-from evalgit.files import write_atomically
+from evalgit.files import write_or_rescue
 from evalgit.running.plan import Request
 
 
@@ -78,7 +78,7 @@ def write_report(assessment: Assessment, path: str, report: Report) -> None:
         "inputs": {name: record_inputs(repo, sets[name]) for name in sorted(used)},
         "cases": report.cases,
     }
-    write_atomically(location(repo, path), format_report(fields))
+    write_or_rescue(location(repo, path), format_report(fields))
 
 
 def total_usage(results: list[Result]) -> Usage:
