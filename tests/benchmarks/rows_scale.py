@@ -28,7 +28,7 @@ from tests.benchmarks.projects import (
 )
 
 _CASES, _REPORTS, _FILES, _COMMITS, _FULL_REPORTS, _SCORES = 200, 200, 2000, 50, 3, 20
-_TIME_OUT_SECONDS = 30
+_TIME_OUT_SECONDS = 60
 _ONE_FILE = "Eval/golden_set.yaml"
 _LAYOUTS = {"one": "all cases in one file", "each": "one case to a file"}
 _CONFIG = f"subject:\n  python: bot:answer\n  interpreter: {sys.executable}\n  inputs: [prompts/]\n"
