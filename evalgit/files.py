@@ -2,10 +2,17 @@
 
 import fcntl
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
+from stat import S_ISDIR
 
 from evalgit.errors import EvalgitError
+
+SCRATCH_FOLDERS = ".evalgit.*.tmp"
+# A younger scratch folder may belong to a write that is under way.
+_ABANDONED_SECONDS = 600
 
 
 def read_bytes(path: str) -> bytes:
@@ -24,24 +31,74 @@ def decode(data: bytes, name: str) -> str:
 def write_atomically(path: str, data: bytes, *, mode: int | None = None, sync: bool = True) -> None:
     """Replace a file in one step. It keeps its permissions unless `mode` gives others."""
     path = os.path.realpath(path)
-    scratch = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
-        os.makedirs(os.path.dirname(path), exist_ok=True)
         if mode is None and os.path.exists(path):
             mode = os.stat(path).st_mode & 0o7777
-        with open(scratch, "xb") as file:
-            if mode is not None:
-                os.fchmod(file.fileno(), mode)
-            file.write(data)
-            if sync:
-                file.flush()
-                os.fsync(file.fileno())
-        os.replace(scratch, path)
+        with _scratch_file(os.path.dirname(path)) as scratch:
+            with open(scratch, "xb") as file:
+                if mode is not None:
+                    os.fchmod(file.fileno(), mode)
+                file.write(data)
+                if sync:
+                    file.flush()
+                    os.fsync(file.fileno())
+            os.replace(scratch, path)
     except OSError as error:
         raise EvalgitError(f"cannot write {path}: {error.strerror}") from None
+
+
+def write_or_rescue(path: str, data: bytes) -> None:
+    """For what was paid for: if it cannot go in its place, the error says where it is instead."""
+    try:
+        write_atomically(path, data)
+    except EvalgitError as error:
+        import shlex
+        import tempfile
+
+        try:
+            rescued = os.path.join(tempfile.mkdtemp(prefix="evalgit-rescued-"), "results")
+            write_atomically(rescued, data)
+        except (OSError, EvalgitError):
+            raise error from None
+        folder = shlex.join(["mkdir", "-p", os.path.dirname(path)])
+        raise EvalgitError(
+            f"{error}. The results are saved elsewhere. Once that is mended, and before you run "
+            f"again: {folder} && {shlex.join(['mv', rescued, path])}"
+        ) from None
+
+
+@contextmanager
+def _scratch_file(parent: str) -> Iterator[str]:
+    """A name in a folder that ignores itself, so that git never takes what a kill leaves."""
+    os.makedirs(parent, exist_ok=True)
+    _clear_abandoned(parent)
+    folder = os.path.join(parent, SCRATCH_FOLDERS.replace("*", os.urandom(4).hex()))
+    os.mkdir(folder)
+    try:
+        with open(f"{folder}/.gitignore", "xb") as rules:
+            rules.write(b"*\n")
+        yield f"{folder}/new"
     finally:
-        with suppress(OSError):
-            os.unlink(scratch)
+        _remove_scratch(folder)
+
+
+@cache  # Once for each folder, however many files go there.
+def _clear_abandoned(parent: str) -> None:
+    start, end = SCRATCH_FOLDERS.split("*")
+    with suppress(OSError):
+        for name in os.listdir(parent):
+            if name.startswith(start) and name.endswith(end):
+                found = os.lstat(folder := os.path.join(parent, name))
+                if S_ISDIR(found.st_mode) and time.time() - found.st_mtime > _ABANDONED_SECONDS:
+                    _remove_scratch(folder)
+
+
+def _remove_scratch(folder: str) -> None:
+    with suppress(OSError):
+        for name in ("new", ".gitignore"):  # The rule goes last.
+            with suppress(FileNotFoundError):
+                os.unlink(f"{folder}/{name}")
+        os.rmdir(folder)
 
 
 @contextmanager
