@@ -68,7 +68,7 @@ def test_a_saved_spreadsheet_reads_as_the_clean_one(read, variant):
         ("a.csv", "prompt,expected\n", "no cases"),
         ("a.jsonl", '{"prompt": "a"}\n{oops\n', "a.jsonl:2: not valid JSON"),
         ("a.jsonl", '{"prompt": "a", "prompt": "b"}', "is repeated"),
-        ("a.json", "[" * 5000, "nested deeper"),
+        ("a.json", "[" * 5000 + "]" * 5000, "nested deeper"),
         ("a.yaml", "tests: file://gone.csv", "gone.csv: there is no such file"),
     ],
     ids=lambda value: str(value)[:20],

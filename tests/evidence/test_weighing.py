@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from evalgit import files as disk
+from evalgit import limits
 from evalgit import layout
 from evalgit.errors import EvalgitError
 from evalgit.evidence.board_standing import BoardStanding
@@ -294,7 +294,7 @@ def test_any_unreadable_report_stops_the_verdict(content, said):
 
 def test_a_report_past_the_limit_is_refused(monkeypatch):
     content = report([])
-    monkeypatch.setattr(disk, "MOST_FILE_BYTES", len(content) - 1)
+    monkeypatch.setattr(limits, "MOST_FILE_BYTES", len(content) - 1)
     with pytest.raises(EvalgitError, match="over the limit"):
         parse_report("big.json", content)
 
