@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from evalgit import layout
 from evalgit.errors import EvalgitError
@@ -41,7 +42,8 @@ def _read(
 ) -> Iterator[tuple[str, bytes]]:
     listed = {} if repo.is_bare else Snapshot.of_worktree(repo).below(layout.HISTORY[:-1])
     present = {path for path in listed if os.path.isfile(repo.path(path))}
-    blobs = _committed(repo)
+    head = repo.resolve("HEAD")
+    blobs = _committed(repo, head) if head else {}
     paths = [path for path in present | blobs.keys() if layout.is_report(path) and is_wanted(path)]
     paths.sort(key=lambda path: (os.path.basename(path), path))
     # A report that was moved or renamed is still one run.
@@ -64,10 +66,9 @@ def _read(
             stored = None
 
 
-def _committed(repo: Repository) -> dict[str, str]:
+@lru_cache(maxsize=1)  # It walks the whole history, and the dashboard asks twice.
+def _committed(repo: Repository, head: str) -> dict[str, str]:
     """The last blob of each report in HEAD or deleted on the way to it."""
-    if not (head := repo.resolve("HEAD")):
-        return {}
     files = Snapshot.of_commit(repo, head).below(layout.HISTORY[:-1])
     commits = repo.git("rev-list", "--full-history", head, "--", layout.HISTORY)
     options = ("--stdin", "-r", "-m", "-z", "--no-commit-id", "--no-renames", "--diff-filter=D")
