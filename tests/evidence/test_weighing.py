@@ -6,8 +6,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from evalgit import limits
-from evalgit import layout
+from evalgit import layout, limits
 from evalgit.errors import EvalgitError
 from evalgit.evidence.board_standing import BoardStanding
 from evalgit.evidence.ledger import Ledger
