@@ -12,6 +12,10 @@ class EvalgitError(Exception):
     """The command cannot go on. The message names the file, the cause and the remedy."""
 
 
+class NewerFormatError(EvalgitError):
+    """A file is intact, but a later release wrote it."""
+
+
 class TrialError(Exception):
     """A trial has no definite result: it is neither a pass nor a failure."""
 

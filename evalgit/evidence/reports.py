@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from evalgit.errors import EvalgitError
+from evalgit.errors import EvalgitError, NewerFormatError
 from evalgit.evidence.answers import NEGATIVE_EXAMPLE, Status, Usage
 from evalgit.limits import require_small
 
@@ -157,7 +157,7 @@ def _one_to_a_line(opening: bytes, items: Iterable[bytes], closing: bytes) -> It
 
 def _check_format(path: str, number: int) -> None:
     if number > FORMAT:
-        raise EvalgitError(
+        raise NewerFormatError(
             f"cannot verify: {path} has format {number}, and this evalgit reads up to {FORMAT}; "
             "upgrade evalgit"
         )

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from evalgit import layout
 from evalgit.cases.admission import Admission
 from evalgit.cases.suite import Suite, load_suite
-from evalgit.errors import BLOCKED, FINE, EvalgitError
+from evalgit.errors import BLOCKED, FINE, EvalgitError, NewerFormatError
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.terminal import command, some, warn
@@ -107,7 +107,7 @@ def _unfit(suite: Suite, path: str, content: bytes) -> Iterator[Refusal]:
         try:
             check_seal(path, parse_report(path, content))
         except EvalgitError as error:
-            if _is_too_new(error):
+            if isinstance(error, NewerFormatError):
                 raise  # The report is sound and may hold a failure, so it must not be removed.
             yield str(error).splitlines()[0], f"git rm -q -f {_top(path)}"
 
@@ -119,12 +119,8 @@ def _was_intact(index: Snapshot, path: str) -> bool:
     try:
         check_seal(path, parse_report(path, index.repo.git("cat-file", "blob", f"HEAD:{path}")))
     except EvalgitError as error:
-        return _is_too_new(error)
+        return isinstance(error, NewerFormatError)
     return True
-
-
-def _is_too_new(error: EvalgitError) -> bool:
-    return str(error).endswith("; upgrade evalgit")
 
 
 def _show(refusals: list[Refusal]) -> None:
