@@ -13,11 +13,12 @@ from evalgit.checks.judge import Judge
 from evalgit.cli.case_add import added_as_json
 from evalgit.cli.options import json_option
 from evalgit.cli.progress import ProgressBar
+from evalgit.cli.sessions_outcome import finish
 from evalgit.cli.spending import go_ahead, max_calls_option, name_judge, yes_option
 from evalgit.curation.adding import add_cases, prepare_private
 from evalgit.curation.harvested import Harvested, remember
 from evalgit.curation.listing import whole_suite
-from evalgit.errors import CANNOT_VERIFY, FINE, INTERRUPTED, EvalgitError, TrialError
+from evalgit.errors import EvalgitError, TrialError
 from evalgit.git.repository import Repository
 from evalgit.processes import Processes
 from evalgit.responders.base import Question
@@ -171,14 +172,9 @@ def _report(result: Harvest, as_json: bool) -> int:
         _show(result)
     if result.vanished:
         warn(f"No draft, because the transcript is gone: {some(result.vanished)}")
-    for source, fault in result.errors.items():
-        warn(f"error: {source} has no draft: {fault}", "red")
-    if result.not_asked:
-        cause = "it was interrupted" if result.interrupted else "--max-calls was reached"
-        warn(f"No draft, because {cause}: {some(result.not_asked)}")
-    if result.interrupted:
-        return INTERRUPTED
-    return CANNOT_VERIFY if result.errors or result.not_asked else FINE
+    return finish(
+        result.errors, result.not_asked, result.interrupted, product="draft", skipped="No draft"
+    )
 
 
 def _show(result: Harvest) -> None:

@@ -8,13 +8,14 @@ import click
 from evalgit.cli.options import json_option
 from evalgit.cli.progress import ProgressBar
 from evalgit.cli.sessions_options import from_option, since_option
+from evalgit.cli.sessions_outcome import finish
 from evalgit.cli.spending import go_ahead, max_calls_option, name_judge, yes_option
-from evalgit.errors import CANNOT_VERIFY, FINE, INTERRUPTED
+from evalgit.errors import FINE, INTERRUPTED
 from evalgit.git.repository import Repository
 from evalgit.sessions import scores
 from evalgit.sessions.finding import find_sessions
 from evalgit.sessions.scoring import SAMPLE_SECONDS, SAMPLE_SIZE, Sampled, Scored, Scoring
-from evalgit.terminal import command, count, say, say_json, some, warn
+from evalgit.terminal import command, count, say, say_json, warn
 
 
 @click.command()
@@ -134,11 +135,6 @@ def _show(result: Scored) -> None:
 
 
 def _finish(result: Scored) -> int:
-    for id, fault in result.errors.items():
-        warn(f"error: {id} has no score: {fault}", "red")
-    if result.not_asked:
-        cause = "it was interrupted" if result.interrupted else "--max-calls was reached"
-        warn(f"Not scored, because {cause}: {some(result.not_asked)}")
-    if result.interrupted:
-        return INTERRUPTED
-    return CANNOT_VERIFY if result.errors or result.not_asked else FINE
+    return finish(
+        result.errors, result.not_asked, result.interrupted, product="score", skipped="Not scored"
+    )
