@@ -4,6 +4,7 @@ import os
 import struct
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
+from hashlib import sha256
 from zlib import crc32
 
 from msgspec import Struct
@@ -48,7 +49,8 @@ class Ledger:
     def concerning(self, digests: Collection[str]) -> dict[str, Report]:
         """The reports with a trial or an overrule for one of these digests."""
         self._wanted = _checksums(digests)
-        reports = self.read(path for path, held in self._contents.items() if self._matters(held))
+        reports = self.read(self._paths_that_matter())
+        self._wanted = set()
         for path, report in reports.items():
             if path not in self._sealed:
                 check_seal(path, report)
@@ -68,13 +70,35 @@ class Ledger:
     def read(self, paths: Iterable[str]) -> dict[str, Report]:
         wanted = list(paths)
         for path, content in self.snapshot.read(set(wanted) - self._parsed.keys()):
-            self._parsed[path] = parse_report(path, content)
+            self._keep(path, parse_report(path, content))
         return {path: self._parsed[path] for path in wanted}
+
+    def _paths_that_matter(self) -> list[str]:
+        """A commit and its push ask the same, so only the first one searches."""
+        if self.snapshot.kind == "worktree":  # A file on disk may no longer be what its id says.
+            return self._search(self._contents)
+        listing = "".join([f"{self._files[path]} {path}\0" for path in self.paths])
+        key = sha256(os.fsencode(listing) + _packed(sorted(self._wanted))).hexdigest()
+        public = self.snapshot.repo.cache.lookup(
+            "searches", list[str], [key], lambda _: [(key, self._search(self._public_contents))]
+        )
+        return public[key] + self._search(self._private_contents)
+
+    def _search(self, contents: dict[str, _Contents]) -> list[str]:
+        return [path for path, held in contents.items() if self._matters(held)]
 
     @cached_property
     def _contents(self) -> dict[str, _Contents]:
+        return self._public_contents | self._private_contents
+
+    @cached_property
+    def _public_contents(self) -> dict[str, _Contents]:
         unknown = [path for path in self.paths if path not in self._known]
-        contents = self._known | self.snapshot.derive("reports", _Contents, unknown, self._index)
+        return self._known | self.snapshot.derive("reports", _Contents, unknown, self._index)
+
+    @cached_property
+    def _private_contents(self) -> dict[str, _Contents]:
+        contents = {}
         folder = location(self.snapshot.repo, layout.PRIVATE_HISTORY) if self._private else ""
         for name in os.listdir(folder) if os.path.isdir(folder) else ():
             if name.endswith(".json"):
@@ -87,8 +111,13 @@ class Ledger:
         report = parse_report(path, content)
         contents = _contents_of(report)
         if self._matters(contents):
-            self._parsed[path] = report
+            self._keep(path, report)
         return contents
+
+    def _keep(self, path: str, report: Report) -> None:
+        # A raw value that is not copied holds the whole file in memory.
+        report.inputs.update({name: raw.copy() for name, raw in report.inputs.items()})
+        self._parsed[path] = report
 
     def _matters(self, contents: _Contents) -> bool:
         return not self._wanted.isdisjoint(memoryview(contents.digests).cast("I"))
@@ -98,7 +127,11 @@ def _contents_of(report: Report) -> _Contents:
     digests = _checksums([each.digest for each in report.cases + report.overruled])
     ids = {result.id for result in report.cases} if report.evidence else ()
     overruled = [trial for overrule in report.overruled for trial in overrule.trials]
-    return _Contents(struct.pack(f"{len(digests)}I", *digests), "\n".join(ids), overruled)
+    return _Contents(_packed(digests), "\n".join(ids), overruled)
+
+
+def _packed(checksums: Collection[int]) -> bytes:
+    return struct.pack(f"{len(checksums)}I", *checksums)
 
 
 def _checksums(digests: Iterable[str]) -> set[int]:
