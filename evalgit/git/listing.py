@@ -81,22 +81,11 @@ def list_worktree(repo: Repository, pathspecs: Collection[str]) -> tuple[Files, 
     """What `git add -A` would stage; which of it is not staged yet; which is untracked."""
     scratch = f"--exclude={SCRATCH_FOLDERS}/"  # Even before it has its own ignore rule.
     options = ("-z", "-v", "--stage", "--others", "--exclude-standard", scratch)
-    files: Files = {}
-    untracked = set()
     # Not `ls-files --modified`, which looks at every file whatever the pathspecs.
     differing = ("diff-files", "--name-only", "-z", "--no-renames", "--ignore-submodules=dirty")
-    suspect = set(_records(repo.git(*differing, "--", *pathspecs)))
-    for record in _records(repo.git("ls-files", *options, "--", *pathspecs)):
-        tag = record[0]
-        if tag == "?":
-            if not record.endswith("/"):  # A nested repository is not this one's content.
-                untracked.add(record[2:])
-            continue
-        meta, _, path = record.partition("\t")
-        files[path] = meta[2:-2]
-        # git hides edits to assume-unchanged and skip-worktree files, but a run would read them.
-        if tag != "H" and (tag not in "Ss" or os.path.lexists(repo.path(path))):
-            suspect.add(path)
+    with repo.meanwhile(*differing, "--", *pathspecs) as modified:
+        files, suspect, untracked = _tagged(repo, repo.git("ls-files", *options, "--", *pathspecs))
+        suspect.update(_records(modified()))
     links = tuple(f"{path}/" for path in untracked if os.path.islink(repo.path(path)))
     if links:
         suspect.update(path for path in files if path.startswith(links))
@@ -106,6 +95,30 @@ def list_worktree(repo: Repository, pathspecs: Collection[str]) -> tuple[Files, 
     files.update(after)
     unstaged = {path for path, entry in after.items() if entry != before.get(path)}
     return files, unstaged, untracked
+
+
+def _tagged(repo: Repository, output: bytes) -> tuple[Files, set[str], set[str]]:
+    """The staged files in `ls-files -v`, those of them that git does not check, and the rest."""
+    records = _records(output)
+    unusual = [record for record in records if record[0] != "H"]
+    # A name that ends in a slash is a nested repository, which is not this one's content.
+    untracked = {each[2:] for each in unusual if each[0] == "?" and not each.endswith("/")}
+    # Every `<tag> <mode> <id> <stage>` has the same width.
+    tab = next((record.index("\t") for record in records if record[0] != "?"), 0)
+    entry, name = slice(2, tab - 2), slice(tab + 1, None)
+    files = {record[name]: record[entry] for record in records if record[0] != "?"}
+    # git hides edits to assume-unchanged and skip-worktree files, but a run would read them.
+    unchecked = {
+        each[name]
+        for each in unusual
+        if each[0] != "?" and (each[0] not in "Ss" or os.path.lexists(repo.path(each[name])))
+    }
+    return files, unchecked, untracked
+
+
+def links_among(files: Files) -> list[str]:
+    """The symlinks and submodules, whose modes start with 12 and 16."""
+    return [path for path, entry in files.items() if entry[1] != "0"]
 
 
 def _can_be_staged(repo: Repository, path: str, entry: str | None) -> bool:

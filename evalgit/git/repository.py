@@ -2,7 +2,8 @@
 
 import os
 import subprocess
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 
 from evalgit.errors import EvalgitError
@@ -51,11 +52,13 @@ class Repository:
     def git(
         self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
     ) -> bytes:
-        done = self._run(arguments, stdin, env)
-        if done.returncode:
-            said = os.fsdecode(done.stderr or done.stdout).strip()
-            raise EvalgitError(f"git {arguments[0]} failed in {self.root}: {said}")
-        return done.stdout
+        return self._output(self._run(arguments, stdin, env))
+
+    @contextmanager
+    def meanwhile(self, *arguments: str) -> Iterator[Callable[[], bytes]]:
+        """Start a command, and give a function that waits for its output."""
+        with self._started(arguments) as git:
+            yield lambda: self._output(_finish(git))
 
     def text(self, *arguments: str) -> str:
         return os.fsdecode(self.git(*arguments)).removesuffix("\n")
@@ -91,14 +94,7 @@ class Repository:
             return
         import threading
 
-        with subprocess.Popen(
-            ("git", "cat-file", "--batch", "--buffer"),
-            cwd=self.root,
-            env=self._environment,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        ) as git:
+        with self._started(("cat-file", "--batch", "--buffer"), errors=subprocess.DEVNULL) as git:
             assert git.stdout is not None
             feeder = threading.Thread(target=_feed, args=(git, "\n".join(wanted).encode() + b"\n"))
             feeder.start()
@@ -115,19 +111,46 @@ class Repository:
                 git.kill()
                 feeder.join()
 
+    def _output(self, done: subprocess.CompletedProcess[bytes]) -> bytes:
+        if done.returncode:
+            said = os.fsdecode(done.stderr or done.stdout).strip()
+            raise EvalgitError(f"git {done.args[1]} failed in {self.root}: {said}")
+        return done.stdout
+
     def _run(
         self, arguments: Iterable[str], stdin: bytes = b"", env: Mapping[str, str] | None = None
     ) -> subprocess.CompletedProcess[bytes]:
+        with self._started(arguments, env) as git:
+            return _finish(git, stdin)
+
+    @contextmanager
+    def _started(
+        self,
+        arguments: Iterable[str],
+        env: Mapping[str, str] | None = None,
+        errors: int = subprocess.PIPE,
+    ) -> Iterator[subprocess.Popen[bytes]]:
         try:
-            return subprocess.run(
+            git = subprocess.Popen(
                 ("git", *arguments),
                 cwd=self.root,
                 env={**self._environment, **env} if env else self._environment,
-                input=stdin,
-                capture_output=True,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
             )
         except FileNotFoundError as error:
             raise EvalgitError(f"cannot run git: {error.filename} was not found") from None
+        with git:
+            try:
+                yield git
+            finally:
+                git.kill()
+
+
+def _finish(git: subprocess.Popen[bytes], stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    stdout, stderr = git.communicate(stdin)
+    return subprocess.CompletedProcess(git.args, git.returncode, stdout, stderr)
 
 
 def _feed(git: subprocess.Popen[bytes], request: bytes) -> None:

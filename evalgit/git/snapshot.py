@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from evalgit.errors import EvalgitError
 from evalgit.git import listing
-from evalgit.git.listing import SUBMODULE, SYMLINK, Files, object_id
+from evalgit.git.listing import SUBMODULE, SYMLINK, Files, links_among, object_id
 from evalgit.git.objects import hash_object
 from evalgit.git.patterns import Pattern, escape, pattern
 from evalgit.git.repository import Repository
@@ -101,7 +101,7 @@ class Snapshot:
         """The file at this exact path, or the files in this folder. No pattern, no link."""
         if not self._covers(path):
             self._list({path}, set())
-        return {found: self._files[found] for found in self._range(path)}
+        return self._entries(self._range(path))
 
     def select(self, patterns: Collection[str]) -> Files:
         """The files that match; the last pattern that matches a file decides."""
@@ -111,7 +111,7 @@ class Snapshot:
             if wanted.negated:
                 chosen = {path: entry for path, entry in chosen.items() if not wanted.matches(path)}
             else:
-                chosen.update((path, self._files[path]) for path in self._matching(wanted))
+                chosen |= self._entries(self._matching(wanted))
         return chosen
 
     def follow(self, patterns: Collection[str]) -> Files:
@@ -119,7 +119,7 @@ class Snapshot:
         if not patterns:
             return {}
         chosen = self.select(patterns)
-        pending = [path for path, entry in chosen.items() if entry.startswith(SYMLINK)]
+        pending = [path for path in links_among(chosen) if chosen[path].startswith(SYMLINK)]
         passed, beyond = self._through_links(patterns)
         chosen |= passed | beyond
         pending += [path for path, entry in beyond.items() if entry.startswith(SYMLINK)]
@@ -255,6 +255,12 @@ class Snapshot:
             path = path.rpartition("/")[0]
         return path in self._prefixes
 
+    def _entries(self, paths: list[str]) -> Files:
+        if paths is self._sorted:
+            return self._files.copy()
+        files = self._files
+        return {path: files[path] for path in paths}
+
     def _range(self, path: str) -> list[str]:
         if not path:
             return self._sorted
@@ -263,7 +269,7 @@ class Snapshot:
         start = bisect_left(self._sorted, f"{path}/")
         return self._sorted[start : bisect_left(self._sorted, f"{path}0", start)]  # "0" follows "/"
 
-    def _matching(self, wanted: Pattern) -> Iterable[str]:
+    def _matching(self, wanted: Pattern) -> list[str]:
         if wanted.is_literal and wanted.anchored:
             return self._range(wanted.body)
         if wanted.is_literal:
@@ -320,9 +326,7 @@ class Snapshot:
         if wanted.is_literal or ".." in wanted.prefix.split("/"):
             return
         if wanted.prefix not in self._links_below:
-            files = self.below(wanted.prefix)
-            links = [path for path in files if files[path].startswith((SYMLINK, SUBMODULE))]
-            self._links_below[wanted.prefix] = links
+            self._links_below[wanted.prefix] = links_among(self.below(wanted.prefix))
         for path in self._links_below[wanted.prefix]:
             yield from ((path, rest) for rest in wanted.remainders(path))
 
