@@ -1,6 +1,6 @@
 """What the entries of `affected_by` name: paths, patterns, or a labelled part of a file."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec import Struct
 
@@ -24,7 +24,8 @@ class Ref(Struct, frozen=True):
 def select_inputs(snapshot: Snapshot, patterns: list[str]) -> Files:
     """The files that patterns bring to a digest: links followed, evalgit's own left out."""
     files = snapshot.follow(patterns)
-    for path in list(filter(layout.is_own, files)):
+    # The first test only spares a call for each of very many files.
+    for path in [path for path in files if "Eval/" in path and layout.is_own(path)]:
         del files[path]
     return files
 
@@ -46,6 +47,9 @@ class Refs:
         self.snapshot = snapshot
         self._resolved: dict[str, Ref] = {}
         self._texts: dict[str, str] = {}
+        self._stand_ins: dict[str, str] = {}
+        self._first_to_name: dict[tuple[str, ...], str] = {}
+        self._unions: dict[tuple[str, ...], Files] = {}
 
     def prefetch(self, refs: Iterable[str], patterns: Iterable[str] = ()) -> None:
         """Resolve many refs, and list what other patterns match, with few git processes."""
@@ -71,15 +75,26 @@ class Refs:
             self.prefetch([ref])
         return self._resolved[ref]
 
-    def files_of(self, refs: list[str]) -> Files:
-        """The files of a whole `affected_by` list, in which `!` excludes as in gitignore."""
-        files: Files = {}
+    def stand_ins(self, refs: list[str]) -> tuple[str, ...]:
+        """The same for lists that name the same files, as `A.R1` and `A.R2` do."""
         for ref in refs:
-            if ref.startswith("!"):
-                files = {path: files[path] for path in files if not pattern(ref).matches(path)}
-            else:
-                files.update(self.resolve(ref).files)
-        return files
+            if ref not in self._stand_ins and not ref.startswith("!"):
+                paths = tuple(self.resolve(ref).files)
+                self._stand_ins[ref] = self._first_to_name.setdefault(paths, ref)
+        return tuple([self._stand_ins.get(ref, ref) for ref in refs])
+
+    def files_of(self, refs: list[str]) -> Mapping[str, str]:
+        """The files of a whole `affected_by` list, in which `!` excludes as in gitignore."""
+        key = self.stand_ins(refs)
+        if key not in self._unions:
+            files: Files = {}
+            for ref in key:
+                if ref.startswith("!"):
+                    files = {path: files[path] for path in files if not pattern(ref).matches(path)}
+                else:
+                    files.update(self.resolve(ref).files)
+            self._unions[key] = files
+        return self._unions[key]
 
     def load(self, paths: Iterable[str]) -> None:
         if unread := [path for path in paths if path not in self._texts]:

@@ -22,6 +22,7 @@ SCHEME = 1
 
 WHOLE_TREE = ["/"]
 _NOT_SHAPING = ("timeout", "executable", "interpreter", "api_key_env", "inputs", "free")
+_HASHED_AT_ONCE = 1000
 
 
 class InputSet:
@@ -33,8 +34,11 @@ class InputSet:
         self.files = files
         self.patterns = patterns
         self.settings = settings or {}
-        listing = "".join([f"{files[path]} {path}\0" for path in sorted(files)])
-        self.id = sha256(canonical(self.settings) + os.fsencode(listing)).hexdigest()
+        hashed, paths = sha256(canonical(self.settings)), sorted(files)
+        for start in range(0, len(paths), _HASHED_AT_ONCE):
+            some = paths[start : start + _HASHED_AT_ONCE]
+            hashed.update(os.fsencode("".join([f"{files[path]} {path}\0" for path in some])))
+        self.id = hashed.hexdigest()
         self.name = self.id[:16]
 
 
@@ -56,7 +60,7 @@ class Binder:
     def prefetch(self, entries: Collection[Entry]) -> None:
         """List what these cases read, with as few git processes as can be."""
         patterns: list[str] = []
-        for case in {_binding_key(entry.case): entry.case for entry in entries}.values():
+        for case in {_binding_key(entry.case, ()): entry.case for entry in entries}.values():
             patterns += _check_patterns(case) + WHOLE_TREE * _reads_whole_tree(case)
             if case.prompts and (subject := self._config.subject_of(case)):
                 patterns += _subject_inputs(subject, case) + support_patterns(subject)
@@ -66,7 +70,8 @@ class Binder:
         self._admission.prefetch(entries, patterns)
 
     def bind(self, entry: Entry) -> Binding:
-        key = _binding_key(entry.case)
+        refs = entry.case.affected_by
+        key = _binding_key(entry.case, self._admission.refs.stand_ins(refs) if refs else ())
         if key not in self._combinations:
             self._combinations[key] = self._combine(entry.case)
         sets, all_ids, answer_ids = self._combinations[key]
@@ -79,13 +84,15 @@ class Binder:
             sets.append(self.shared("subject", subject, _subject_inputs(subject, case)))
         if _reads_whole_tree(case):
             sets.append(self.shared("tree", Responder(), WHOLE_TREE))
-        own = self._admission.refs.files_of(case.affected_by or [])
-        own |= select_inputs(self._snapshot, case.probe.corpus or [])
+        own = select_inputs(self._snapshot, case.probe.corpus or [])
+        own |= self._admission.refs.files_of(case.affected_by or [])
         own |= select_inputs(self._snapshot, _command_patterns(case))
         if case.probe.file:
             own |= self._snapshot.follow([f"./{case.probe.file}"])
         # A file counts once, so naming an input again in `affected_by` makes nothing stale.
-        own = {path: own[path] for path in own if not any(path in other.files for other in sets)}
+        for other in sets:
+            for path in own.keys() & other.files.keys():
+                del own[path]
         if own:
             sets.append(InputSet(own, [*(case.affected_by or ()), *(case.probe.corpus or ())]))
         answer_ids = " ".join(each.id for each in sets)
@@ -129,13 +136,18 @@ def code_digest(case_digests: Iterable[str]) -> str:
     return sha256(" ".join(sorted(case_digests)).encode()).hexdigest()
 
 
-def _binding_key(case: Case) -> object:
-    """Cases with the same key have the same inputs."""
+def _binding_key(case: Case, refs: tuple[str, ...]) -> object:
+    """Cases with the same key have the same inputs, if `refs` stands for their `affected_by`."""
     roles = bool(case.prompts), case.is_judged, case.subject
-    if case.affected_by or case.verification or case.inputs is not None:
+    if case.verification or case.inputs is not None:
         named = case.probe.file, case.probe.command, case.probe.negative_command
-        return roles, canonical((case.affected_by, case.inputs, case.probe.corpus, *named))
-    return roles
+        return (
+            roles,
+            refs,
+            _reads_whole_tree(case),
+            canonical((case.inputs, case.probe.corpus, *named)),
+        )
+    return roles, refs
 
 
 def _subject_inputs(subject: Responder, case: Case) -> list[str]:

@@ -6,6 +6,7 @@ import pytest
 
 from evalgit.cases.config import Responder
 from evalgit.evidence.assessment import Assessment
+from evalgit.evidence.digests import InputSet
 from evalgit.evidence.named_files import support_patterns
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
@@ -168,3 +169,34 @@ def test_a_pass_on_edits_inside_a_submodule_is_no_evidence_for_its_commit(machin
     inner.commit()
     shop.record()
     shop.evalgit("gate")
+
+
+def test_refs_that_name_the_same_files_share_one_set_and_others_do_not(project):
+    project.write("RULES.md", "## R1 Returns\nThirty days.\n\n## R2 Shipping\nFree.\n")
+    project.write("src/a.py", "a = 1\n")
+    project.write("src/b.py", "b = 1\n")
+    project.write(CONFIG, "subject: {command: cat, inputs: []}\n")
+    named = {
+        "one": ["src/", "RULES.R1"],
+        "two": ["src/*.py", "RULES.R2"],
+        "less": ["src/", "!b.py", "RULES.R2"],
+        "back": ["!b.py", "src/", "RULES.R2"],
+    }
+    project.cases(
+        *(
+            {"id": name, "prompt": name, "expected_response_contains": name, "affected_by": refs}
+            for name, refs in named.items()
+        )
+    )
+    own = {case.id: case.binding.sets[-1] for case in Assessment(worktree(project)).cases}
+    assert own["one"] is own["two"]
+    assert (
+        own["one"].files.keys() == own["back"].files.keys() == {"RULES.md", "src/a.py", "src/b.py"}
+    )
+    assert own["less"].files.keys() == {"RULES.md", "src/a.py"}
+
+
+def test_a_set_of_many_files_is_hashed_as_one_listing():
+    files = {f"src/{number}.py": f"100644 {number:040x}" for number in range(2500)}
+    listing = "".join(f"{files[path]} {path}\0" for path in sorted(files))
+    assert InputSet(files).id == sha256(f"{{}}{listing}".encode()).hexdigest()
