@@ -33,8 +33,10 @@ def report(out: str | None, private: bool, in_browser: bool, as_json: bool) -> i
       evalgit report --private
     """
     from evalgit.history.dashboard.destination import default_path, save
+    from evalgit.history.runs import look_ahead
 
     repo = Repository()
+    look_ahead(repo)
     assessment = Assessment(Snapshot.of_worktree(repo), private=private)
     assessment.suite.require_cases()
     path = os.path.abspath(out) if out else default_path(repo, private=private)

@@ -1,7 +1,9 @@
 """Every run on record: the reports in the working tree, and those that only git still holds."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 
 from evalgit import layout
@@ -12,6 +14,18 @@ from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.limits import read_limited
 from evalgit.terminal import some, warn
+
+_walking = threading.Lock()
+
+
+def look_ahead(repo: Repository) -> None:
+    """Have git walk the history now, while the caller does other work."""
+
+    def walk() -> None:
+        with suppress(EvalgitError):  # Whoever needs the result meets the same fault.
+            _on_record(repo)
+
+    threading.Thread(target=walk, daemon=True).start()
 
 
 def all_reports(repo: Repository, newest: int | None = None) -> Iterator[tuple[str, Report]]:
@@ -42,8 +56,7 @@ def _read(
 ) -> Iterator[tuple[str, bytes]]:
     listed = {} if repo.is_bare else Snapshot.of_worktree(repo).below(layout.HISTORY[:-1])
     present = {path for path in listed if os.path.isfile(repo.path(path))}
-    head = repo.resolve("HEAD")
-    blobs = _committed(repo, head) if head else {}
+    blobs = _on_record(repo)
     paths = [path for path in present | blobs.keys() if layout.is_report(path) and is_wanted(path)]
     paths.sort(key=lambda path: (os.path.basename(path), path))
     # A report that was moved or renamed is still one run.
@@ -66,7 +79,13 @@ def _read(
             stored = None
 
 
-@lru_cache(maxsize=1)  # It walks the whole history, and the dashboard asks twice.
+def _on_record(repo: Repository) -> dict[str, str]:
+    head = repo.resolve("HEAD")
+    with _walking:
+        return _committed(repo, head) if head else {}
+
+
+@lru_cache(maxsize=1)  # It walks the whole history, and the dashboard asks more than once.
 def _committed(repo: Repository, head: str) -> dict[str, str]:
     """The last blob of each report in HEAD or deleted on the way to it."""
     files = Snapshot.of_commit(repo, head).below(layout.HISTORY[:-1])

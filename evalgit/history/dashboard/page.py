@@ -30,6 +30,7 @@ def render(tabs: Iterable[Tab], *, project: str, subtitle: str, private: bool) -
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
+        optimized=False,  # Each template is used once, so folding its constants only costs time.
     )
     environment.filters.update(figure=_figure, label=_label, moment=_moment)
     listed = list(tabs)
