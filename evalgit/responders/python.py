@@ -10,6 +10,7 @@ from evalgit.cases.config import Responder
 from evalgit.errors import TrialError, UnavailableError
 from evalgit.evidence.answers import Answer
 from evalgit.processes import Child, Deadline, Processes, describe_exit
+from evalgit.responders import python_worker
 from evalgit.responders.base import (
     DEFAULT_TIMEOUT,
     Question,
@@ -17,8 +18,6 @@ from evalgit.responders.base import (
     to_answer,
     usual_interpreter,
 )
-
-_WORKER = os.path.join(os.path.dirname(__file__), "python_worker.py")
 
 
 class _Message(Struct, gc=False):
@@ -54,7 +53,7 @@ class PythonFunction:
         with suppress(IndexError):
             worker = self._idle.pop()
         worker = worker or self._start()
-        worker.send(msgspec.json.encode(prompt) + b"\n")
+        worker.send(python_worker.pack(prompt) + b"\n")
         message = _receive(worker, Deadline(timeout))
         self._idle.append(worker)
         if message.error is not None:
@@ -64,7 +63,7 @@ class PythonFunction:
     def _start(self) -> Child:
         interpreter = self._interpreter()
         worker = self._processes.start(
-            [interpreter, _WORKER, self._settings.python or ""], self._root
+            [interpreter, python_worker.__file__, self._settings.python or ""], self._root
         )
         try:
             # Imports may be slow, and are not what `timeout` measures.
@@ -93,8 +92,10 @@ def _receive(worker: Child, deadline: Deadline) -> _Message:
         if line is None:
             raise TrialError(f"the worker {describe_exit(worker.finish(deadline))}")
         worker.stderr.clear()
+        if line.startswith(python_worker.TEXT):
+            return _Message(python_worker.unpack(line[1:]))
         return _decode(line)
-    except (msgspec.DecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         worker.close()
         raise TrialError(f"the worker's reply is unreadable: {error}") from None
     except BaseException:

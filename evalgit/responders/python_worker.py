@@ -1,12 +1,12 @@
 """Calls one function for each line of stdin.
 
 It runs as a script under the project's interpreter, which may be old and need not have evalgit.
+Text travels as UTF-8 with `NEWLINE` for each line break. A reply is `TEXT` and the answer, or JSON.
 """
 
 from __future__ import annotations
 
 import importlib
-import json
 import os
 import sys
 
@@ -14,48 +14,73 @@ TYPE_CHECKING = False  # Importing typing would add a third to the start-up time
 if TYPE_CHECKING:
     from typing import Any
 
+NEWLINE = b"\xff"  # Never part of UTF-8.
+TEXT = b">"
+
+# json and what it imports take as long to load as Python itself, so they wait until needed.
+_LOADED_LATE = "collections copyreg enum functools json keyword operator re reprlib types"
+
+
+def pack(text: str) -> bytes:
+    return text.encode("utf-8", "replace").replace(b"\n", NEWLINE)
+
+
+def unpack(line: bytes) -> str:
+    return line.replace(NEWLINE, b"\n").decode()
+
 
 def serve(target: str) -> None:
     # The function keeps neither channel: its prints go to stderr, and its stdin is empty.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_plain).encode
 
-    def reply(message: dict[str, Any]) -> None:
-        replies.write(encode(message).encode("utf-8", "replace") + b"\n")
+    def reply(message: bytes) -> None:
+        replies.write(message + b"\n")
         replies.flush()
 
     try:
         function = _load(target)
     except Exception as error:
-        return reply({"error": _describe(error)})
-    reply({})
+        return reply(_as_json(error=_describe(error)))
+    reply(b"{}")
     loop = None
     for line in requests:
         try:
-            value = function(json.loads(line))
+            value = function(unpack(line[:-1]))
             if hasattr(value, "__await__"):
                 import asyncio
 
                 loop = loop or asyncio.new_event_loop()
                 asyncio.set_event_loop(loop)
                 value = loop.run_until_complete(value)
-            if isinstance(value, str) or hasattr(value, "keys"):
-                reply({"value": value})
+            if isinstance(value, str):
+                reply(TEXT + pack(value))
+            elif hasattr(value, "keys"):
+                reply(_as_json(value=value))
             else:
-                reply({"error": f"returned {type(value).__name__}, not text or a mapping"})
+                reply(_as_json(error=f"returned {type(value).__name__}, not text or a mapping"))
         except Exception as error:
-            reply({"error": f"raised {_describe(error)}"})
+            reply(_as_json(error=f"raised {_describe(error)}"))
     return None
 
 
+def _as_json(**message: Any) -> bytes:
+    import json
+
+    return pack(json.dumps(message, ensure_ascii=False, allow_nan=False, default=_plain))
+
+
 def _load(target: str) -> Any:
-    root = os.getcwd()
     # This script's folder must not shadow the project's modules.
     here = os.path.dirname(os.path.realpath(__file__))
-    others = [path for path in sys.path if os.path.realpath(path) != here]
-    sys.path[:] = [root, os.path.join(root, "src"), *others]
+    sys.path[:] = [path for path in sys.path if os.path.realpath(path) != here]
+    roots = [os.getcwd(), os.path.join(os.getcwd(), "src")]
+    for name in _LOADED_LATE.split():
+        # Nor may a file such as src/types.py take the place of Python's own.
+        if any(os.path.exists(f"{root}/{name}{end}") for root in roots for end in ("", ".py")):
+            importlib.import_module(name)
+    sys.path[:0] = roots
     del sys.argv[1:]
     module, _, name = target.partition(":")
     found = importlib.import_module(module)

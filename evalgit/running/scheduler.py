@@ -79,8 +79,9 @@ def run_all(
         for _ in range(started):
             threading.Thread(target=lane, daemon=True).start()
         while running and not signals and not faults:
-            before, was_prepared = len(done), prepared.is_set()
-            if lane_ended.acquire(timeout=_TICK_SECONDS):
+            was_prepared = prepared.wait(_TICK_SECONDS)
+            before = len(done)
+            if lane_ended.acquire(timeout=_TICK_SECONDS if was_prepared else 0):
                 running -= 1
             elif was_prepared and len(done) - before < _BRISK_PER_TICK:
                 for _ in range(min(lanes - started, len(queue))):

@@ -153,3 +153,11 @@ def test_the_projects_interpreter_needs_no_evalgit(function, project, tmp_path):
             return f"{sys.prefix} {importlib.util.find_spec('evalgit')}"
     """)
     assert ask("hi").response == f"{tmp_path / '.venv'} None"
+
+
+@pytest.mark.parametrize("name", ["types.py", "src/types.py", "src/collections/__init__.py"])
+def test_a_project_file_named_like_pythons_own_does_not_break_json(function, tmp_path, name):
+    (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / name).write_text("raise ImportError('the project file was loaded')\n")
+    ask = function("import re\ndef answer(prompt): return {'response': re.escape(prompt)}")
+    assert ask("a\nb").response == "a\\\nb"
