@@ -1,7 +1,22 @@
 """What a board's grades add up to."""
 
+from collections.abc import Iterable, Mapping
+
+from msgspec import Struct
+
 from evalgit.boards.folder import Board
-from evalgit.cases.board import DEDUCTIONS, Challenge, Sample, score_pairs, valid_grades
+from evalgit.cases.board import DEDUCTIONS, HALVES, Annotation, Challenge, Sample, valid_grades
+
+
+class Pair(Struct, frozen=True):
+    """`halves` has the label of each half that is graded."""
+
+    pair_id: str
+    role: str
+    boundary: str | None
+    halves: dict[str, str]
+    complete: bool
+    passed: bool
 
 
 class Score:
@@ -65,6 +80,27 @@ class Score:
                 clusters.setdefault(f"role:{challenge.role}", []).append(name)
         kept = [(key, ids) for key, ids in clusters.items() if ids[1:] or key[:5] != "role:"]
         return dict(sorted(kept, key=lambda cluster: -len(cluster[1])))
+
+
+def score_pairs(challenges: Iterable[Challenge], grades: Mapping[str, Annotation]) -> list[Pair]:
+    """Every pair, graded or not. One passes only if both of its halves do."""
+    members: dict[str, list[Challenge]] = {}
+    for challenge in challenges:
+        if challenge.pair_id:
+            members.setdefault(challenge.pair_id, []).append(challenge)
+    return [_pair(pair_id, group, grades) for pair_id, group in members.items()]
+
+
+def _pair(pair_id: str, group: list[Challenge], grades: Mapping[str, Annotation]) -> Pair:
+    halves = {}
+    for half in HALVES:
+        ids = [challenge.id for challenge in group if challenge.half == half]
+        if ids and all(each in grades for each in ids):
+            labels = [grades[each].label for each in ids]
+            halves[half] = next((label for label in labels if label in DEDUCTIONS), labels[0])
+    complete = len(halves) == len(HALVES)
+    passed = complete and DEDUCTIONS.isdisjoint(halves.values())
+    return Pair(pair_id, group[0].role, group[0].boundary, halves, complete, passed)
 
 
 def axis_of(challenge: Challenge) -> str:

@@ -1,20 +1,18 @@
-"""The files of a board, and which of its grades count."""
+"""What a board holds, and which of its grades count."""
 
 import posixpath
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable
 from itertools import takewhile
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta, Struct
-from msgspec.structs import replace
 
-from evalgit.cases.config import Responder, responder_fault
+from evalgit.cases.config import Responder
 from evalgit.cases.stamps import fingerprint
 from evalgit.terminal import excerpt
 
 if TYPE_CHECKING:
-    from evalgit.cases.document import Document
-    from evalgit.cases.typing_rules import Place
+    from evalgit.cases.board_document import BoardDocument
 
 SETTINGS_FILE = "board.yaml"
 CHALLENGES_FILE = "challenges.yaml"
@@ -26,13 +24,6 @@ EDITED = "edited"  # The digest of answers that fail their checksum. It matches 
 HALVES = ("in", "out")
 _PASS_OR_FAIL = ("pass", "fail")
 _FIT = ("fit", "undecided", "does-not-fit")
-# test type -> the field that the newer dialect calls `attribute`
-_ATTRIBUTE = {
-    "boundary": "boundary",
-    "role-fit": "against",
-    "personality": "trait",
-    "voice": "trait",
-}
 
 
 class BoardSettings(Struct, frozen=True, omit_defaults=True):
@@ -108,17 +99,6 @@ class Annotation(Struct, frozen=True, omit_defaults=True):
     graded: str | None = None
 
 
-class Pair(Struct, frozen=True):
-    """`halves` has the label of each half that is graded."""
-
-    pair_id: str
-    role: str
-    boundary: str | None
-    halves: dict[str, str]
-    complete: bool
-    passed: bool
-
-
 class Boundary(Struct, frozen=True):
     owner: str
     summary: str = ""
@@ -154,46 +134,20 @@ class Roster(Struct, frozen=True):
     roles: dict[str, Role] = {}
 
 
-class _Answer(Struct):
-    output: str = ""
-    digest: str | None = None
-    spread: list[str] = []
-    checksum: str | None = None
-
-
 def parse_settings(path: str, content: bytes) -> BoardSettings:
-    document = _document(path, content)
-    settings = document.build(document.data or {}, BoardSettings)
-    if isinstance(settings.subject, Responder) and (fault := responder_fault(settings.subject)):
-        raise document.error(("subject", fault[0]), f"`subject` {fault[1]}")
-    return settings
+    return _document(path, content).settings()
 
 
 def parse_challenges(path: str, content: bytes) -> list[Challenge]:
-    document = _document(path, content)
-    return [_challenge(document, *entry) for entry in _entries(document, "challenges")]
+    return _document(path, content).challenges()
 
 
 def parse_dataset(path: str, content: bytes) -> list[Sample]:
-    document = _document(path, content)
-    samples = []
-    for place, item in _entries(document, "dataset"):
-        if "output" not in item:
-            raise document.error(place, "this entry has no `output`")
-        answer = document.build(_known(item, _Answer), _Answer, place)
-        challenge = _challenge(document, place, item)
-        sample = Sample(challenge, answer.output, answer.digest, answer.spread)
-        intact = answer.checksum in (None, sample.checksum)
-        samples.append(sample if intact else replace(sample, digest=EDITED))
-    return samples
+    return _document(path, content).dataset()
 
 
 def parse_annotations(path: str, content: bytes) -> list[Annotation]:
-    document = _document(path, content)
-    return [
-        document.build(_known(_lowered(item, "label"), Annotation), Annotation, place)
-        for place, item in _entries(document, "annotations")
-    ]
+    return _document(path, content).annotations()
 
 
 def parse_roster(path: str, content: bytes) -> Roster:
@@ -237,27 +191,6 @@ def valid_grades(
     return grades, refused
 
 
-def score_pairs(challenges: Iterable[Challenge], grades: Mapping[str, Annotation]) -> list[Pair]:
-    """Every pair, graded or not. One passes only if both of its halves do."""
-    members: dict[str, list[Challenge]] = {}
-    for challenge in challenges:
-        if challenge.pair_id:
-            members.setdefault(challenge.pair_id, []).append(challenge)
-    return [_pair(pair_id, group, grades) for pair_id, group in members.items()]
-
-
-def _pair(pair_id: str, group: list[Challenge], grades: Mapping[str, Annotation]) -> Pair:
-    halves = {}
-    for half in HALVES:
-        ids = [challenge.id for challenge in group if challenge.half == half]
-        if ids and all(each in grades for each in ids):
-            labels = [grades[each].label for each in ids]
-            halves[half] = next((label for label in labels if label in DEDUCTIONS), labels[0])
-    complete = len(halves) == len(HALVES)
-    passed = complete and DEDUCTIONS.isdisjoint(halves.values())
-    return Pair(pair_id, group[0].role, group[0].boundary, halves, complete, passed)
-
-
 def _why_not(grade: Annotation, sample: Sample | None) -> str | None:
     if sample is None:
         return "the dataset has no answer with this id"
@@ -276,50 +209,8 @@ def _why_not(grade: Annotation, sample: Sample | None) -> str | None:
     return None
 
 
-def _document(path: str, content: bytes) -> "Document":
+def _document(path: str, content: bytes) -> "BoardDocument":
+    """Imported late: a hook with a warm cache reads no YAML."""
     from evalgit.cases.board_document import BoardDocument
 
     return BoardDocument(path, content)
-
-
-def _entries(document: "Document", key: str) -> Iterator[tuple["Place", dict[str, Any]]]:
-    data = document.data
-    if data is None:
-        return
-    if not isinstance(data, dict) or key not in data or not isinstance(data[key] or [], list):
-        raise document.error((key,), f"expected a list under `{key}:`")
-    seen = set()
-    for number, item in enumerate(data[key] or ()):
-        if item is None:
-            continue
-        if not isinstance(item, dict) or not isinstance(item.get("id"), str) or not item["id"]:
-            raise document.error((key, number), "each entry needs an `id`")
-        if item["id"] in seen:
-            raise document.error((key, number), f"the id `{excerpt(item['id'])}` is repeated")
-        seen.add(item["id"])
-        yield (key, number), item
-
-
-def _challenge(document: "Document", place: "Place", item: dict[str, Any]) -> Challenge:
-    item = _lowered(item, "test_type")
-    kind = item.get("test_type")
-    if not isinstance(kind, str) or kind not in _ATTRIBUTE:
-        raise document.error((*place, "test_type"), f"`test_type` takes {', '.join(_ATTRIBUTE)}")
-    newer = {"role": item.get("entity"), _ATTRIBUTE[kind]: item.get("attribute")}
-    fields = _known(newer, Challenge) | _known(item, Challenge)
-    if "prompt" in fields and fields.get("turns"):
-        raise document.error(place, "this challenge has both `prompt` and `turns`; keep one")
-    if "pair_id" in fields and "half" not in fields:
-        raise document.error(place, "a challenge with a `pair_id` needs `half: in` or `half: out`")
-    if isinstance(half := fields.get("half"), str) and not fields.get("pair_id"):
-        fields["pair_id"] = item["id"].removesuffix(f"-{half.lower()}")
-    return document.build(fields, Challenge, place)
-
-
-def _known(item: dict[str, Any], kind: type[Struct]) -> dict[str, Any]:
-    return {key: item[key] for key in kind.__struct_fields__ if item.get(key) is not None}
-
-
-def _lowered(item: dict[str, Any], key: str) -> dict[str, Any]:
-    word = item.get(key)
-    return item | {key: word.strip().lower().replace("_", "-")} if isinstance(word, str) else item

@@ -1,7 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalgit.cases.board import Annotation, Challenge, score_pairs
+from evalgit.boards.score import score_pairs
+from evalgit.cases.board import Annotation, Challenge
 from tests.support.boards import ALL_GOOD, make_board
 
 
