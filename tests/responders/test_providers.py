@@ -344,3 +344,29 @@ def test_who_pays(monkeypatch):
     assert "line break" in payer("anthropic") and "hid" not in payer("anthropic")
     monkeypatch.setenv("ANTHROPIC_API_KEY", "")
     assert "no key is set in $ANTHROPIC_API_KEY" in payer("anthropic")
+
+
+@openai_only
+@pytest.mark.parametrize("drips", [False, True])
+def test_five_time_outs_in_a_row_end_all_calls(serve, model, drips):
+    over = threading.Event()
+
+    def drip():
+        while not over.wait(0.02):
+            yield b" "
+
+    def script(request):
+        if request.prompt == "quick":
+            return "yes"
+        return Reply(drip()) if drips else over.wait() and "late"
+
+    server = serve(script)
+    ask = model(server)
+    for _ in range(2):  # An answer starts the count again.
+        assert ask("quick").response == "yes"
+        for _ in range(4):
+            refusal(TrialError, ask, timeout=0.1)
+    assert "timed out after 0.1 s" in refusal(UnavailableError, ask, timeout=0.1)
+    refusal(UnavailableError, ask, "quick")
+    over.set()
+    assert server.prompts.count("quick") == 2

@@ -33,6 +33,13 @@ class Transient(Exception):
         self.wait = wait
 
 
+class TimedOut(TrialError):
+    """Not retried: the server may have done, and billed, the work."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"timed out after {seconds:g} s")
+
+
 class Retries:
     """Shared by the threads that ask one model."""
 
@@ -61,26 +68,31 @@ class Retries:
                 result = attempt()
             except Transient as failure:
                 failures.append(failure)
+            except TimedOut as error:
+                self._count_failure(error, successes)
+                raise
             else:
                 self._successes, self._failed_calls = self._successes + 1, 0
                 return result
             try:
                 wait = _next_wait(failures)
             except TrialError as error:
-                # If another prompt got an answer meanwhile, the fault lies with this one.
-                if self._successes == successes and self._is_one_too_many():
-                    raise UnavailableError(str(error)) from None
+                self._count_failure(error, successes)
                 raise
             self._announce(failures[-1].event, wait)
             self._stopping.wait(wait)
         raise Stopped
 
-    def _is_one_too_many(self) -> bool:
+    def _count_failure(self, error: TrialError, successes_before: int) -> None:
+        """Raises when it is one too many."""
+        if self._successes != successes_before:
+            return  # Another prompt got an answer meanwhile, so the fault lies with this one.
         with self._lock:
             self._failed_calls += 1
             if self._failed_calls == FAILED_CALLS:
                 warn(f"{FAILED_CALLS} calls in a row have failed, so this model is asked no more.")
-            return self._failed_calls >= FAILED_CALLS
+            if self._failed_calls >= FAILED_CALLS:
+                raise UnavailableError(str(error)) from None
 
     def _announce(self, event: str, wait: float) -> None:
         with self._lock:

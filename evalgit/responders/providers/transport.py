@@ -14,7 +14,7 @@ from evalgit.errors import TrialError, UnavailableError
 from evalgit.processes import MOST_OUTPUT, Deadline
 from evalgit.responders.providers.access import is_local
 from evalgit.responders.providers.rejections import rejection
-from evalgit.responders.providers.retries import Transient
+from evalgit.responders.providers.retries import TimedOut, Transient
 
 JSON_HEADERS = {"Content-Type": "application/json", "User-Agent": f"evalgit/{__version__}"}
 
@@ -63,8 +63,7 @@ class Transport:
 
     def _failure(self, error: exceptions.HTTPError, timeout: float) -> Exception:
         if isinstance(error, exceptions.ReadTimeoutError):
-            # Not retried: the server may have done, and billed, the work.
-            return TrialError(f"timed out after {timeout:g} s")
+            return TimedOut(timeout)
         if isinstance(error, exceptions.ProxyError):
             return Transient(f"cannot reach {self._host} through the proxy", general=True)
         if isinstance(error, exceptions.ConnectTimeoutError):
@@ -116,7 +115,8 @@ def _read(reply: urllib3.BaseHTTPResponse, deadline: Deadline) -> bytes:
     try:
         while chunk := reply.read1(1 << 16):
             content += chunk
-            deadline.check()
+            if deadline.left <= 0:
+                raise TimedOut(deadline.seconds)
             if len(content) > MOST_OUTPUT:
                 raise TrialError(f"the reply passed the limit of {MOST_OUTPUT >> 20} MiB")
     except TrialError:
