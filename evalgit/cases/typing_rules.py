@@ -16,6 +16,9 @@ _Reader = Callable[[Any], Any]
 R = TypeVar("R", bound=Struct)
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+# These keys hold paths or patterns, and matching one takes more than linear time in its length.
+_PATTERN_KEYS = frozenset({"inputs", "corpus", "affected_by", "file", "system"})
+_LONGEST_PATTERN = 1000
 
 
 class Mistyped(Exception):
@@ -120,6 +123,18 @@ def _list_reader(read_item: _Reader) -> _Reader:
     return read
 
 
+def _pattern_reader(read_field: _Reader) -> _Reader:
+    def read(value: Any) -> Any:
+        found = read_field(value)
+        for text in [found] if type(found) is str else found:
+            if len(text) > _LONGEST_PATTERN:
+                limit = f"{_LONGEST_PATTERN:,} characters for a path or pattern"
+                raise Mistyped(f"is over the limit of {limit}: `{excerpt(text, 40)}`")
+        return found
+
+    return read
+
+
 def _mapping_reader(read_value: _Reader) -> _Reader:
     def read(value: Any) -> dict[str, Any]:
         values = {}
@@ -145,7 +160,8 @@ def _record_reader(kind: type[Struct]) -> _Reader:
             if key not in readers:
                 if key not in names:
                     raise Mistyped(_unknown_key(key, kind), key, names_key=True)
-                readers[key] = _reader(kind.__annotations__[key])
+                reader = _reader(kind.__annotations__[key])
+                readers[key] = _pattern_reader(reader) if key in _PATTERN_KEYS else reader
             try:
                 if item is not None:
                     fields[key] = readers[key](item)

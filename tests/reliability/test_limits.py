@@ -170,3 +170,34 @@ def test_a_file_that_is_too_large_for_a_check(project):
     sparse(project, "big.txt", 256 * MIB + 1)
     project.cases({"id": "one", "verification": {"file": "big.txt", "grep": "a"}})
     assert "big.txt is over the limit of 256 MiB" in capped(project, "run", code=1)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"inputs": ["a/" * 20_000]},
+        {"affected_by": ["rules.md", "!" + "[" * 20_000]},
+        {"verification": {"query": "a", "gold": "b", "corpus": "[" * 1001}},
+    ],
+    ids=["inputs", "exclusion", "corpus"],
+)
+def test_a_long_pattern_in_a_case(shop, fields):
+    shop.cases(case("one", **fields))
+    said = capped(shop, "validate")
+    assert "Eval/golden_set.yaml:" in said and "limit of 1,000 characters" in said
+
+
+def test_a_long_pattern_in_the_config(shop):
+    shop.replace("Eval/config.yaml", "[rules.md]", f"[rules.md, '!{'a' * 999}']")
+    capped(shop, "validate", code=0)
+    shop.replace("Eval/config.yaml", "'!", "'!a")
+    assert "Eval/config.yaml:3: `inputs` is over the limit" in capped(shop, "validate")
+
+
+def test_audit_leaves_huge_old_versions_unread(shop):
+    shop.cases(case("one", affected_by=["rules.md"]))
+    sparse(shop, "Eval/cases/old.yaml", 130 * MIB)
+    commit_zeros(shop, "rules.md", 130 * MIB)
+    (shop.root / "Eval/cases/old.yaml").unlink()
+    shop.write("rules.md", "Be kind.\n")
+    assert "rules.md changed after" in capped(shop, "audit", code=0, most=250)

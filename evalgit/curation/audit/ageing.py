@@ -18,6 +18,7 @@ from evalgit.git.repository import Repository
 from evalgit.terminal import command, some
 
 OLD_DRAFT_DAYS = 30
+_MOST_RULE_BYTES = 16 << 20
 
 _Rules = dict[tuple[str, ...], list[tuple[str, str]]]
 
@@ -92,6 +93,9 @@ def _changed_rules(
     by_blob: dict[str, set[tuple[str, str]]] = {}
     for path, label, blob in (each for found in suspects.values() for each in found):
         by_blob.setdefault(blob, set()).add((path, label))
+    # A version that is too large to compare is known only to differ as a whole file.
+    unread = {blob for blob, size in past.sizes(by_blob).items() if size > _MOST_RULE_BYTES}
+    by_blob = {blob: parts for blob, parts in by_blob.items() if blob not in unread}
     refs.load({path for parts in by_blob.values() for path, _ in parts})
     now = cache(lambda path, label: _words(refs.text(path), label))
     differing = {
@@ -102,9 +106,9 @@ def _changed_rules(
     }
     return {
         key: [
-            f"{path}#{label}" if label else path
+            f"{path}#{label}" if label and blob not in unread else path
             for path, label, blob in found
-            if (path, label, blob) in differing
+            if blob in unread or (path, label, blob) in differing
         ]
         for key, found in suspects.items()
     }

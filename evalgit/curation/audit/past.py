@@ -12,6 +12,7 @@ from evalgit.errors import EvalgitError
 from evalgit.git.listing import object_id
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
+from evalgit.limits import MOST_YAML_BYTES
 
 MOST_CASE_BYTES = 32 << 20
 _MOST_PATHSPECS = 200
@@ -55,6 +56,12 @@ class Past:
             return self.commits[touched[later]].changes[path][0]
         return object_id(self._head[path]) if path in self._head else ""
 
+    def sizes(self, blobs: Collection[str]) -> dict[str, int]:
+        request = "".join(f"{blob}\n" for blob in blobs).encode()
+        listed = self.repo.git("cat-file", "--batch-check=%(objectsize)", stdin=request)
+        found = zip(blobs, listed.splitlines(), strict=True)
+        return {blob: int(size) if size.isdigit() else 0 for blob, size in found}
+
     def _date_cases(self) -> dict[str, int]:
         steps = self._affordable_steps()
         blobs = {blob for _, changes in steps for _, blob in changes if blob}
@@ -78,14 +85,10 @@ class Past:
             (number, [(p, new) for p, (_, new) in commit.changes.items() if layout.is_case_file(p)])
             for number, commit in enumerate(self.commits)
         ]
-        blobs = list({blob for _, changes in steps for _, blob in changes if blob})
-        request = "".join(f"{blob}\n" for blob in blobs).encode()
-        listed = self.repo.git("cat-file", "--batch-check=%(objectsize)", stdin=request)
-        sizes = dict(zip(blobs, listed.splitlines(), strict=True))
+        sizes = self.sizes({blob for _, changes in steps for _, blob in changes if blob})
         spent = 0
         for position in range(len(steps) - 1, 0, -1):
-            known = (sizes.get(blob, b"") for _, blob in steps[position][1])
-            spent += sum(int(size) for size in known if size.isdigit())
+            spent += sum(sizes.get(blob, 0) for _, blob in steps[position][1])
             if spent > MOST_CASE_BYTES:
                 self.is_cut_short = True
                 folded = dict(pair for _, changes in steps[: position + 1] for pair in changes)
@@ -96,7 +99,9 @@ class Past:
         from evalgit.cases.config import Config
         from evalgit.cases.parsing import parse_case_file
 
-        for blob, content in self.repo.read_objects(blobs):
+        too_large = {blob for blob, size in self.sizes(blobs).items() if size > MOST_YAML_BYTES}
+        yield from ((blob, []) for blob in too_large)
+        for blob, content in self.repo.read_objects(set(blobs) - too_large):
             try:
                 # As the private set, which spares the privacy scan.
                 entries = parse_case_file(layout.PRIVATE_SET, content, Config().privacy).entries
