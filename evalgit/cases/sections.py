@@ -159,7 +159,7 @@ def _end_of_item(lines: list[str], start: int) -> int:
         if not line.strip():
             continue
         deeper = len(line) - len(line.lstrip()) > indent
-        opens_another = _BULLET.match(line) or re.match(r"\s*(?:[#|]|\W*[A-Z]+-?\d+\b)", line)
+        opens_another = _BULLET.match(line) or re.match(r"\s*+(?:[#|]|\W*[A-Z]+-?\d+\b)", line)
         if not deeper and (number > end or opens_another):
             break
         end = number + 1

@@ -107,7 +107,7 @@ def refs(project):
             assert section.text in text
 
     def make(rng):
-        label = rng.choice(("R1", "R2", "rules", mutate(rng, ["R3"])))
+        label = rng.choice(("R1", "R2", "rules", mutate(rng, ["R3"])[:1000]))  # A ref's limit.
         return mutate(rng, seeds), mutate(rng, [MARKDOWN]), label
 
     return make, parse
@@ -253,3 +253,8 @@ def test_the_guard_allows_a_long_plain_script(shop):
 @pytest.mark.parametrize("ref", ["docs/" * 20_000, "A" + ".R" * 20_000], ids=["slashes", "dots"])
 def test_a_ref_past_the_limit_names_nothing(shop, ref):
     assert Refs(Snapshot.of_worktree(Repository(str(shop.root)))).files_of([ref]) == {}
+
+
+def test_an_item_that_goes_on_after_a_deep_indent():
+    text = "- R2. One\n" + "\t" * 300_000 + "more"
+    assert [section.text for section in labelled(text, "R2")] == [text]
