@@ -24,6 +24,7 @@ from evalgit.cases.stamps import STAMP_KEY
 from evalgit.cases.suite import cached_private, load_suite, location
 from evalgit.cases.typing_rules import Mistyped, build
 from evalgit.cases.writing import as_text
+from evalgit.curation.mentions import Mentions
 from evalgit.errors import EvalgitError
 from evalgit.files import locked, write_atomically
 from evalgit.git.repository import Repository
@@ -150,6 +151,7 @@ class _Intake:
         self._repo, self._path, self._privacy = repo, path, suite.config.privacy
         self._admission = Admission(suite)
         self._gate = PrivacyGate(repo, self._privacy)
+        self._mentions = Mentions(suite)
         self._names = FileNames(repo)
         self._paths = {name: entry.path for name, entry in suite.entries.items()}
         self._files: dict[str, list[Commented]] = {}
@@ -215,7 +217,7 @@ class _Intake:
             return Added(case.id, "same case", path=self._paths[same_as], same_as=same_as)
         problems = self._admission.problems(entry)
         if not entry.private:
-            problems += self._gate.problems(case, comment)
+            problems += self._gate.problems(case, comment) + self._mentions.problems(case, comment)
         if any(case.tier != "draft" or each.gate in _BARS_A_DRAFT for each in problems):
             return Added(case.id, "refused", tuple(problems))
         fields = msgspec.to_builtins(case) | ({} if problems else {STAMP_KEY: entry.stamp})

@@ -1,19 +1,18 @@
 """Moving a private case to the public set."""
 
-import re
-
 from msgspec.structs import replace
 
 from evalgit import layout
 from evalgit.cases.admission import Admission
 from evalgit.cases.editing import set_fields
-from evalgit.cases.entries import Entry, Problem
+from evalgit.cases.entries import Entry
 from evalgit.cases.parsing import entry_of
 from evalgit.cases.splicing import lift_entry, remove_entries
 from evalgit.cases.stamps import STAMP_KEY
 from evalgit.cases.suite import Suite, location
 from evalgit.curation.adding import FileNames, PrivacyGate, describe, require_visible
 from evalgit.curation.listing import find, whole_suite
+from evalgit.curation.mentions import Mentions
 from evalgit.curation.tiers import write_or_delete
 from evalgit.errors import EvalgitError
 from evalgit.files import locked, read_bytes, write_atomically
@@ -49,24 +48,14 @@ def _publish(suite: Suite, private: Entry, lifted: bytes, comments: str) -> str:
     problems = PrivacyGate(repo, privacy).problems(case, comments) or Admission(suite).problems(
         entry
     )
-    problems += _mentions_of_private(suite, private, comments)
+    # A comment between two cases goes with the lower one, even if it is about the upper.
+    problems += Mentions(suite, but=case.id).problems(private.case, comments)
     if problems:
         raise EvalgitError(f"{private.where}: `{case.id}` stays private. {describe(problems)}")
     require_visible(repo, [path])
     fields = {"promoted_from": "private", STAMP_KEY: entry.stamp}
     write_atomically(repo.path(path), set_fields(path, lifted, {case.id: fields}))
     return path
-
-
-def _mentions_of_private(suite: Suite, promoted: Entry, comments: str) -> list[Problem]:
-    """A comment between two cases goes with the lower one, even if it is about the upper."""
-    others = [name for name, e in suite.entries.items() if e.private and name != promoted.case.id]
-    return [
-        Problem("privacy", f"{field} names the private case `{name}`. Reword it")
-        for field, text in (("a comment", comments), ("`notes`", promoted.case.notes or ""))
-        for name in others
-        if name in text and re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text)
-    ]
 
 
 def _require_whole_copy(repo: Repository, public: Entry, private: Entry, comments: str) -> None:

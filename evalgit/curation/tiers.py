@@ -1,6 +1,7 @@
 """Moving cases between tiers. Each keeps its evidence and gets a current stamp."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
@@ -10,16 +11,18 @@ from msgspec.structs import replace
 from evalgit import layout
 from evalgit.cases.admission import Admission
 from evalgit.cases.editing import set_fields
-from evalgit.cases.entries import Entry
+from evalgit.cases.entries import Entry, Problem
 from evalgit.cases.parsing import entry_of
-from evalgit.cases.splicing import remove_entries
+from evalgit.cases.schema import Case
+from evalgit.cases.splicing import lift_entry, remove_entries
 from evalgit.cases.stamps import STAMP_KEY
 from evalgit.cases.suite import Suite, location
 from evalgit.curation.adding import describe, prepare_private
 from evalgit.curation.listing import find, whole_suite
+from evalgit.curation.mentions import Mentions
 from evalgit.errors import EvalgitError
 from evalgit.evidence.reports import Report, parse_report
-from evalgit.files import locked, write_atomically
+from evalgit.files import decode, locked, write_atomically
 from evalgit.git.repository import Repository
 from evalgit.limits import read_limited
 from evalgit.terminal import command
@@ -37,7 +40,12 @@ def ratify(repo: Repository, ids: Iterable[str], *, watch: bool = False) -> list
     with locked(repo.common_dir):
         suite = whole_suite(repo)
         fields = {"tier": "active"} | ({"gating": "watch"} if watch else {})
-        return _change_all(suite, ratifiable(suite, ids), fields)
+        drafts, mentions = ratifiable(suite, ids), Mentions(suite)
+        public = [entry for entry in drafts if not entry.private]
+        comments = _doubtful_comments(repo, public, mentions)
+        for entry in public:
+            _refuse(entry, mentions.problems(entry.case, comments.get(entry.case.id, "")))
+        return _change_all(suite, drafts, fields)
 
 
 def ratifiable(suite: Suite, ids: Iterable[str]) -> list[Entry]:
@@ -63,7 +71,16 @@ def archive(repo: Repository, ids: Iterable[str], reason: str) -> list[Entry]:
         raise EvalgitError("--reason must say, in UTF-8 text, why the case is archived")
     with locked(repo.common_dir):
         suite = whole_suite(repo)
-        return _change_all(suite, find(suite, ids), {"tier": "archived", "archive_reason": reason})
+        entries = find(suite, ids)
+        mentioned = Mentions(suite).problems(Case("", archive_reason=reason))
+        for entry in entries:
+            if entry.case.tier == "archived" and (entry.case.archive_reason or reason) != reason:
+                raise EvalgitError(
+                    f"{entry.where}: `{entry.case.id}` is archived already, for another reason. "
+                    "To change that, edit its `archive_reason` and stamp it. Nothing was changed."
+                )
+            _refuse(entry, [] if entry.private else mentioned)
+        return _change_all(suite, entries, {"tier": "archived", "archive_reason": reason})
 
 
 def discard(repo: Repository, ids: Iterable[str]) -> list[Entry]:
@@ -157,6 +174,29 @@ def _drafts(suite: Suite, ids: Iterable[str], rule: str) -> list[Entry]:
         if (tier := entry.case.tier or "active") != "draft":
             raise EvalgitError(f"{entry.where}: `{entry.case.id}` is {tier}; {rule}")
     return entries
+
+
+def _doubtful_comments(
+    repo: Repository, entries: list[Entry], mentions: Mentions
+) -> dict[str, str]:
+    """By id. Finding a case's own comments is slow, so it is done only where they could matter."""
+    contents = {path: read_limited(repo.path(path)) for path in {entry.path for entry in entries}}
+    doubtful = {
+        path
+        for path, content in contents.items()
+        if any(mentions.named_in("\n".join(re.findall("#.*", decode(content, path)))))
+    }
+    return {
+        entry.case.id: lift_entry(entry.path, contents[entry.path], entry.case.id)[1]
+        for entry in entries
+        if entry.path in doubtful
+    }
+
+
+def _refuse(entry: Entry, problems: list[Problem]) -> None:
+    if problems:
+        fault = f"{entry.where}: {entry.case.id}: {describe(problems)}"
+        raise EvalgitError(f"{fault}\nNothing was changed.")
 
 
 def _change_all(suite: Suite, entries: list[Entry], fields: dict[str, str]) -> list[Entry]:

@@ -37,3 +37,12 @@ def test_a_cached_answer_counts_once(shop):
     shop.record()
     assert len(shop.machine.calls()) == 6
     assert "No active case" in shop.evalgit("case", "promote-stable").out
+
+
+def test_a_second_archiving_keeps_the_first_reason(shop):
+    for _ in range(2):
+        shop.evalgit("case", "archive", "refund", "--reason", "No returns now")
+    before = shop.read("Eval/golden_set.yaml")
+    said = shop.evalgit("case", "archive", "shipping", "refund", "--reason", "Old", code=2).err
+    assert "`refund` is archived already" in said
+    assert shop.read("Eval/golden_set.yaml") == before

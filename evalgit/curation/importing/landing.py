@@ -13,6 +13,7 @@ from evalgit.cases.typing_rules import Mistyped, build
 from evalgit.curation.adding import add_cases
 from evalgit.curation.importing.candidate import Candidate
 from evalgit.curation.importing.formats import read_candidates
+from evalgit.curation.mentions import Mentions
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 
@@ -74,6 +75,7 @@ class _Rehearsal:
     def __init__(self, suite: Suite, path: str) -> None:
         self._path, self._privacy = path, suite.config.privacy
         self._admission = Admission(suite)
+        self._mentions = Mentions(suite)
 
     def admit(self, outcome: Outcome, candidate: Candidate) -> dict[str, Any] | None:
         try:
@@ -90,6 +92,7 @@ class _Rehearsal:
             _leave_out(outcome, state, same, *candidate.lost)
             return None
         problems = self._admission.problems(entry)
+        problems += [] if entry.private else self._mentions.problems(entry.case)
         if fatal := [each.message for each in problems if each.gate in ("schema", "privacy")]:
             _leave_out(outcome, "refused", *fatal)
             return None
