@@ -144,3 +144,12 @@ def test_an_empty_dimension_is_shown_where_it_is_declared(project):
         "version: 2\ndimensions: [tone]\ncases:\n- {id: a, prompt: Hi, assertions: [It greets]}\n",
     )
     assert "Eval/golden_set.yaml:2: tone: " in project.evalgit("audit").out
+
+
+def test_an_undeclared_dimension_points_at_where_a_list_of_them_goes(project):
+    project.cases(asks("one", dimension="recovery"), path="Eval/cases/one.yaml")
+    findings = project.evalgit("audit", "--json").json["findings"]
+    [file] = {each["file"] for each in findings if each["kind"] == "empty_dimension"}
+    assert file == "Eval/golden_set.yaml"
+    project.write(file, "dimensions: [recovery]\n")
+    assert not names(project, "empty_dimension")

@@ -60,11 +60,12 @@ def empty_dimensions(suite: Suite) -> Iterator[Finding]:
     }
     live = (entry.case for entry in suite.entries.values() if entry.case.is_live)
     used = {full_dimension(case.dimension) for case in live if case.dimension}
-    remedy = "Give a case this `dimension`, or list only the ones you use under `dimensions`."
-    first_file = next(iter(suite.files), layout.GOLDEN_SET)
-    for name, path in (declared or dict.fromkeys(DIMENSIONS, first_file)).items():
+    remedy = "Give a case this `dimension`, or list only those you use under `dimensions` there."
+    # With no list, a finding points at where one would go.
+    for name, path in (declared or dict.fromkeys(DIMENSIONS, layout.GOLDEN_SET)).items():
         if name not in used:
             message = "no active or stable case measures it"
+            message += "" if declared else "; with no `dimensions` list here, all six are expected"
             line = _line_of_dimensions(suite, path) if declared else 1
             yield Finding("empty_dimension", name, printable(path), line, message, remedy)
 
