@@ -3,7 +3,7 @@
 import fcntl
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from stat import S_ISDIR
@@ -13,6 +13,9 @@ from evalgit.errors import EvalgitError
 SCRATCH_FOLDERS = ".evalgit.*.tmp"
 # A younger scratch folder may belong to a write that is under way.
 _ABANDONED_SECONDS = 600
+# On Linux it has room when every disk is full.
+_IN_MEMORY = "/dev/shm"
+_ENOUGH_ROOM = 16 << 20
 
 
 def read_bytes(path: str) -> bytes:
@@ -47,24 +50,52 @@ def write_atomically(path: str, data: bytes, *, mode: int | None = None, sync: b
         raise EvalgitError(f"cannot write {path}: {error.strerror}") from None
 
 
-def write_or_rescue(path: str, data: bytes) -> None:
+def write_or_rescue(path: str, data: bytes, *, mode: int | None = None) -> None:
     """For what was paid for: if it cannot go in its place, the error says where it is instead."""
     try:
-        write_atomically(path, data)
+        write_atomically(path, data, mode=mode)
     except EvalgitError as error:
         import shlex
-        import tempfile
 
-        try:
-            rescued = os.path.join(tempfile.mkdtemp(prefix="evalgit-rescued-"), "results")
-            write_atomically(rescued, data)
-        except (OSError, EvalgitError):
-            raise error from None
         folder = shlex.join(["mkdir", "-p", os.path.dirname(path)])
-        raise EvalgitError(
-            f"{error}. The results are saved elsewhere. Once that is mended, and before you run "
-            f"again: {folder} && {shlex.join(['mv', rescued, path])}"
-        ) from None
+        advice = rescue(data, lambda file: f"{folder} && {shlex.join(['mv', file, path])}", mode)
+        raise EvalgitError(f"{error}. {advice}") from None
+
+
+def rescue(data: bytes, restore: Callable[[str], str], mode: int | None = None) -> str:
+    """Save results wherever there is room, and say so. `restore` gives a command for that file."""
+    import tempfile
+
+    for parent in _temporary_roots():
+        with suppress(OSError):
+            folder = tempfile.mkdtemp(prefix="evalgit-rescued-", dir=parent)
+            try:
+                write_atomically(file := os.path.join(folder, "results"), data, mode=mode)
+            except EvalgitError:
+                os.rmdir(folder)
+                continue
+            lasting = ", until this machine restarts" if parent == _IN_MEMORY else ""
+            return (
+                f"The results are saved elsewhere{lasting}. Once that is mended, and before you "
+                f"run again: {restore(file)}"
+            )
+    return "No temporary folder has room either, so results that are not in the cache are lost"
+
+
+def temporary_root() -> str:
+    """A folder for scratch files: TMPDIR, unless its disk is full and another has room."""
+    for folder in _temporary_roots():
+        if os.access(folder, os.W_OK):
+            disk = os.statvfs(folder)
+            if disk.f_bavail * disk.f_frsize >= _ENOUGH_ROOM:
+                return folder
+    import tempfile
+
+    return tempfile.gettempdir()
+
+
+def _temporary_roots() -> tuple[str, ...]:
+    return os.path.abspath(os.environ.get("TMPDIR") or "/tmp"), _IN_MEMORY, "/tmp"
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """`sessions harvest`, and `case add --from-correction`: the judge writes, curation adds."""
 
-import os
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -15,8 +14,8 @@ from evalgit.cli.options import json_option
 from evalgit.cli.progress import ProgressBar
 from evalgit.cli.sessions_outcome import finish
 from evalgit.cli.spending import go_ahead, max_calls_option, name_judge, yes_option
-from evalgit.curation.adding import add_cases, prepare_private
-from evalgit.curation.harvested import Harvested, remember
+from evalgit.curation.adding import prepare_private
+from evalgit.curation.harvested import Harvested, Unsaved, add_draft, remember
 from evalgit.curation.listing import whole_suite
 from evalgit.errors import EvalgitError, TrialError
 from evalgit.git.repository import Repository
@@ -26,11 +25,11 @@ from evalgit.running.panel import OverBudget, Panel
 from evalgit.running.scheduler import run_all
 from evalgit.running.spending import spending_of
 from evalgit.sessions import harvesting
-from evalgit.sessions.finding import read_events
+from evalgit.sessions.finding import is_in_place, read_events
 from evalgit.sessions.harvesting import Origin
 from evalgit.sessions.records import Score
 from evalgit.sessions.scores import load_scores
-from evalgit.sessions.scoring import required_judge
+from evalgit.sessions.scoring import NOT_SENT, required_judge
 from evalgit.terminal import command, count, say, say_json, some, warn
 
 _Write = Callable[[Judge], dict[str, Any]]
@@ -91,7 +90,7 @@ def _harvest_sessions(repo: Repository, yes: bool, max_calls: int | None) -> Har
         origin = harvesting.session_origin(score.session)
         if harvested.has(origin.id, origin.source):
             result.harvested_before += 1
-        elif not os.path.exists(score.session.path):
+        elif not is_in_place(score.session):
             result.vanished.append(score.session.id)
         else:
             due[origin] = partial(_write_from_session, suite, score)
@@ -124,17 +123,22 @@ def _draft_all(
     prepare_private(suite.snapshot.repo)  # If it refuses, nothing has been paid for.
     panel = Panel({"judge": settings}, suite.snapshot, processes, max_calls)
     ended: set[Origin] = set()
+    unsaved: set[Origin] = set()
 
     def judge(prompt: str) -> str:
         return panel.ask("judge", Question([prompt]), private=True).response
 
     def draft(origin: Origin) -> None:
         try:
+            if unsaved:
+                raise EvalgitError(NOT_SENT)
             _add(suite.snapshot.repo, origin, due[origin](judge), result)
         except OverBudget:
             return
         except (TrialError, EvalgitError) as error:
             result.errors[origin.source] = str(error)
+            if isinstance(error, Unsaved):
+                unsaved.add(origin)
         ended.add(origin)
 
     if asked := [origin for origin in due if panel.promise(settings.calls_for(1))]:
@@ -154,7 +158,7 @@ def _draft_all(
 
 
 def _add(repo: Repository, origin: Origin, fields: dict[str, Any], result: Harvest) -> None:
-    [added] = add_cases(repo, [fields], public=False)
+    added = add_draft(repo, fields)
     result.cases.append(added_as_json(added))
     if added.added:
         result.added.append(added.id)

@@ -4,15 +4,26 @@ The suite alone cannot say: a promoted case may be on another branch.
 """
 
 import os
+import shlex
+from typing import Any
 
 from evalgit import layout
 from evalgit.cases.private import protect_private
+from evalgit.cases.splicing import one_case_file
 from evalgit.cases.suite import Suite, location
+from evalgit.cases.writing import as_text
+from evalgit.curation.adding import Added, add_cases
 from evalgit.curation.tiers import was_discarded
-from evalgit.files import write_atomically
+from evalgit.errors import EvalgitError
+from evalgit.files import rescue, write_atomically
 from evalgit.git.repository import Repository
+from evalgit.terminal import command
 
 _FOLDER = layout.PRIVATE + "harvested/"
+
+
+class Unsaved(EvalgitError):
+    """A draft was paid for, and the private set could not take it."""
 
 
 class Harvested:
@@ -28,6 +39,15 @@ class Harvested:
             or os.path.exists(location(self._repo, _FOLDER + case_id))
             or was_discarded(self._repo, case_id, source)
         )
+
+
+def add_draft(repo: Repository, fields: dict[str, Any]) -> Added:
+    try:
+        return add_cases(repo, [fields], public=False)[0]
+    except (EvalgitError, OSError) as error:
+        draft = one_case_file(as_text(fields))
+        advice = rescue(draft, lambda file: f"{command('case', 'add')} < {shlex.quote(file)}")
+        raise Unsaved(f"{error}. {advice}") from None
 
 
 def remember(repo: Repository, case_id: str) -> None:

@@ -58,7 +58,7 @@ def find_sessions(
     if cut := [path for path, reading in readings.items() if reading.long_lines]:
         warn(f"Skipped lines of over {MAX_LINE_BYTES >> 20} MB in {some(cut)}.")
     summaries = sorted((one for each in readings.values() for one in each.summaries), key=_age)
-    newest = {each.id: each for each in summaries if each.turns}  # A copy counts once.
+    newest = {one.digest or one.id: one for one in summaries if one.turns}  # A copy counts once.
     recent = (each for each in newest.values() if since is None or each.at >= since)
     return sorted(recent, key=_age, reverse=True)
 
@@ -72,6 +72,21 @@ def read_events(summary: Summary) -> Iterator[Event]:
         if _digest(events) == summary.digest:
             return with_corrections(iter(events))
     return iter(())
+
+
+def is_in_place(summary: Summary) -> bool:
+    """Whether its file is still there. A plain chat's may since have been given to another."""
+    if not os.path.exists(summary.path):
+        return False
+    return not summary.is_chat_file or summary.digest in digests_as_it_grew(summary.path)
+
+
+def digests_as_it_grew(path: str) -> Iterator[str]:
+    """The digest that a chat file had after each of its events."""
+    digest = sha256()
+    for event in readers.events("chat", Lines(path)):
+        digest.update(json.encode(event))
+        yield digest.hexdigest()[:16]
 
 
 def looked_in(paths: Sequence[str] = ()) -> list[str]:

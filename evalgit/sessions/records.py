@@ -23,6 +23,11 @@ class Summary(Struct, frozen=True, kw_only=True):
     offset: int | None = None  # Where its line starts, in a file of one conversation to a line.
 
     @property
+    def is_chat_file(self) -> bool:
+        """Whether it is a plain chat with a file to itself."""
+        return bool(self.digest) and self.offset is None
+
+    @property
     def corrected(self) -> bool:
         return self.corrections > 0
 

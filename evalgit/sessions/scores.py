@@ -11,8 +11,9 @@ from msgspec.structs import replace
 from evalgit import layout
 from evalgit.cases.private import protect_private
 from evalgit.errors import EvalgitError
-from evalgit.files import read_bytes, write_atomically
+from evalgit.files import read_bytes, write_atomically, write_or_rescue
 from evalgit.git.repository import Repository
+from evalgit.sessions.finding import is_in_place
 from evalgit.sessions.records import Score, Summary
 
 FOLDER = f"{layout.PRIVATE}sessions"
@@ -39,7 +40,7 @@ def save_score(repo: Repository, score: Score) -> None:
     # An id comes from a transcript, so it is no safe name for a file.
     name = sha256(ascii((score.session.source, score.session.id)).encode()).hexdigest()[:24]
     path = os.path.join(repo.main_root, FOLDER, name + _ENDING)
-    write_atomically(path, msgspec.json.format(msgspec.json.encode(score)) + b"\n", mode=0o600)
+    write_or_rescue(path, msgspec.json.format(msgspec.json.encode(score)) + b"\n", mode=0o600)
 
 
 def follow_moves(repo: Repository, sessions: Iterable[Summary]) -> None:
@@ -48,7 +49,7 @@ def follow_moves(repo: Repository, sessions: Iterable[Summary]) -> None:
     for score in load_scores(repo):
         old = score.session
         new = found.get((old.source, old.digest or old.id))
-        if new and not os.path.exists(old.path):
+        if new and new.path != old.path and not is_in_place(old):
             moved = replace(old, path=new.path, offset=new.offset)
             save_score(repo, replace(score, session=moved))
 

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from evalgit import layout
 from evalgit.cases.config import Config, Responder
+from evalgit.cases.private import protect_private
 from evalgit.cases.schema import DIMENSIONS, full_dimension
 from evalgit.cases.suite import load_config
 from evalgit.checks.judge import Exhibit, ask_for
@@ -22,12 +23,14 @@ from evalgit.running.scheduler import run_all
 from evalgit.running.spending import Route
 from evalgit.sessions.excerpts import WITHHELD, exhibits, is_cut, withhold
 from evalgit.sessions.finding import read_events
+from evalgit.sessions.identity import ChatIds
 from evalgit.sessions.records import Score, Summary
 from evalgit.sessions.scores import load_scores, save_score
 from evalgit.terminal import excerpt
 
 SAMPLE_SECONDS = 7 * 24 * 3600
 SAMPLE_SIZE = 10
+NOT_SENT = "it was not sent, since the one before could not be saved"
 _MOST_OF_REASON = 1000
 
 _TASK = """\
@@ -104,8 +107,10 @@ class Scoring:
         self._processes = Processes()
         self.panel = Panel({"judge": judge}, snapshot, self._processes, max_calls)
         self._material: dict[Summary, list[Exhibit]] = {}
-        waiting = unscored(sessions, load_scores(repo))
-        empty = self._load(waiting, limit)
+        self._cannot_save = False
+        scores = load_scores(repo)
+        waiting = unscored(sessions, scores)
+        empty = self._load(waiting, limit, ChatIds(score.session for score in scores))
         calls = len(self._material)
         self.result = Scored(
             judge=Route("judge", judge.kind or "", judge.model, calls, payer(judge, repo.root)),
@@ -118,6 +123,7 @@ class Scoring:
 
     def execute(self, tick: Callable[[int], None]) -> None:
         result, sessions = self.result, list(self._material)
+        protect_private(self._repo)  # If it fails, nothing has been paid for.
         # Decided here, so that the cap goes to the first of the sample and not to the quickest.
         asked = [each for each in sessions if self.panel.promise(self.judge.calls_for(1))]
         result.interrupted = bool(asked) and not run_all(
@@ -133,7 +139,7 @@ class Scoring:
         ended = {*result.errors, *(score.session.id for score in result.scores)}
         result.not_asked = [each.id for each in sessions if each.id not in ended]
 
-    def _load(self, waiting: list[Summary], limit: int) -> int:
+    def _load(self, waiting: list[Summary], limit: int, ids: ChatIds) -> int:
         """Read sessions in full until the sample is whole. Gives the number with no prompt."""
         empty = 0
         for session in waiting:
@@ -141,12 +147,15 @@ class Scoring:
                 continue
             events = list(read_events(session)) if session.turns else []
             if any(event.kind == "person" and event.text.strip() for event in events):
-                self._material[session] = exhibits(events, self._config.privacy)
+                self._material[ids.assign(session)] = exhibits(events, self._config.privacy)
             else:
                 empty += 1
         return empty
 
     def _score(self, session: Summary) -> None:
+        if self._cannot_save:
+            self.result.errors[session.id] = NOT_SENT
+            return
         models = [self.judge.model]
 
         def ask(prompt: str) -> str:
@@ -170,8 +179,12 @@ class Scoring:
             scored_at=time.time(),
             judge_model=models[-1],
         )
-        save_score(self._repo, score)
-        self.result.scores.append(score)
+        try:
+            save_score(self._repo, score)
+        except EvalgitError as error:  # Raising would abandon the calls that are under way.
+            self.result.errors[session.id], self._cannot_save = str(error), True
+        else:
+            self.result.scores.append(score)
 
 
 def unscored(sessions: Iterable[Summary], scores: list[Score]) -> list[Summary]:

@@ -1,20 +1,38 @@
 """A disk that fills: at a seeded write of every command, and for real on a tiny private tmpfs."""
 
+import os
 import re
 import shutil
+import sys
+from types import SimpleNamespace
 
 import pytest
 
+from evalgit.files import temporary_root
 from tests.support.project import EVALGIT
-from tests.support.writers import WRITERS, Writer, files, is_scratch, with_board, with_private
+from tests.support.writers import (
+    SABOTEUR,
+    SCORE,
+    WRITERS,
+    Writer,
+    files,
+    is_scratch,
+    with_chats,
+    with_private,
+)
 
-# The mount exists only in this shell's own namespace. What it holds at the end goes to ../after.
+# The mounts exist only in this shell's own namespace. What the disk holds at the end goes to
+# ../after, and ../shm stands in for the folder that is kept in memory.
 ON_A_FULL_DISK = """
 set -e
 cp -a . ../before
+mkdir ../shm
+mount --bind ../shm /dev/shm
 mount -t tmpfs -o size=1m tmpfs "$PWD"
 cd "$PWD"
 cp -a ../before/. .
+mkdir .git/tmp
+export TMPDIR="$PWD/.git/tmp"
 head -c 2000000 /dev/zero > .git/filler 2> /dev/null || true
 "$@" || code=$?
 rm .git/filler
@@ -43,15 +61,20 @@ def test_answers_whose_report_cannot_be_written_come_from_the_cache(shop):
     assert len(shop.machine.calls()) == 2
 
 
-@pytest.mark.parametrize("arguments", [("run",), ("board", "run", "diner")])
-def test_answers_outlive_a_disk_with_no_room_for_the_cache_either(shop, machine, arguments):
+@pytest.mark.parametrize("name", ["run", "board run", "sessions score", "sessions harvest"])
+def test_what_was_paid_for_outlives_a_full_disk_that_holds_tmpdir_too(shop, machine, name):
     unshare = ("unshare", "--user", "--map-root-user", "--mount")
     probe = (*unshare, "mount", "-t", "tmpfs", "tmpfs", machine.tmp)
     if not shutil.which("unshare") or shop.run(*probe, code=None).code:
         pytest.skip("this system does not allow a private tmpfs")
     with_private(shop)
-    with_board(shop)
+    prepare, arguments = WRITERS[name]
+    prepare(shop)
+    if name.startswith("sessions"):
+        shop.append("judge.sh", "echo judged >> ~/calls\n")
+    shop.evalgit("case", "add", "--prompt", "Hi", "--contains", "not know")
     shop.evalgit("validate", "--stamp")
+    shop.commit()
     before = files(shop)
     said = shop.run(*unshare, "sh", "-c", ON_A_FULL_DISK, "sh", EVALGIT, *arguments, code=2).err
     shutil.rmtree(shop.root)
@@ -59,7 +82,40 @@ def test_answers_outlive_a_disk_with_no_room_for_the_cache_either(shop, machine,
     assert "No space left on device" in said
     assert files(shop) == before
     paid = machine.calls()
-    for advice in re.findall(r"mkdir -p .*", said):
-        shop.run("sh", "-c", advice)
+    for advice in re.findall(r"before you run again: (.*)", said):
+        shop.run("sh", "-c", advice.replace("/dev/shm", "../shm"))
     shop.evalgit(*arguments)
     assert paid and machine.calls() == paid
+
+
+def test_with_no_room_anywhere_the_loss_is_said(shop, machine):
+    script = "from evalgit.files import *\ntry: write_or_rescue('a', b'paid')\n"
+    script += "except EvalgitError as error: print(error)"
+    done = shop.run("sh", "-c", 'ulimit -f 0; exec "$@"', "sh", sys.executable, "-Bc", script)
+    assert "are lost" in done.out
+    assert not list(machine.tmp.iterdir())
+
+
+@pytest.mark.parametrize("name", ["sessions score", "sessions harvest"])
+def test_no_more_is_paid_for_once_a_result_cannot_be_saved(shop, machine, name):
+    with_chats(shop)
+    shop.append("Eval/config.yaml", "jobs: 1\n")
+    shop.write("../chats/two.jsonl", shop.read("../chats/one.jsonl").replace("npm", "yarn"))
+    shop.evalgit("case", "add", "--prompt", "Hi", "--contains", "know")
+    if name == "sessions harvest":
+        shop.evalgit(*SCORE)
+    shop.append("judge.sh", "echo judged >> ~/calls\n")
+    env = {"PYTHONPATH": SABOTEUR, "SABOTAGE": "full 0"}
+    said = shop.evalgit(*WRITERS[name][1], env=env, code=2).err
+    assert "saved elsewhere" in said and "was not sent" in said
+    assert len(machine.calls()) == 1
+
+
+def test_scratch_files_go_where_there_is_room(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    assert temporary_root() == str(tmp_path)
+    free = {str(tmp_path): 0}
+    monkeypatch.setattr(
+        os, "statvfs", lambda path: SimpleNamespace(f_bavail=free.get(path, 1 << 20), f_frsize=4096)
+    )
+    assert temporary_root() in ("/dev/shm", "/tmp")

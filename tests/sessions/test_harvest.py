@@ -136,3 +136,44 @@ CORRECTION = Event("person", "No.", correction=True)
 def test_the_wrong_answer_is_the_one_that_was_corrected(before, after):
     assert wrong_answer([*before, ASK, ANSWER, TOOL, CORRECTION, *after]) == len(before) + 1
     assert wrong_answer([*before, ASK, TOOL, CORRECTION, *after]) is None
+
+
+def rescore(project, folder):
+    script(project, LOW)
+    return project.evalgit("sessions", "score", "--json", "--from", folder).json
+
+
+def test_a_chat_keeps_its_score_when_another_takes_its_path(project):
+    file = scored(project)
+    moved = file.rename(file.with_name("old.jsonl"))
+    file.write_text(moved.read_text().replace("walrus", "otter"))
+    assert len(rescore(project, file.parent)["scores"]) == 1
+    assert not rescore(project, file.parent)["sample"]
+    project.append("Eval/config.yaml", "jobs: 1\n")
+    script(project, DRAFT, DRAFT | {"prompt": "And the other?"})
+    examples = {shown(project, name)["negative_example"] for name in harvest(project)["added"]}
+    assert examples == {WRONG, WRONG.replace("walrus", "otter")}
+
+
+def test_a_score_is_not_harvested_from_another_chat_at_its_path(project):
+    file = scored(project)
+    file.write_text(file.read_text().replace("walrus", "otter"))
+    assert harvest(project)["vanished"]
+
+
+def test_a_chat_that_moves_and_grows_is_one_session(project):
+    file = scored(project)
+    script(project, DRAFT)
+    assert harvest(project)["added"]
+    moved = file.rename(file.with_name("two.jsonl"))
+    project.append(moved, '{"role": "user", "content": "Thanks"}\n')
+    assert rescore(project, moved)["scores"]
+    assert harvest(project)["harvested_before"] == 1
+    assert len(judged_prompts(project)) == 3
+
+
+def test_copies_of_a_chat_are_scored_once(project):
+    file = scored(project)
+    for name in ("two.jsonl", "three.jsonl"):
+        file.with_name(name).write_text(file.read_text().replace("walrus", "otter"))
+    assert len(rescore(project, file.parent)["sample"]) == 1

@@ -1,3 +1,4 @@
+import json
 import os
 
 import pytest
@@ -78,3 +79,26 @@ def test_a_locked_folder_is_an_error(machine, project):
         assert "Permission denied" in project.evalgit("sessions", "list", code=2).err
     finally:
         folder.chmod(0o700)
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        [
+            {"type": "init", "session_id": "s", "model": "m"},
+            {"type": "message", "role": "user", "content": "Go"},
+        ],
+        [
+            {"type": "system", "subtype": "hook_started", "session_id": "s"},
+            {"type": "system", "subtype": "init", "session_id": "s", "model": "m"},
+            {"type": "user", "message": {"role": "user", "content": "List files"}},
+        ],
+    ],
+    ids=["gemini", "claude"],
+)
+def test_what_a_headless_agent_printed_is_no_session(shop, events):
+    shop.write("logs/stream.jsonl", "\n".join(map(json.dumps, events)))
+    shop.write("logs/chat.jsonl", '{"role": "user", "content": "Hi"}')
+    done = shop.evalgit("sessions", "list", "--json", "--from", "logs")
+    assert [each["id"][:4] for each in done.json["sessions"]] == ["chat"]
+    assert "stream.jsonl" in done.err

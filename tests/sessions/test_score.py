@@ -62,8 +62,8 @@ def scored(project):
 def test_the_sample_is_corrected_then_long_then_recent(scored):
     chat(scored, "long", *[f"Add step {n}" for n in range(21)], days=2)
     chat(scored, "recent", "Hello")
-    chat(scored, "older", "Hello", days=1)
-    chat(scored, "old", "Hello", days=8)
+    chat(scored, "older", "Hi", days=1)
+    chat(scored, "old", "Hey", days=8)
     chat(scored, "empty", "  ")
     done = score(scored, "--dry-run")
     assert names(done.json["sample"]) == ["fixed", "long", "recent", "older"]
