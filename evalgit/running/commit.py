@@ -2,7 +2,6 @@
 
 import os
 from contextlib import nullcontext
-from tempfile import TemporaryDirectory
 
 from msgspec import Struct
 
@@ -12,10 +11,12 @@ from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.digests import differing_files
 from evalgit.evidence.short_verdict import short_verdict
 from evalgit.evidence.verdict import tally_trials
-from evalgit.files import locked
+from evalgit.files import locked, temporary_root
 from evalgit.git.listing import Files
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
+from evalgit.processes import Watchdog
+from evalgit.reaper import remove_tree
 from evalgit.terminal import printable, some
 
 _MOST_FLIPS = 50
@@ -68,11 +69,18 @@ def _git_on(
 
 def _tree_with(repo: Repository, head: str | None, paths: list[str]) -> str:
     """The tree that committing these paths will make."""
-    with TemporaryDirectory() as folder:
+    folder = os.path.join(temporary_root(), f"evalgit-index-{os.urandom(6).hex()}")
+    watchdog = Watchdog()
+    watchdog.hold(folder)  # Before it exists, so that a kill at no moment leaves it.
+    try:
+        os.mkdir(folder, 0o700)
         env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
         repo.git("read-tree", head or "--empty", env=env)
         _git_on(repo, paths, "add", "--force", env=env)
         return repo.git("write-tree", env=env).decode().strip()
+    finally:
+        if remove_tree(folder):
+            watchdog.release(folder)
 
 
 def _assess(repo: Repository, tree: str) -> Assessment:

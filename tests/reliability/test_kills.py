@@ -90,3 +90,11 @@ def test_a_kill_during_a_trial_leaves_no_child_and_keeps_the_paid_answer(project
     assert not list(machine.tmp.iterdir())
     project.evalgit("run")
     assert sorted(machine.calls()) == ["one", "two", "two"]
+
+
+def test_a_kill_while_the_commit_is_rehearsed_leaves_no_folder(shop, machine):
+    writer = Writer(shop, "run --commit")
+    for moment in writer.moments(("add",), 99):
+        kill_at(shop, moment, *writer.arguments)
+        wait_until(lambda: not survivors(machine))
+        assert not list(machine.tmp.iterdir())
