@@ -1,6 +1,7 @@
 """The repository that is built once for a run, and of which each sandbox is a plain copy."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -21,6 +22,8 @@ from evalgit.reaper import remove_tree
 _AS_THEY_ARE = "* -text -eol -filter -ident -working-tree-encoding\n"
 _REFRESH_SECONDS = 600
 _EXECUTABLE = "100755"
+# What editors and merge tools leave: `a.yaml~`, `a.yaml.orig`, `.a.yaml.swp`, `#a.yaml#`.
+_BACKUP = re.compile(r"(.*/)[.#]?([^/]+\.ya?ml)[~#.][^/]*")
 
 
 class Template:
@@ -57,7 +60,7 @@ class Template:
         _refresh_index(root, processes)
 
     def _take(self, source: Repository) -> None:
-        entries = [entry for entry in _entries(source) if not layout.is_own(entry[0])]
+        entries = [entry for entry in _entries(source) if not _is_withheld(entry[0])]
         folders = set()
         for path, mode, _ in entries:
             folder = path if mode == SUBMODULE else path.rpartition("/")[0]
@@ -107,6 +110,12 @@ class Template:
         for loose in Path(repo.path, "objects").glob("??"):
             remove_tree(str(loose))
         repo.free()
+
+
+def _is_withheld(path: str) -> bool:
+    """A backup of a case file holds the expected answers too."""
+    backup = path.startswith(f"{layout.EVAL}/") and _BACKUP.fullmatch(path)
+    return layout.is_own(path) or bool(backup and layout.is_own(backup[1] + backup[2]))
 
 
 def _entries(repo: Repository, prefix: str = "") -> Iterator[tuple[str, str, str]]:

@@ -65,6 +65,13 @@ def test_it_holds_the_working_tree_and_nothing_of_evalgit_or_the_past(green, ent
     inside.run("grep", "-rF", green.root, ".", code=1)
 
 
+def test_backups_of_case_files_stay_out(shop, enter):
+    backups = ("golden_set.yaml~", "golden_set.yaml.orig", ".golden_set.private.yaml.swp")
+    for name in (*backups, "cases/a/#b.yml#", "fixtures/app.yaml.orig"):
+        shop.write(f"Eval/{name}", "30 days")
+    assert tracked(enter(shop)) == {"bot.py", "rules.md", "Eval/fixtures/app.yaml.orig"}
+
+
 def test_an_agent_can_commit_whatever_the_users_git_config(shop, machine, enter):
     shop.write("../hooks/pre-commit", "#!/bin/sh\nexit 1\n").chmod(0o755)
     config = f"[commit]\ngpgSign = true\n[core]\nhooksPath = {machine.folder}/hooks\n"
