@@ -7,6 +7,7 @@ project.run(*headless("codex", project.root), stdin="Look around.")
 
 import hashlib
 import json
+import shutil
 import subprocess
 import sysconfig
 from contextlib import ExitStack
@@ -15,6 +16,7 @@ import pytest
 
 from evalgit.files import locked
 from tests.support.agent_servers import ModelServer
+from tests.support.node import node_path
 from tests.support.project import CHECKOUT
 
 PACKAGES = (
@@ -50,7 +52,12 @@ _GEMINI_SETTINGS = {
 
 
 @pytest.fixture(scope="session")
-def agent_programs(outer_environment):
+def node_environment(outer_environment):
+    return {**outer_environment, "PATH": node_path(outer_environment, CHECKOUT / ".cache")}
+
+
+@pytest.fixture(scope="session")
+def agent_programs(node_environment):
     """The folder with `claude`, `codex` and `gemini`, kept between test runs."""
     key = hashlib.sha256(repr((PACKAGES, sysconfig.get_platform())).encode()).hexdigest()[:12]
     folder = CHECKOUT / ".cache" / f"agents-{key}"
@@ -58,13 +65,13 @@ def agent_programs(outer_environment):
     with locked(str(folder)):
         if not (folder / "complete").exists():
             install = ["npm", "install", "--prefix", folder, "--no-audit", "--no-fund", *PACKAGES]
-            subprocess.run(install, env=outer_environment, cwd=folder, check=True)
+            subprocess.run(install, env=node_environment, cwd=folder, check=True)
             (folder / "complete").touch()
     return folder / "node_modules/.bin"
 
 
 @pytest.fixture
-def use_agent(machine, agent_programs):
+def use_agent(machine, agent_programs, node_environment):
     """A function that sets the machine up for one CLI and returns that CLI's server."""
     with ExitStack() as servers:
 
@@ -74,6 +81,7 @@ def use_agent(machine, agent_programs):
             programs = machine.folder / f"{agent}-bin"
             programs.mkdir()
             (programs / agent).symlink_to(agent_programs / agent)
+            (programs / "node").symlink_to(shutil.which("node", path=node_environment["PATH"]))
             machine.env["PATH"] = f"{programs}:{machine.env['PATH']}"
             return server
 

@@ -1,0 +1,22 @@
+"""How the test set-up picks its Node."""
+
+import pytest
+
+from tests.support.node import node_path
+
+
+def machine_with(project, version, *programs):
+    for name in programs:
+        project.write(f"bin/{name}", f"#!/bin/sh\necho {version}\n").chmod(0o755)
+    return {"PATH": str(project.root / "bin")}
+
+
+def test_a_suitable_node_is_used_as_it_is(project):
+    environment = machine_with(project, "v20.0.0", "node", "npm")
+    assert node_path(environment, project.root) == environment["PATH"]
+
+
+@pytest.mark.parametrize("found", [("v18.19.0", "node", "npm"), ("v22.1.0", "node"), ("", "npm")])
+def test_with_no_node_and_no_installer_it_says_what_to_install(project, found):
+    with pytest.raises(pytest.fail.Exception, match=r"Node 20 or later and npm .* micromamba"):
+        node_path(machine_with(project, *found), project.root)
