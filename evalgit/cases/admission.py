@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from evalgit import layout
+from evalgit.cases.agent_tools import tool_problems
 from evalgit.cases.config import Responder, unknown_subject
 from evalgit.cases.entries import Entry, Problem
 from evalgit.cases.refs import Refs, regular_files, select_inputs
@@ -62,6 +63,8 @@ class Admission:
         if case.prompts and (subject := config.subject_of(case)):
             patterns = _named_inputs(subject, case.inputs is None)
             problems += [Problem("inputs", fault) for fault in self._config_faults(patterns)]
+            if subject.agent:
+                problems += tool_problems(case, subject.agent)
         if config.judge and case.is_judged:
             patterns = _named_inputs(config.judge)
             problems += [Problem("inputs", fault) for fault in self._config_faults(patterns)]

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, cached_property
 
 _TYPOGRAPHY = str.maketrans("‘’“”‐‑", "''\"\"--", "\u200b\u00ad\ufeff")
 _WORD = re.compile(r""""([^"]+)"|'([^']+)'|“([^”]+)”|(\S+)""")
@@ -26,7 +26,12 @@ class Step:
         self.is_valid = all(re.fullmatch(r"[\w.:/@-]*[\w/-]", tool) for tool in self.tools)
         words = _WORD.findall("".join(rest))
         self.has_wildcard = any("*" in bare for *_, bare in words)
-        self._words = [_whole("".join(forms)) for forms in words]
+        self._phrases = ["".join(forms) for forms in words]
+
+    @cached_property
+    def _words(self) -> list[re.Pattern[str]]:
+        """Compiled late, since the gate reads steps but matches none."""
+        return [_whole(phrase) for phrase in self._phrases]
 
     def matches(self, tool: str, input_text: str) -> bool:
         return tool.lower() in self.tools and all(word.search(input_text) for word in self._words)

@@ -45,13 +45,18 @@ def test_a_result_is_kept_when_the_cli_then_hangs_with_a_child(project):
         ([{"type": "assistant"}, RESULT], {}, "unknown shape"),
         ([], {"then": "sleep 600", "scenario_timeout": 0.2}, "timed out after 0.2 s"),
         ([RESULT], {"executable": "absent"}, "cannot find the program `absent`"),
-        ([RESULT], {"allowed_tools": ["Bash(git *)"]}, "whole tools"),
     ],
 )
 def test_what_is_not_an_answer_is_an_error(project, events, options, reason):
     done = run(project, *events, **options)
     assert done.states == {"a": "error"}
     assert reason in done.reasons["a"]
+
+
+def test_counts_of_an_unknown_shape_do_not_hide_the_error(project):
+    message = {"id": "1", "model": "m", "content": [], "usage": {"output_tokens": "many"}}
+    done = run(project, {"type": "assistant", "message": message}, then="echo broken >&2")
+    assert "with no result: broken" in done.reasons["a"]
 
 
 KEY = "dummy-secret"

@@ -4,16 +4,18 @@ import os
 import tempfile
 from typing import Protocol
 
+import msgspec
+
 from evalgit import layout
 from evalgit.cases.config import Responder
+from evalgit.cases.tool_names import READ_ONLY
 from evalgit.errors import TrialError, UnavailableError
-from evalgit.evidence.answers import Answer
+from evalgit.evidence.answers import Answer, Usage
 from evalgit.processes import Deadline, Processes
 from evalgit.responders.agents.claude import Claude
 from evalgit.responders.agents.codex import Codex
 from evalgit.responders.agents.conversation import Conversation
 from evalgit.responders.agents.gemini import Gemini
-from evalgit.responders.agents.tools import READ_ONLY, TOOL_NAME
 from evalgit.responders.base import Question, find_program
 
 DEFAULT_TIMEOUT = 600.0
@@ -23,6 +25,9 @@ class Cli(Protocol):
     def payer(self) -> str: ...
 
     def converse(self, conversation: Conversation) -> Answer: ...
+
+    def spent(self, conversation: Conversation) -> Usage | None:
+        """The tokens of a conversation that ended in an error, as far as the CLI told them."""
 
 
 def cli_for(settings: Responder, root: str) -> Cli:
@@ -69,7 +74,14 @@ class Agent:
                 deadline=Deadline(question.timeout or self._settings.timeout or DEFAULT_TIMEOUT),
                 system=question.system,
             )
-            return cli_for(self._settings, self._root).converse(conversation)
+            cli = cli_for(self._settings, self._root)
+            try:
+                return cli.converse(conversation)
+            except TrialError as error:
+                error.usage = _spent(cli, conversation)
+                # The sandbox will be gone, and the file to mend is the project's.
+                error.args = (str(error).replace(f"{conversation.root}/", ""),)
+                raise
 
     def _executable(self) -> str:
         name = self._settings.executable or self._settings.agent or ""
@@ -82,11 +94,15 @@ class Agent:
         return os.path.abspath(found)
 
 
+def _spent(cli: Cli, conversation: Conversation) -> Usage | None:
+    """Counts of an unknown shape must not hide the error that they belong to."""
+    try:
+        usage = msgspec.json.decode(msgspec.json.encode(cli.spent(conversation)), type=Usage | None)
+    except (TrialError, ValueError, LookupError, TypeError, AttributeError, OverflowError):
+        return None
+    return usage if usage and (usage.input_tokens or usage.output_tokens) else None
+
+
 def _allowed(names: list[str]) -> list[str]:
-    for name in names:
-        if not TOOL_NAME.fullmatch(name):
-            raise TrialError(
-                f"`allowed_tools` takes a list of whole tools, such as [Bash, Edit], not `{name}`"
-            )
     known = {name.lower(): name for name in (*READ_ONLY, "Bash", "Edit", "Write")}
     return [*READ_ONLY, *(known.get(name.lower(), name) for name in names)]

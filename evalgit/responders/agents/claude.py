@@ -7,10 +7,10 @@ from pathlib import PurePath
 from typing import Any
 
 from evalgit.cases.config import Responder
+from evalgit.cases.tool_names import READ_ONLY
 from evalgit.evidence.answers import Answer, Usage
 from evalgit.responders.agents import trajectory, user
 from evalgit.responders.agents.conversation import Conversation, Event, Running, fell_back
-from evalgit.responders.agents.tools import READ_ONLY
 from evalgit.responders.agents.trajectory import Attempt
 
 _VARIABLES = (
@@ -44,6 +44,7 @@ _SWITCHES = dict.fromkeys(
 )
 _TOOLS = (*READ_ONLY, "Bash", "Edit", "Write", "NotebookEdit", "WebFetch", "WebSearch")
 _RULES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/*.md", ".claude/rules/**")
+_MESSAGE_INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _INPUT_TOKENS = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
 
@@ -51,6 +52,7 @@ class Claude:
     def __init__(self, settings: Responder, root: str) -> None:
         self._model = settings.model or ""
         home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+        self._stream = _Stream()
         self._login: dict[str, Any] = {}
         self._set_in: dict[str, str] = {}
         variables: dict[str, Any] = dict(os.environ)
@@ -90,12 +92,13 @@ class Claude:
         if conversation.judging:
             # An `@path` in the text under judgment would otherwise bring that file along.
             environment["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "1"
-        stream = _Stream()
+        stream = self._stream
         with conversation.start(self._arguments(conversation), environment) as running:
             for number, turn in enumerate(conversation.turns, 1):
                 message = {"type": "user", "message": {"role": "user", "content": turn}}
                 running.send(json.dumps(message) + "\n", last=number == len(conversation.turns))
-                stream.read_turn(running)
+                reached = stream.read_turn(running)
+                conversation.require_model(number, reached, stream.responses[-1])
         attempts = trajectory.merged(trajectory.logged(conversation), list(stream.calls.values()))
         return trajectory.answer_of(
             "claude",
@@ -105,6 +108,9 @@ class Claude:
             stream.model or self._model,
             stream.usage,
         )
+
+    def spent(self, conversation: Conversation) -> Usage | None:
+        return sum(self._stream.unsettled.values(), self._stream.usage)
 
     def _arguments(self, conversation: Conversation) -> list[str]:
         arguments = [
@@ -143,14 +149,18 @@ class _Stream:
         self.responses: list[str] = []
         self.calls: dict[str, Attempt] = {}
         self.model: str | None = None
-        self.usage: Usage | None = None
+        self.usage = Usage()
+        self.unsettled: dict[str, Usage] = {}  # By message, until a result gives the totals.
 
-    def read_turn(self, running: Running) -> None:
+    def read_turn(self, running: Running) -> bool:
+        """Whether a model took part."""
         while (event := running.next_event()).get("type") != "result":
             if "fallback_model" in event:
                 raise fell_back(event.get("original_model", "its model"), event["fallback_model"])
             if event.get("type") in ("assistant", "user"):
                 self._read_message(event)
+        before, replied = self.usage, bool(self.unsettled)
+        self.unsettled.clear()
         # Both are totals for the conversation, subagents included.
         by_model = event.get("modelUsage", {}).values()
         cost = event.get("total_cost_usd")
@@ -161,15 +171,20 @@ class _Stream:
         )
         if event["is_error"] or event["subtype"] != "success":
             reason = event.get("result") or "; ".join(event.get("errors") or [event["subtype"]])
-            error = running.failure(reason, status=event.get("api_error_status"))
-            error.usage = self.usage if by_model else None
-            raise error
+            raise running.failure(reason, status=event.get("api_error_status"))
         self.responses.append(str(event.get("result") or ""))
+        idle = "modelUsage" in event and (not by_model or self.usage == before)
+        return replied or not idle
 
     def _read_message(self, event: Event) -> None:
         model, content = event["message"].get("model"), event["message"]["content"]
-        if model not in (None, "<synthetic>") and not event.get("parent_tool_use_id"):
-            self.model = self.model or model
+        if model not in (None, "<synthetic>"):
+            used = event["message"].get("usage") or {}
+            self.unsettled[event["message"].get("id")] = Usage(
+                sum(used.get(key) or 0 for key in _MESSAGE_INPUT), used.get("output_tokens") or 0
+            )
+            if not event.get("parent_tool_use_id"):
+                self.model = self.model or model
         for block in content if isinstance(content, list) else ():
             if block["type"] == "tool_use":
                 self.calls[block["id"]] = Attempt(block["id"], block["name"], block["input"])

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import tomllib
+from collections import deque
 from typing import Any
 
 from evalgit.cases.config import Responder
@@ -32,6 +33,7 @@ _SANDBOX_REFUSAL = re.compile(r"read-only file system|not permitted|permission d
 class Codex:
     def __init__(self, settings: Responder) -> None:
         self._model = settings.model or ""
+        self._stream = _Stream()
         self._home = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
         self._config = user.read_settings(os.path.join(self._home, "config.toml"), tomllib.loads)
         self._provider_name = str(self._config.get("model_provider", "openai"))
@@ -72,21 +74,29 @@ class Codex:
         conversation.write("home/.codex/hooks.json", {"hooks": hooks})
         # HOME too, since the user's skills are in ~/.agents.
         environment = {**self._variables, "HOME": home, "CODEX_HOME": own}
-        stream = _Stream()
+        stream = self._stream
         with (
             user.lent(["auth.json"], self._home, own),
             user.lent([".aws"] if self._on_aws else [], os.path.expanduser("~"), home),
         ):
-            for turn in conversation.turns:
+            for number, turn in enumerate(conversation.turns, 1):
                 resume = ["resume", stream.thread] if stream.thread else []
                 arguments = [*self._arguments(conversation), *resume, "-"]
                 with conversation.start(arguments, environment) as running:
                     running.send(turn, last=True)
-                    stream.read_turn(running)
+                    conversation.require_model(number, stream.read_turn(running))
         attempts = stream.settle(trajectory.logged(conversation))
         return trajectory.answer_of(
             "codex", conversation, attempts, stream.responses, self._model, stream.usage
         )
+
+    def spent(self, conversation: Conversation) -> Usage | None:
+        """Only the saved session has the count for a turn that did not complete."""
+        usage = self._stream.usage
+        for record in conversation.records(f"home/.codex/sessions/*/*/*/*{self._stream.thread}*"):
+            if total := user.table(record, "payload", "info", "total_token_usage"):
+                usage = Usage(total["input_tokens"], total["output_tokens"])
+        return usage
 
     def _uses_login(self) -> bool:
         return self._provider_name == "openai" or bool(self._provider.get("requires_openai_auth"))
@@ -129,6 +139,7 @@ class Codex:
             *("exec", "--json", "--skip-git-repo-check", "--model", self._model),
             *("--sandbox", "workspace-write" if writes else "read-only"),
             *("--enable", "hooks", "--dangerously-bypass-hook-trust"),
+            *("-c", "features.unified_exec_tty=false"),  # No hook sees what is typed into one.
             *("-c", 'approval_policy="never"'),
             *("-c", "sandbox_workspace_write.exclude_slash_tmp=true"),  # Other trials are there.
         ]
@@ -151,12 +162,14 @@ class _Stream:
         self.thread = ""
         self.responses: list[str] = []
         self.usage: Usage | None = None
-        self._commands: set[str] = set()
+        self._commands: dict[str, deque[int | None]] = {}  # The exit codes of each.
         self._searches: list[Attempt] = []
         self._acted = False
 
-    def read_turn(self, running: Running) -> None:
+    def read_turn(self, running: Running) -> bool:
+        """Whether the model took part."""
         self.responses.append("")
+        before, replied = self.usage or Usage(), False
         while (event := running.next_event()).get("type") != "turn.completed":
             if event.get("type") == "turn.failed":
                 raise running.failure(event["error"]["message"])
@@ -164,7 +177,9 @@ class _Stream:
                 self.thread = str(event["thread_id"])
             elif event.get("type") in ("item.started", "item.completed"):
                 self._read_item(event["item"], event["type"] == "item.completed")
+                replied |= event["item"]["type"] != "error"
         self.usage = Usage(event["usage"]["input_tokens"], event["usage"]["output_tokens"])
+        return replied or self.usage not in (before, Usage())
 
     def settle(self, attempts: list[Attempt]) -> list[Attempt]:
         """A command that is still running has an item; one that the sandbox stopped has none."""
@@ -173,8 +188,9 @@ class _Stream:
         for attempt in attempts:
             if attempt.tool == "Bash":
                 stopped = _SANDBOX_REFUSAL.search(attempt.output)
-                started = attempt.input.get("command") in self._commands
-                attempt.ran = started or (attempt.ran and not stopped)
+                codes = self._commands.get(attempt.input.get("command"))
+                attempt.failed = bool(attempt.ran and codes and codes.popleft())
+                attempt.ran = codes is not None or (attempt.ran and not stopped)
         return attempts + self._searches
 
     def _read_item(self, item: Event, completed: bool) -> None:
@@ -182,7 +198,9 @@ class _Stream:
         if item["type"] == "agent_message":
             self.responses[-1] = item["text"]
         elif item["type"] == "command_execution":
-            self._commands.add(_unwrapped(item["command"]))
+            codes = self._commands.setdefault(_unwrapped(item["command"]), deque())
+            if completed:
+                codes.append(item.get("exit_code"))
         elif item["type"] == "web_search" and completed:
             self._searches.append(Attempt("", "web_search", {"query": item.get("query")}, ran=True))
         elif item["type"] == "error" and (found := _REROUTED.search(item["message"])):

@@ -1,5 +1,7 @@
 """Starting a CLI, reading its events, and telling what its failure means."""
 
+import glob
+import json
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -12,6 +14,7 @@ from msgspec import Struct
 from evalgit.errors import TrialError, UnavailableError
 from evalgit.processes import Child, Deadline, Processes
 from evalgit.responders.agents.tools import permits
+from evalgit.responders.agents.user import read_text
 from evalgit.terminal import excerpt
 
 Event = dict[str, Any]
@@ -48,6 +51,27 @@ class Conversation(Struct, frozen=True):
     def allows(self, *tools: str) -> bool:
         """Whether any of these tools may run."""
         return any(permits(self.allowed or [], tool) for tool in tools)
+
+    def require_model(self, number: int, reached: bool, said: str = "") -> None:
+        """Turn `number`, from 1, must reach the model, unless it is a step such as `/clear`."""
+        is_step = number < len(self.turns) and self.turns[number - 1].lstrip().startswith("/")
+        if reached or is_step:
+            return
+        quoted = f": {excerpt(said.replace(f'{self.root}/', ''), 200)}" if said else ""
+        error = TrialError(
+            "the prompt never reached the model; a hook blocked it (the sandbox has no ignored "
+            f"files, such as .venv), or it is a command of the CLI's own{quoted}"
+        )
+        error.quoted = said
+        raise error
+
+    def records(self, pattern: str) -> Iterator[Event]:
+        """The objects in the JSON Lines files that the CLI saved in the private folder."""
+        for name in sorted(glob.glob(pattern, root_dir=self.private)):
+            for line in read_text(os.path.join(self.private, name)).split("\n"):
+                with suppress(ValueError, RecursionError):
+                    if isinstance(record := json.loads(line), dict):
+                        yield record
 
     def folder(self, name: str) -> str:
         path = os.path.join(self.private, name)

@@ -21,13 +21,16 @@ def main() -> int:
     if server := payload.get("mcp_context"):
         tool = f"mcp__{server['server_name']}__{server['tool_name']}"
     before = payload["hook_event_name"] in BEFORE
+    response = payload.get("tool_response", "")
     entry = {
         "before": before,
         "id": payload.get("tool_use_id"),
         "native": payload["tool_name"],
         "tool": tool,
         "input": given,
-        "output": str(payload.get("tool_response", ""))[-500:],
+        "output": str(response)[-500:],
+        "failed": payload["hook_event_name"] == "PostToolUseFailure"
+        or (isinstance(response, dict) and bool(response.get("error"))),
     }
     with open(log, "a", encoding="utf-8") as file:
         fcntl.flock(file, fcntl.LOCK_EX)

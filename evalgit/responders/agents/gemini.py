@@ -1,17 +1,18 @@
 """Gemini CLI. It gets a home of its own, with the user's auth type and a link to the login."""
 
-import glob
-import json
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from evalgit.cases.config import Responder
+from evalgit.cases.tool_names import NATIVE
 from evalgit.errors import TrialError
 from evalgit.evidence.answers import Answer, Usage
 from evalgit.responders.agents import trajectory, user
-from evalgit.responders.agents.conversation import Conversation, Running, fell_back
-from evalgit.responders.agents.tools import native_names
+from evalgit.responders.agents.conversation import Conversation, Event, Running, fell_back
 from evalgit.responders.agents.trajectory import Attempt
 
 _VARIABLES = (
@@ -33,6 +34,7 @@ class Gemini:
     def __init__(self, settings: Responder) -> None:
         self._model = settings.model or ""
         home = os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~")
+        self._stream = _Stream()
         self._home = os.path.join(home, ".gemini")
         self._user = user.read_settings(os.path.join(self._home, "settings.json"))
         saved = user.read_text(f"{self._home}/.env") or user.read_text(f"{home}/.env")
@@ -75,17 +77,25 @@ class Gemini:
             *("--output-format", "stream-json", "--model", self._model, "--approval-mode", "yolo"),
             *("--admin-policy", conversation.write("policy.toml", _policy(conversation))),
         ]
-        stream = _Stream()
-        with user.lent(_LOGIN_FILES, self._home, own):
-            for turn in conversation.turns:
+        stream = self._stream
+        with user.lent(_LOGIN_FILES, self._home, own), _env_files_end_above(conversation.root):
+            for number, turn in enumerate(conversation.turns, 1):
                 resume = ["--resume", stream.session] if stream.session else []
                 with conversation.start([*arguments, *resume], environment) as running:
                     running.send(turn, last=True)
-                    stream.read_turn(running)
+                    reached = stream.read_turn(running)
+                    conversation.require_model(number, reached, stream.warning)
         attempts = trajectory.merged(trajectory.logged(conversation), stream.calls)
+        model = self._model_used(conversation)
         return trajectory.answer_of(
-            "gemini", conversation, attempts, stream.responses, self._model_used(own), stream.usage
+            "gemini", conversation, attempts, stream.responses, model, stream.usage
         )
+
+    def spent(self, conversation: Conversation) -> Usage | None:
+        """A turn that is cut short has no result, but the saved chat has its replies."""
+        by_id = {reply["id"]: user.table(reply, "tokens") for reply in _replies(conversation)}
+        saved = (Usage(used.get("input", 0), used.get("output", 0)) for used in by_id.values())
+        return max(self._stream.usage, sum(saved, Usage()), key=lambda each: each.input_tokens)
 
     def _settings(self, conversation: Conversation) -> dict[str, Any]:
         settings = {
@@ -102,13 +112,12 @@ class Gemini:
             settings |= {"context": {"memoryBoundaryMarkers": []}, "skills": {"enabled": False}}
         return settings
 
-    def _model_used(self, own: str) -> str:
+    def _model_used(self, conversation: Conversation) -> str:
         """Only the saved chat says which model wrote each reply; the events mix in its helpers."""
         used = [
             model.removesuffix("-customtools")  # The same model, at its endpoint for agents.
-            for path in glob.glob(os.path.join(glob.escape(own), "tmp/*/chats/session-*.jsonl"))
-            for line in user.read_text(path).split("\n")
-            if (model := _model_of(line))
+            for reply in _replies(conversation)
+            if (model := str(reply.get("model") or ""))
         ]
         is_alias = not re.match(r"gem(ini|ma)-", self._model)
         expected = used[0] if used and is_alias else self._model.removesuffix("-customtools")
@@ -123,8 +132,10 @@ class _Stream:
         self.responses: list[str] = []
         self.calls: list[Attempt] = []
         self.usage = Usage()
+        self.warning = ""
 
-    def read_turn(self, running: Running) -> None:
+    def read_turn(self, running: Running) -> bool:
+        """Whether the model took part."""
         said: list[str] = []
         by_id: dict[str, Attempt] = {}
         while (event := running.next_event()).get("type") != "result":
@@ -142,11 +153,27 @@ class _Stream:
                 by_id[event["tool_id"]].ran = event["status"] == "success"
             elif kind == "error" and event.get("severity") == "error":
                 raise running.failure(event["message"])
+            elif kind == "error":
+                self.warning = str(event.get("message", ""))
+        stats = event.get("stats", {})
+        used = Usage(stats.get("input_tokens", 0), stats.get("output_tokens", 0))
+        self.usage += used
         if event["status"] != "success":
             reason = event.get("error", {}).get("message", "it gave no reason")
             raise running.failure(reason, code=running.let_finish())
         self.responses.append("".join(said))
-        self.usage += Usage(event["stats"]["input_tokens"], event["stats"]["output_tokens"])
+        return bool(said or by_id or used.input_tokens)
+
+
+@contextmanager
+def _env_files_end_above(root: str) -> Iterator[None]:
+    """Gemini loads the first `.env` in or above its folder, and TMPDIR may be in a home."""
+    stop = Path(root).with_name(".env")
+    stop.touch()
+    try:
+        yield
+    finally:
+        stop.unlink(missing_ok=True)
 
 
 def _memory_file(conversation: Conversation) -> str:
@@ -180,15 +207,11 @@ def _policy(conversation: Conversation) -> str:
         f'{rule}toolName = "{native}"\nargsPattern = "."\n'
         for name in ("Bash", "Edit", "Write", "WebFetch", "WebSearch")
         if not conversation.allows(name)
-        for native in native_names(name)
+        for native in NATIVE[name]
         if native.islower() and native != "web_search"
     )
 
 
-def _model_of(line: str) -> str | None:
-    try:
-        record = json.loads(line)
-    except ValueError:
-        return None
-    is_reply = isinstance(record, dict) and record.get("type") == "gemini"
-    return str(record.get("model") or "") if is_reply else None
+def _replies(conversation: Conversation) -> list[Event]:
+    records = conversation.records("home/.gemini/tmp/*/chats/session-*.jsonl")
+    return [record for record in records if record.get("type") == "gemini"]

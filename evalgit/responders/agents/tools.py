@@ -1,30 +1,14 @@
-"""One set of names for the tools of all three CLIs. They are Claude Code's."""
+"""The calls of each CLI, under the names that all three share."""
 
 import re
 from fnmatch import fnmatchcase
 from typing import Any
 
+from evalgit.cases.tool_names import SHARED
 from evalgit.responders.agents.shell_reads import reads
 
 Call = tuple[str, Any]
 
-READ_ONLY = ("Read", "Grep", "Glob", "Skill", "Agent", "TodoWrite")
-TOOL_NAME = re.compile(r"[\w*][\w*.-]*")
-
-_NATIVE = {
-    "Bash": ("Monitor", "PowerShell", "run_shell_command"),
-    "Edit": ("NotebookEdit", "MultiEdit", "replace"),
-    "Write": ("write_file",),
-    "Read": ("read_file", "read_many_files", "view_image"),
-    "Grep": ("grep_search",),
-    "Glob": ("glob", "list_directory"),
-    "Skill": ("activate_skill",),
-    "Agent": ("Task", "invoke_agent", "spawn_agent"),
-    "TodoWrite": ("write_todos", "update_plan"),
-    "WebFetch": ("web_fetch",),
-    "WebSearch": ("google_web_search", "web_search"),
-}
-_SHARED = {native: name for name, natives in _NATIVE.items() for native in natives}
 # How a CLI runs its own conversation. These act on nothing, so they are not calls.
 _BOOKKEEPING = frozenset(
     (
@@ -44,7 +28,7 @@ def shared_calls(agent: str, tool: str, given: Any) -> list[Call]:
         tool = tool.removeprefix("collaboration")
     if tool in _BOOKKEEPING:
         return []
-    name = _SHARED.get(tool, tool)
+    name = SHARED.get(tool, tool)
     if not isinstance(given, dict):
         return [(name, given)]
     command = str(given.get("command", ""))
@@ -60,10 +44,6 @@ def shared_calls(agent: str, tool: str, given: Any) -> list[Call]:
 
 def permits(allowed: list[str], tool: str) -> bool:
     return any(fnmatchcase(tool.lower(), pattern.lower()) for pattern in allowed)
-
-
-def native_names(name: str) -> tuple[str, ...]:
-    return _NATIVE[name]
 
 
 def _patched_files(patch: str) -> list[Call]:

@@ -19,6 +19,7 @@ from evalgit.responders.agents.tools import shared_calls
 from evalgit.responders.agents.user import read_text
 
 _LOG = "calls.jsonl"
+_ON_A_FILE = ("Read", "Edit", "Write")
 _START_GATE = (
     "import sys; sys.path.append(sys.argv.pop(1)); "
     "from evalgit.responders.agents.gate import main; sys.exit(main())"
@@ -31,6 +32,7 @@ class Attempt(Struct):
     input: Any
     ran: bool = False
     output: str = ""
+    failed: bool = False
 
 
 def gate_hooks(agent: str, conversation: Conversation, *events: str, **options: Any) -> Any:
@@ -65,6 +67,7 @@ def logged(conversation: Conversation) -> list[Attempt]:
         elif unfinished[key]:
             finished = unfinished[key].pop()
             finished.ran, finished.output = True, entry["output"]
+            finished.failed = entry["failed"]
     return attempts
 
 
@@ -112,11 +115,14 @@ def answer_of(
 
 def tool_calls(agent: str, attempts: list[Attempt], root: str) -> list[ToolCall]:
     in_root = re.compile(re.escape(root) + r"(?:(/)(?=[^\s\"'])|/|(?![\w.-]))")
-    return [
-        ToolCall(name, _relative(given, in_root), denied=not attempt.ran)
-        for attempt in attempts
-        for name, given in shared_calls(agent, attempt.tool, attempt.input)
-    ]
+    made = []
+    for attempt in attempts:
+        calls = shared_calls(agent, attempt.tool, attempt.input)
+        # A command that fails has still run, but a file that could not be read was not read.
+        in_vain = attempt.failed and len(calls) == 1 and calls[0][0] in _ON_A_FILE
+        denied = in_vain or not attempt.ran
+        made += [ToolCall(name, _relative(given, in_root), denied) for name, given in calls]
+    return made
 
 
 def _relative(value: Any, in_root: re.Pattern[str]) -> Any:
