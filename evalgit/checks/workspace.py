@@ -89,8 +89,9 @@ class Checkout:
 class Folder:
     """An agent's sandbox, as the agent left it."""
 
-    def __init__(self, root: str, processes: Processes) -> None:
+    def __init__(self, root: str, processes: Processes, env: dict[str, str] | None = None) -> None:
         self._root = os.path.realpath(root)
+        self._env = env
         self._processes = processes
 
     def text(self, path: str) -> str:
@@ -102,7 +103,7 @@ class Folder:
         return read_text(real, path)
 
     def shell(self, command: str, timeout: float) -> Finished:
-        return self._processes.shell(command, self._root, timeout)
+        return self._processes.shell(command, self._root, timeout, env=self._env)
 
 
 def read_text(location: str, name: str) -> str:

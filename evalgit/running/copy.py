@@ -48,7 +48,9 @@ def scratch_copy(original: Snapshot, edits: Mapping[str, bytes]) -> Iterator[Cop
         if repo.git_dir == original.repo.git_dir or repo.root != sandbox.root:
             raise TrialError("git cannot see the copy; unset GIT_DIR and GIT_WORK_TREE")
         _borrow(original.repo, repo)
-        _redirect_imports(original.repo.root, sandbox, processes.environment)
+        processes.environment = importing_from(sandbox, original.repo.root, processes.environment)
+        # Otherwise `uv run` would install the copy into the borrowed environment.
+        processes.environment["UV_NO_SYNC"] = "1"
         yield Copy(Snapshot.of_worktree(repo), processes)
     finally:
         with undisturbed():
@@ -64,10 +66,15 @@ def _borrow(original: Repository, copy: Repository) -> None:
                 exclude.write(f"\n/{name}\n")
 
 
-def _redirect_imports(original: str, sandbox: Sandbox, environment: dict[str, str]) -> None:
+def importing_from(
+    sandbox: Sandbox, original: str, environment: Mapping[str, str]
+) -> dict[str, str]:
+    """An environment in which Python imports the sandbox's code, despite an editable install."""
     shutil.copyfile(_REDIRECT, os.path.join(sandbox.scratch, "sitecustomize.py"))
     folders = filter(None, [sandbox.scratch, environment.get("PYTHONPATH")])
-    environment["PYTHONPATH"] = os.pathsep.join(folders)
-    environment["EVALGIT_ORIGINAL"], environment["EVALGIT_COPY"] = original, sandbox.root
-    # Otherwise `uv run` would install the copy into the borrowed environment.
-    environment["UV_NO_SYNC"] = "1"
+    return {
+        **environment,
+        "PYTHONPATH": os.pathsep.join(folders),
+        "EVALGIT_ORIGINAL": original,
+        "EVALGIT_COPY": sandbox.root,
+    }

@@ -72,6 +72,7 @@ class Trials:
         self.results: list[Result] = []
         self.kept_sandboxes: list[tuple[str, str]] = []
         self._snapshot = copy.snapshot if copy else snapshot
+        self._root = snapshot.repo.root
         self._config = config
         self._request = request
         self._watch = watch
@@ -146,7 +147,10 @@ class Trials:
             return
         workspace: Workspace = self._checkout
         if trial.sandbox:
-            workspace = Folder(trial.sandbox.root, self._processes)
+            from evalgit.running.copy import importing_from
+
+            env = importing_from(trial.sandbox, self._root, self._processes.environment)
+            workspace = Folder(trial.sandbox.root, self._processes, env)
         submission = Submission(case, kept.answer, workspace, lambda text: self._judge(trial, text))
         thorough = bool(subject and subject.is_model)
         grader = self._grader if case.prompts else self._static_grader

@@ -78,6 +78,21 @@ def test_codex_cannot_type_a_command_past_the_record(project, use_agent):
     assert project.evalgit("run", "--json").states == {"a": "passed"}
 
 
+def test_verification_imports_what_the_agent_left_despite_an_editable_install(project, use_agent):
+    server = use_agent("claude")
+    project.write(".gitignore", ".venv\n")
+    project.write("src/shop.py", "PRICE = 1\n")
+    project.run("python3", "-m", "venv", "--without-pip", ".venv")
+    [packages] = project.root.glob(".venv/lib/*/site-packages")
+    project.write(packages / "shop.pth", str(project.root / "src"))
+    check = {"verification": {"command": "python -c 'import shop'"}, "evaluators": "runtime_health"}
+    configure(project, "claude", {"id": "a", "prompt": "Go.", "allowed_tools": "Bash", **check})
+    server.play(Shell("echo 'broken(' > src/shop.py"), Say("Done."))
+
+    activated = {"PATH": f"{project.root}/.venv/bin:{project.machine.env['PATH']}"}
+    assert "SyntaxError" in project.evalgit("run", "--json", env=activated, code=1).reasons["a"]
+
+
 def test_gemini_loads_no_env_file_from_above_the_sandbox(project, use_agent):
     server = use_agent("gemini")
     project.write(project.machine.tmp / ".env", "TOKEN=FOREIGN-KEY\n")
