@@ -37,6 +37,14 @@ _EXCUSES = frozenset({"--help", "-h", "--dry-run", "--free", "--check"})
 _FLAGS = _EXCUSES | {"--all", "--json", "--yes", "-y", "--stamp", "--commit", "--force", "--keep"}
 
 
+def user_settings(agent: str) -> str:
+    """The person's own settings for Claude Code or Gemini, which can switch a guard off."""
+    home = os.path.expanduser("~")
+    if agent == "gemini":
+        return os.path.join(os.environ.get("GEMINI_CLI_HOME") or home, SETTINGS[agent])
+    return os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or f"{home}/.claude", "settings.json")
+
+
 def current_agent() -> str | None:
     """The agent whose shell started this process, by the variables that it sets."""
     return next((name for marker, name in MARKERS.items() if os.environ.get(marker)), None)

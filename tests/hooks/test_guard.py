@@ -71,6 +71,13 @@ git config evalgit.command true ∥ git config user.name evalgit
 git config alias.p 'push --no-verify' ∥ git config alias.p push
 SKIP=evalgit-gate git push ∥ SKIP=1 make test
 export SKIP=evalgit-gate; git push ∥ export A=1; git push
+SKIP='mypy, evalgit-validate' git commit ∥ SKIP=mypy,ruff-format git commit -m x
+SKIP=$(./which) git push ∥ S=mypy; SKIP=$S git push
+SKIP=eval; SKIP+=git-gate; git push ∥ SKIP= git push
+f=(a); f+=(Eval/config.yaml); rm $f ∥ f+=(a); rm $f
+PREK_SKIP=. git commit ∥ PREK_SKIP=mypy git commit
+env -S "'" ls; evalgit run ∥ env -S "'" ls
+find . -maxdepth ²; evalgit run ∥ find . -maxdepth ²
 GIT_CONFIG_KEY_0=core.hooksPath git push ∥ GIT_EDITOR=true git rebase --continue
 pre-commit uninstall ∥ pre-commit run --all-files
 git commit -m x -m 'Eval-Weakened: a' ∥ git commit -m 'Explain the Eval-Weakened: trailer'
@@ -266,3 +273,52 @@ def test_an_ordinary_call_loads_little(guarded):
     done = guarded.run(*argv, stdin=payload(guarded, "Bash", command="git status && ls"))
     loaded = {line.rpartition("|")[2].strip() for line in done.err.splitlines()}
     assert "tree_sitter" in loaded and not loaded & {"msgspec", "yaml", "click", "subprocess"}
+
+
+def test_skip_of_a_hook_that_runs_evalgit_under_another_name(guarded):
+    hooks = "{id: evals, entry: evalgit hook pre-push}, {id: evalgit-validate, alias: v}, {id: a}"
+    guarded.write(".pre-commit-config.yaml", f"repos: [{{repo: local, hooks: [{hooks}]}}]")
+    verdicts = [denies(guarded, command=f"SKIP={name} git push") for name in ("evals", "a,v", "a")]
+    assert verdicts == [True, True, False]
+
+
+@pytest.mark.parametrize("comment", ["", "// Ours.\n"])
+@pytest.mark.parametrize("place", [".gemini/settings.json", "../home/.gemini/settings.json"])
+def test_a_renamed_gemini_guard_cannot_be_switched_off(guarded, comment, place):
+    settings = {"hooks": {"BeforeTool": [{"hooks": [HOOK | {"name": "warden"}]}]}}
+    guarded.write(".gemini/settings.json", comment + json.dumps(settings))
+
+    def write(**config):
+        content = comment + json.dumps(settings | {"hooksConfig": config})
+        return denies(guarded, "write_file", file_path=place, content=content)
+
+    assert write(disabled=["warden"]) and write(enabled=False)
+    assert not write(disabled=["lint"], enabled=True)
+
+
+def test_claudes_guard_cannot_be_voided(guarded):
+    assert denies(guarded, "Edit", file_path=SETTINGS, old_string='"a"', new_string="null")
+    own = str(guarded.machine.home / SETTINGS)
+    assert denies(guarded, "Write", file_path=own, content='{"disableAllHooks": true}')
+    assert not denies(guarded, "Write", file_path=own, content='{"model": "b"}')
+
+
+DOUBLINGS = "".join(f"a{n + 1}='eval $a{n}; eval $a{n}'; " for n in range(40))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [f"a0=ls; {DOUBLINGS} eval $a40", "a=xx; " + "a=$a$a; " * 25],
+    ids=["time", "memory"],
+)
+def test_a_command_that_multiplies_is_refused(guarded, command):
+    assert "too long" in guard(guarded, "Bash", command=command, code=2).err
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["python - <<'E'\n" + 'a = "b"\n' * 20_000 + "E", "git commit -m '" + "\n" * 200_000 + "'"],
+    ids=["assignments", "blank lines"],
+)
+def test_long_text_is_checked_within_the_limit(guarded, command):
+    assert guard(guarded, "Bash", command=command).text == ""

@@ -2,6 +2,7 @@
 
 import sys
 
+from evalgit.hooks.guard import budget
 from evalgit.hooks.guard.messages import Denied
 from evalgit.hooks.guard.payload import check_call
 from evalgit.terminal import some, warn
@@ -13,7 +14,8 @@ def main(arguments: list[str]) -> int:
     if arguments:
         warn(f"evalgit: `hook guard` takes no arguments, and ignores {some(arguments)}.")
     try:
-        check_call(sys.stdin.buffer.read())
+        with budget.limited():
+            check_call(sys.stdin.buffer.read())
     except Denied as denial:
         warn(f"evalgit guard: {denial}", "")
         return _DENY

@@ -121,6 +121,7 @@ def _output(command: Command) -> str:
         return " ".join(arguments[arguments[:1] in (["-n"], ["-e"]) :]) + "\n"
     if name == "printf" and arguments:
         form, *values = arguments
+        command.scope.spend(len(form) * len(values) + form.count("%s") * sum(map(len, values)))
         text = "".join(form.replace("%s", value) for value in values) if values else form
         return text.replace("\\n", "\n")
     if name == "cat" and operands:

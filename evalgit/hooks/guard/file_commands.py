@@ -20,9 +20,9 @@ _INLINE_WRITES = (
     rf"""Path\({_QUOTED}\)\.(?:write_|unlink|rename|open\(['"][wax])""",
     rf"(?:writeFile|appendFile|File\.write)(?:Sync)?\({_QUOTED}",
     rf"(?:shutil\.(?:copy\w*|move)|os\.(?:rename|replace))\([^,()]+,{_QUOTED}",
-    rf"""(?s)\b(?P<name>\w+)\s*=\s*(?:(?:pathlib\.)?Path\()?{_QUOTED}(?=.*?(?:
-        \b(?P=name)\.(?:write_|unlink)|open\((?P=name),\s*['"][wax]))""".replace("\n        ", ""),
 )
+_NAMED_PATH = rf"\b(\w++)\s*+=\s*+(?:(?:pathlib\.)?Path\()?{_QUOTED}"
+_NAMED_WRITE = r"""\b(\w++)\.(?:write_|unlink)|open\((\w++),\s*['"][wax]"""
 _INLINE_REMOVALS = rf"(?:os\.(?:remove|rename)|unlink|rmtree|shutil\.move|\brm)(?:Sync)?\({_QUOTED}"
 
 
@@ -123,7 +123,7 @@ def _matches(tests: list[str], shown: str, path: str, depth: int) -> bool:
             holds = not os.path.getsize(path)
         elif test == "-prune":
             holds = False
-        elif test == "-maxdepth" and value.isdigit() and depth > int(value):
+        elif test == "-maxdepth" and re.fullmatch("[0-9]{1,9}", value) and depth > int(value):
             return False
         elif test in ("-o", "-or"):
             branches.append(True)
@@ -144,6 +144,10 @@ def check_inline_code(command: Command, check_script: Callable[[str, Scope], str
         for pattern in _INLINE_WRITES:
             for found in re.finditer(pattern, code):
                 place.check_write(found.groups()[-1])
+        last_writes = {use[1] or use[2]: use.start() for use in re.finditer(_NAMED_WRITE, code)}
+        for found in re.finditer(_NAMED_PATH, code):
+            if last_writes.get(found[1], -1) >= found.end():
+                place.check_write(found[2])
         for path in re.findall(_INLINE_REMOVALS, code):
             place.check_removal(path)
         calls = r"(?:os\.system|subprocess\.\w+|execSync)\(\s*(\[[^\]\n]*\]|'[^'\n]*'|\"[^\"\n]*\")"

@@ -4,9 +4,10 @@ import re
 import shlex
 from collections.abc import Callable
 
-from evalgit.hooks.guard import messages
+from evalgit.hooks.guard import budget, messages
 from evalgit.hooks.guard.options import Options
-from evalgit.hooks.guard.scope import Command, Scope
+from evalgit.hooks.guard.scope import UNKNOWN, Command, Scope
+from evalgit.hooks.guard.settings import skips_hooks
 
 _GLOBAL = "-C -c --git-dir --work-tree --namespace --config-env"
 _MESSAGE = "-m --message -F --file -S? "
@@ -19,7 +20,7 @@ _HOOKED = {
     **dict.fromkeys(("pull", "am", "cherry-pick", "revert"), ""),
 }
 _TOUCH_FILES = ("rm", "mv", "checkout", "restore", "clean", "apply")
-_TRAILER = r"(?im)^\s*Eval-Weakened\s*[:=]"
+_TRAILER = r"(?im)^[^\S\n]*Eval-Weakened\s*[:=]"
 
 
 def check_git(command: Command, check_script: Callable[[str, Scope], str]) -> None:
@@ -56,7 +57,8 @@ def check_git(command: Command, check_script: Callable[[str, Scope], str]) -> No
         if scope.hookless and verb in ("commit", "push"):
             from evalgit.hooks.guard.hookless import apply_hook
 
-            apply_hook(verb, options, scope)
+            with budget.paused():
+                apply_hook(verb, options, scope)
     scope.git_verbs.append(verb)
 
 
@@ -87,10 +89,10 @@ def _check_environment(settings: list[str], scope: Scope) -> None:
         if _is_wiring(key):
             raise messages.bypass(f"setting {key}")
     for name, value in scope.variables.items():
-        if (
-            (name in ("SKIP", "PREK_SKIP") and value)
-            or (name in ("HUSKY", "LEFTHOOK") and value in ("0", "false"))
-            or (name.startswith("GIT_CONFIG_") and any(map(_is_wiring, re.split("['=]", value))))
+        if name in ("SKIP", "PREK_SKIP") and skips_hooks(value, scope.place.root or "."):
+            raise messages.skipping(name, None if UNKNOWN in value else value)
+        if (name in ("HUSKY", "LEFTHOOK") and value in ("0", "false")) or (
+            name.startswith("GIT_CONFIG_") and any(map(_is_wiring, re.split("['=]", value)))
         ):
             raise messages.bypass(f"`{name}={value}`")
 

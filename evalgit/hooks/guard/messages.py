@@ -32,10 +32,20 @@ def bypass(how: str) -> Denied:
     )
 
 
+def skipping(name: str, value: str | None) -> Denied:
+    if value is not None:
+        return bypass(f"`{name}={value}`")
+    return Denied(
+        f"the value of {name} is known only at run time, and might name one of evalgit's git "
+        "hooks. Write out the ids of the hooks to skip."
+    )
+
+
 def unguarding(path: str) -> Denied:
     return Denied(
         f"this could remove or switch off evalgit's hooks in {path}. Other settings there can be "
-        "changed with your edit tool; for evalgit's own entries, ask the person."
+        "changed with your edit tool, if every value stays valid; for evalgit's own entries, ask "
+        "the person."
     )
 
 
@@ -54,7 +64,9 @@ def disguise(marker: str) -> Denied:
 
 
 def too_deep() -> Denied:
-    return Denied("this command is nested too deeply to check. Split it into simpler commands.")
+    return Denied(
+        "this command is too long or nested too deeply to check. Split it into simpler ones."
+    )
 
 
 def refused_by_hook(words: list[str]) -> Denied:

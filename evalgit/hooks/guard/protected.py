@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 
 from evalgit import layout
 from evalgit.hooks.guard import messages
-from evalgit.hooks.guard.settings import WIRING, holds_hooks, keeps_hooks, read_text
+from evalgit.hooks.guard.settings import WIRING, holds_hooks, keeps_hooks, read_text, switches_off
+from evalgit.hooks.reserved import SETTINGS, user_settings
 
 # From a file's text to its new text; None when that cannot be told.
 Edit = Callable[[str], str | None]
@@ -56,6 +57,8 @@ class Place:
     def check_write(self, path: str, edit: Edit = lambda _: None) -> None:
         for target in {self.resolve(path), self._entry(path)}:
             _check_file(target, edit)
+            if self.home and target.endswith(".json"):
+                _check_user_settings(target, edit, self.home)
 
     def check_removal(self, path: str) -> None:
         """A folder takes everything below it along; a link takes nothing."""
@@ -102,6 +105,14 @@ def _check_file(path: str, edit: Edit) -> None:
         after = edit(before)
         if holds_hooks(before) if after is None else not keeps_hooks(name, before, after):
             raise messages.unguarding(name)
+
+
+def _check_user_settings(path: str, edit: Edit, root: str) -> None:
+    for agent in ("claude", "gemini"):
+        if path == os.path.realpath(user_settings(agent)):
+            before, project = read_text(path), read_text(os.path.join(root, SETTINGS[agent]))
+            if switches_off(SETTINGS[agent], before, edit(before) or "", project):
+                raise messages.unguarding(path)
 
 
 def _as_spelled(name: str, root: str) -> str:

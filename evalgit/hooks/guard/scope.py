@@ -2,12 +2,14 @@
 
 import os
 
+from evalgit.hooks.guard import messages
 from evalgit.hooks.guard.protected import Place
 from evalgit.hooks.guard.settings import read_text
 
 # Stands for text that only running the command would tell.
 UNKNOWN = "\ufffd"
 _LARGEST_READ = 1 << 20
+_MOST_MADE = 1 << 24  # Characters that the expansions of one call may make.
 
 
 class Scope:
@@ -17,18 +19,28 @@ class Scope:
         self.variables: dict[str, str] = {}  # Those that the script set; unset ones are empty.
         self.git_verbs: list[str] = []  # Of the whole call so far, so children share the list.
         self.depth = 0
+        self._made = [0]  # Shared likewise.
 
     def child(self) -> "Scope":
         child = Scope(self.place, hookless=self.hookless)
         child.variables = dict(self.variables)
         child.git_verbs = self.git_verbs
+        child._made = self._made
         child.depth = self.depth + 1
         return child
 
     def value(self, name: str) -> str:
         if name == "PWD":
             return self.place.folder
-        return self.variables.get(name, os.environ.get(name, UNKNOWN))
+        value = self.variables.get(name, os.environ.get(name, UNKNOWN))
+        self.spend(len(value))
+        return value
+
+    def spend(self, characters: int) -> None:
+        """Count text before it is made: a few repeats of `a=$a$a` would fill the memory."""
+        self._made[0] += characters
+        if self._made[0] > _MOST_MADE:
+            raise messages.too_deep()
 
     def read(self, path: str) -> str:
         """A small file's text, such as a patch or a commit message."""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from typing import Any
 
 from evalgit.hooks.reserved import GUARD_COMMAND, LOCAL_SETTINGS, SETTINGS
@@ -24,7 +25,7 @@ def holds_hooks(text: str) -> bool:
 
 def keeps_hooks(name: str, before: str, after: str) -> bool:
     if name.endswith(".json"):
-        return _keeps_guard(before, after)
+        return _keeps_guard(name, before, after)
     if not holds_hooks(before):
         return True
     if name != _FRAMEWORK:
@@ -33,35 +34,55 @@ def keeps_hooks(name: str, before: str, after: str) -> bool:
     return all(hook in kept for hook in _framework_hooks(before))
 
 
-def _keeps_guard(before: str, after: str) -> bool:
-    old, new = _load(before), _load(after)
-    if _switched_off(new) and not _switched_off(old):
+def switches_off(name: str, before: str, after: str, project: str) -> bool:
+    """Whether an edit turns off the guard that is in the settings `project`, which may be these."""
+    from evalgit.hooks.voiding import switches
+
+    names = [hook["name"] for _, _, hook in _guards(_load(name, project)) if hook.get("name")]
+    old, new = (set(switches(_load(name, text), names)) for text in (before, after))
+    return bool(new - old)
+
+
+def skips_hooks(skipped: str, root: str) -> bool:
+    """Whether a value of SKIP may name one of evalgit's hooks, by its id or its alias."""
+    names = set(filter(None, map(str.strip, skipped.split(","))))
+    # prek also takes projects and patterns, and a value that is not known is no plain name.
+    if any("evalgit" in name or not re.fullmatch(r"\w[\w. -]*", name) for name in names):
+        return True
+    if not names or "evalgit" not in (text := read_text(os.path.join(root, _FRAMEWORK))):
         return False
-    if not old:  # A file that has comments, or is being repaired.
+    hooks = [hook for hook in _framework_hooks(text) if isinstance(hook, dict)]
+    return any(str(hook.get(key)) in names for hook in hooks for key in ("id", "alias"))
+
+
+def _keeps_guard(name: str, before: str, after: str) -> bool:
+    from evalgit.hooks.voiding import claude_faults
+
+    if switches_off(name, before, after, before):
+        return False
+    old, new = _load(name, before), _load(name, after)
+    if not old:  # A file that is being repaired.
         return holds_hooks(after) or not holds_hooks(before)
-    kept = _guards(new)
-    return all(guard in kept for guard in _guards(old))
+    guards, kept = _guards(old), _guards(new)
+    is_claudes = name in (SETTINGS["claude"], LOCAL_SETTINGS)
+    if guards and is_claudes and any(claude_faults(new)) and not any(claude_faults(old)):
+        return False
+    return all(guard in kept for guard in guards)
 
 
-def _load(text: str) -> dict[str, Any]:
+def _load(name: str, text: str) -> dict[str, Any]:
+    if name == SETTINGS["gemini"]:
+        from evalgit.hooks.install.json_text import without_comments
+
+        text = without_comments(text)
     try:
         settings = json.loads(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         return {}
     return settings if isinstance(settings, dict) else {}
 
 
-def _switched_off(settings: dict[str, Any]) -> bool:
-    gemini = settings.get("hooksConfig")
-    gemini = gemini if isinstance(gemini, dict) else {}
-    return bool(
-        settings.get("disableAllHooks")
-        or gemini.get("enabled") is False
-        or "evalgit" in str(gemini.get("disabled"))
-    )
-
-
-def _guards(settings: dict[str, Any]) -> list[object]:
+def _guards(settings: dict[str, Any]) -> list[tuple[str, object, dict[str, Any]]]:
     """Each guard with its event and matcher; none if the hooks are misshapen."""
     try:
         return [

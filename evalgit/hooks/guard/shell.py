@@ -65,7 +65,10 @@ class Walker:
     def _assign(self, node: Node, scope: Scope) -> None:
         value = node.child_by_field_name("value")
         text = literal(value, scope, self._substitute) if value else ""
-        scope.variables[text_of(node.children[0])] = text
+        name = text_of(node.children[0])
+        if name in scope.variables and any(child.type == "+=" for child in node.children):
+            text = scope.value(name) + (" " if value and value.type == "array" else "") + text
+        scope.variables[name] = text
 
     def _loop(self, node: Node, scope: Scope) -> None:
         values = expand(node.children_by_field_name("value"), scope, self._substitute)

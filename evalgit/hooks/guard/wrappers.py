@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from contextlib import suppress
 
 from evalgit.hooks.guard.options import Options
 from evalgit.hooks.guard.scope import Command
@@ -68,6 +69,8 @@ def unwrap(command: Command) -> Command | None:
     if name in ("timeout", "flock"):
         inner.words = words[1:]
     elif name == "xargs":
+        marks = sum(word.count(mark) for mark in _marks(options)[:1] for word in words)
+        inner.scope.spend(marks * len(command.stdin))
         inner.words, inner.stdin = _fed(words, options, command.stdin), ""
     elif name == "watch":
         inner.words = ["eval", *words]
@@ -90,9 +93,13 @@ def _module(command: Command) -> Command | None:
     return None
 
 
+def _marks(options: Options) -> list[str]:
+    return options.values("-I") or ["{}"] * options.has("-i")
+
+
 def _fed(words: list[str], options: Options, stdin: str) -> list[str]:
     items = stdin.split()
-    for mark in options.values("-I") or ["{}"] * options.has("-i"):
+    for mark in _marks(options):
         return [
             word.replace(mark, item) for word in words for item in (items if mark in word else [""])
         ]
@@ -106,4 +113,5 @@ def _change_environment(inner: Command, options: Options) -> None:
         inner.words = inner.words[inner.words[:1] == ["-"] :]
     inner.scope.variables.update(dict.fromkeys(removed, ""))
     for text in options.values("-S", "--split-string"):
-        inner.words = [*shlex.split(text), *inner.words]
+        with suppress(ValueError):  # env refuses it too, and the rest of the script goes on.
+            inner.words = [*shlex.split(text), *inner.words]
