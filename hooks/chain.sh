@@ -31,15 +31,19 @@ read_refs() {
     return "$1"
 }
 print_refs() { [ -z "$refs" ] || printf '%s\n' "$refs"; }
+has_gate() { grep -qs '^# evalgit shim' "$here/pre-push" "$here/pre-push.legacy"; }
 
 here=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd -P) || exit
 earlier=$here/before-evalgit-$hook
 # husky, known by its _/h, runs scripts that are not executable.
 if [ -f "$earlier" ] && { [ -x "$earlier" ] || [ -f "$here/_/h" ]; }; then
+    has_gate && had_gate=1 || had_gate=
     if [ "$hook" != pre-push ]; then
-        run_earlier_hook "$@" || exit
+        run_earlier_hook "$@"
+        status=$?
     elif refs=$(read_refs 3<&0 2>/dev/null); then
-        print_refs | run_earlier_hook "$@" || exit
+        print_refs | run_earlier_hook "$@"
+        status=$?
         exec </dev/null
         [ -z "$refs" ] || exec <<END
 $refs
@@ -48,4 +52,13 @@ END
         echo "evalgit: no refs arrived on stdin, so the pre-push hooks checked nothing." >&2
         exit 2
     fi
+    # lefthook does this when its config has changed. No later moment is left to say so.
+    if [ -n "$had_gate" ] && ! has_gate; then
+        cat >&2 <<END
+evalgit: your other $hook hook has just replaced evalgit's, so pushes are no longer checked.
+To go on: $(git config evalgit.command || echo evalgit) install
+END
+        exit 2
+    fi
+    [ "$status" = 0 ] || exit "$status"
 fi

@@ -1,5 +1,7 @@
 #!/bin/sh
 # evalgit shim @CHECKSUM@: written by `evalgit install`, removed by `evalgit uninstall`.
+# Lines added at the end of this file run once the checks have passed.
+(
 set +e
 hook=@HOOK@
 @CHAIN@
@@ -18,3 +20,4 @@ Install evalgit again, then run its \`install\` command in this repository.
 To go on unchecked this once, give git --no-verify.
 END
 exit "$status"
+) || exit

@@ -14,6 +14,13 @@ CONFIG = ".pre-commit-config.yaml"
 VALIDATE, GATE, GATE_STAGED = "evalgit-validate", "evalgit-gate", "evalgit-gate-staged"
 TRAILER = "evalgit-trailer"
 
+# Each hook's stage, with the older name that the framework still takes.
+_STAGES = {
+    VALIDATE: ("pre-commit", "commit"),
+    GATE_STAGED: ("pre-commit", "commit"),
+    GATE: ("pre-push", "push"),
+    TRAILER: ("commit-msg",),
+}
 _CALLS_FRAMEWORK = r"(?m)^[^#\n]*(\bhook-impl\b|\b(pre[-_]commit|prek)['\"]? +run\b)"
 
 
@@ -35,12 +42,20 @@ def is_wired(repo: Repository, hook: str) -> bool:
 
 
 def configured(repo: Repository) -> set[str]:
-    """The ids of the hooks in the framework's config."""
+    """The ids of evalgit's hooks in the framework's config, less those moved off their stage."""
     path = repo.path(CONFIG)
     if not os.path.isfile(path):
         return set()
     config = parse(decode(read_bytes(path), CONFIG))
-    return {name for source in entries(config, "repos") for name in hook_ids(source)}
+    hooks = [hook for source in entries(config, "repos") for hook in entries(source, "hooks")]
+    return {name for name in _STAGES for hook in hooks if _runs_as(hook, name)}
+
+
+def _runs_as(hook: object, name: str) -> bool:
+    if not isinstance(hook, dict) or hook.get("id") != name:
+        return False
+    stages = entries(hook, "stages")
+    return not stages or any(stage in stages for stage in _STAGES[name])
 
 
 def parse(text: str) -> Any:

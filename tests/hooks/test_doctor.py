@@ -4,6 +4,7 @@ import subprocess
 import pytest
 
 from evalgit.hooks.reserved import SETTINGS
+from evalgit.hooks.voiding import CLAUDE_TYPES, claude_faults
 from tests.support.project import Project
 
 
@@ -71,6 +72,8 @@ BREAKAGES = [
     ("shadowed", "git config core.hooksPath other"),
     ("hooks-path", "git config core.hooksPath /dev/null"),
     ("command", "git config evalgit.command /gone/evalgit"),
+    ("command", "git config evalgit.command /bin/true"),
+    ("crlf", r"perl -pi -e 's/\n/\r\n/' .git/hooks/pre-push"),
     ("not-wired", f"rm .git/hooks/pre-push; echo '{FRAMEWORK}' > .pre-commit-config.yaml"),
     ("private-not-ignored", "echo 'cases: []' > Eval/golden_set.private.yaml"),
     ("private-tracked", "mkdir Eval/private; touch Eval/private/a; git add -f Eval"),
@@ -90,6 +93,8 @@ def test_the_printed_fix_cures(wired, check, breakage):
     [
         ("claude", "matcher", {"group": {"matcher": "bash|Edit|Write"}}),
         ("codex", "matcher", {"group": {"matcher": "Bash"}}),
+        ("claude", "entry", {"handler": {"if": "Bash(npm *)"}}),
+        ("claude", "entry", {"handler": {"asyncRewake": True}}),
         ("gemini", "timeout", {"handler": {"timeout": 10}}),
     ],
 )
@@ -222,3 +227,74 @@ def test_a_byte_order_mark_hides_the_guard_from_gemini(green):
     assert "byte order mark" not in green.evalgit("doctor", code=None).out
     green.write(".gemini/settings.json", ("\ufeff" + green.read(".gemini/settings.json")).encode())
     assert "byte order mark" in green.evalgit("doctor", code=1).out
+
+
+def test_husky_that_does_not_start_the_shims(shop):
+    for name in ("h", "pre-commit", "commit-msg", "pre-push"):
+        shop.write(f".husky/_/{name}", "#!/bin/sh\n").chmod(0o755)
+    shop.git("config", "core.hooksPath", ".husky/_")
+    shop.evalgit("install")
+    assert not problems(shop)
+    assert list(problems(shop, env={"HUSKY": "0"})) == ["husky"]
+    startup = shop.write(shop.machine.home / ".config/husky/init.sh", "export HUSKY=0\n")
+    assert "init.sh" in problems(shop)["husky"]["message"]
+    startup.unlink()
+    (shop.root / ".husky/_/pre-push").unlink()
+    assert "pre-push" in problems(shop)["husky"]["message"]
+
+
+def test_a_hand_written_hook_is_not_vouched_for(wired):
+    wired.write(".git/hooks/pre-push", '#!/bin/sh\nevalgit hook pre-push "$@"\necho done\n')
+    assert "note     pre-push: your own hook" in wired.evalgit("doctor").out
+
+
+def test_a_guard_with_no_evals_to_guard(project):
+    guard(project, "claude")
+    cured(project, "no-evals")
+
+
+@pytest.mark.parametrize(
+    "env", [{"GEMINI_CLI_TRUST_WORKSPACE": "false"}, {"GEMINI_RESTRICTED_MODE": "true"}]
+)
+def test_geminis_environment_outranks_its_trusted_folders(wired, env):
+    guard(wired, "gemini")
+    assert list(problems(wired, env=env)) == ["untrusted-project"]
+
+
+def test_geminis_system_defaults_count(wired):
+    defaults = guard(wired, "gemini").write("defaults.json", '{"hooksConfig": {"enabled": false}}')
+    env = {"GEMINI_CLI_SYSTEM_DEFAULTS_PATH": str(defaults)}
+    assert list(problems(wired, env=env)) == ["hooks-off"]
+
+
+@pytest.mark.parametrize("settings", ['{"disableAllHooks": true}', '{"model": null}'])
+def test_install_says_when_the_file_keeps_the_guard_off(shop, settings):
+    shop.write(SETTINGS["claude"], settings)
+    assert "NOT GUARDED YET" in shop.evalgit("install", "--agent", "claude").out
+
+
+def nested(name, value):
+    first, _, rest = name.partition(".")
+    return {first: nested(rest, value) if rest else value}
+
+
+def test_faults_are_those_for_which_the_real_claude_drops_a_file(project, use_agent):
+    use_agent("claude")
+    samples = [nested(names.split()[-1], 5) for names in CLAUDE_TYPES.values()]
+    samples += [
+        {},
+        {"attribution": False, "cleanupPeriodDays": 30.0, "enabledMcpjsonServers": "x"},
+        {"cleanupPeriodDays": 0},
+        {"statusLine": {"command": "x"}},
+        {"enabledPlugins": {"a@b": "true"}},
+        nested("permissions.defaultMode", "acceptedits"),
+        nested("hooks.PreToolUse", [{"matcher": "Bash", "command": "true"}]),
+        nested("hooks.PreToolUse", [{"hooks": [{"command": "true"}]}]),
+        nested("hooks.PostToolUse", [{"hooks": [{"command": "true"}]}]),
+    ]
+    for number, settings in enumerate(samples):
+        touch = {"type": "command", "command": f"touch ran-{number}"}
+        settings.setdefault("hooks", {})["SessionStart"] = [{"hooks": [touch]}]
+        project.write(SETTINGS["claude"], json.dumps(settings))
+        project.run("claude", "--init-only", code=None)
+        assert (project.root / f"ran-{number}").exists() != any(claude_faults(settings)), settings

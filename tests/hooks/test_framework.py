@@ -143,3 +143,28 @@ def test_a_hook_in_gits_config_counts_only_if_this_git_runs_it(project):
     project.git("push", "origin", "main")
     ran = (project.machine.home / "ran").exists()
     assert (unwired_gate(Repository(str(project.root))) is None) == ran
+
+
+def test_the_trailer_through_the_framework(green, configure):
+    configure("evalgit-trailer")
+    framework(green, "install", "-t", "commit-msg")
+
+    def trailer(**options):
+        green.git("commit", "--allow-empty", "-am", "Change", **options)
+        return green.git("log", "-1", "--format=%(trailers:key=Eval)").out
+
+    assert trailer(cwd="Eval").startswith("Eval: green 2/2 ")
+    green.append("rules.md", "Gift cards never expire.\n")
+    assert trailer().startswith("Eval: blocked 2 stale of 2 ")
+    green.write("Eval/golden_set.yaml", "cases: [")
+    assert not trailer().strip()
+
+
+def test_a_hook_moved_off_its_stage_does_not_stand_in_for_the_shim(green):
+    green.evalgit("install", "--pre-commit")
+    green.replace(CONFIG, "- pre-commit\n", "- manual\n")
+    framework(green, "install")
+    green.evalgit("doctor", code=1)
+    green.evalgit("install")
+    green.replace("Eval/golden_set.yaml", "jacket", "coat")
+    assert "refund" in green.commit(code=1).text

@@ -129,8 +129,18 @@ def test_a_global_hooks_folder_leaves_other_repositories_alone(green, bare_path)
     assert not (green.machine.home / "hooks").exists()
 
 
-def test_hooks_that_are_switched_off_are_an_error(project):
-    project.git("config", "core.hooksPath", "/dev/null")
+def test_a_worktree_that_gets_no_hooks_is_named(green):
+    green.git("config", "core.hooksPath", ".hooks")
+    green.git("worktree", "add", "-q", "--detach", "../other tree")
+    assert "other tree are NOT CHECKED" in green.evalgit("install").out
+    findings = green.evalgit("doctor", "--json").json["findings"]
+    green.run("sh", "-c", next(f["command"] for f in findings if f["check"] == "other-worktree"))
+    assert "NOT CHECKED" not in green.evalgit("install").out
+
+
+@pytest.mark.parametrize("path", ["/dev/null", "", ".git/HEAD/hooks"])
+def test_hooks_that_are_switched_off_are_an_error(project, path):
+    project.git("config", "core.hooksPath", path)
     assert "no hook can run" in project.evalgit("install", code=2).err
 
 

@@ -1,9 +1,11 @@
 """Other people's hooks keep working beside the shims."""
 
+import os
 import subprocess
 
 import pytest
 
+from evalgit.hooks.install import shims
 from tests.support.packaging import listing
 
 RECORDER = '#!/bin/sh\n{ echo "$1"; cat; } >>~/seen\n'
@@ -166,3 +168,61 @@ def test_an_open_silent_stdin_does_not_hang(pusher, chained):
     ) as shim:
         shim.wait(timeout=60)
         assert "nothing" in shim.stdout.read()
+
+
+@pytest.mark.parametrize("kind", ["link", "file", "file on a disk with no hard links"])
+def test_at_no_moment_is_there_no_hook(project, monkeypatch, kind):
+    slot = hook(project, "pre-push", RECORDER)
+    if kind == "link":
+        slot.rename(project.root / "theirs")
+        slot.symlink_to("../../theirs")
+    present = []
+
+    def watched(step):
+        def run(*arguments):
+            if step is real_link and "disk" in kind:
+                raise PermissionError
+            step(*arguments)
+            present.append(os.access(slot, os.X_OK))
+
+        return run
+
+    real_link = os.link
+    with monkeypatch.context() as patch:
+        for name in ("rename", "replace", "unlink", "link", "symlink"):
+            patch.setattr(os, name, watched(getattr(os, name)))
+        shims.place(str(slot.parent), "pre-push")
+        shims.remove(str(slot.parent), "pre-push")
+    assert present and all(present)
+    assert slot.read_text() == RECORDER and slot.is_symlink() == (kind == "link")
+
+
+def test_a_line_added_to_the_end_of_a_shim_runs(pusher):
+    pusher.evalgit("install")
+    pusher.append(".git/hooks/pre-push", "echo added >>~/seen\n")
+    pusher.git("push", "origin", "main")
+    pusher.append("rules.md", "Gift cards never expire.\n")
+    pusher.commit()
+    pusher.git("push", "origin", "main", code=1)
+    assert seen(pusher) == ["added"]
+
+
+def test_a_hook_that_reinstalls_itself_over_the_gate_is_noticed(pusher):
+    # As lefthook does, on its first run after its config has changed.
+    sync = "cd .git/hooks; mv pre-push pre-push.old; cp before-evalgit-pre-push pre-push"
+    hook(pusher, "pre-commit", f"#!/bin/sh\n[ -e .git/hooks/pre-push.old ] || {{ {sync}; }}\n")
+    hook(pusher, "pre-push", RECORDER)
+    pusher.evalgit("install")
+    pusher.append("rules.md", "Gift cards never expire.\n")
+    pusher.run("sh", "-c", pusher.commit(code=1).err.partition("To go on: ")[2])
+    pusher.commit()
+    assert "rules.md" in pusher.git("push", "origin", "main", code=1).text
+
+
+def test_uninstall_puts_back_a_hook_that_a_later_hooks_path_shadows(project):
+    hook(project, "pre-push", RECORDER)
+    before = listing(project.root / ".git/hooks")
+    project.evalgit("install")
+    project.git("config", "core.hooksPath", "other")
+    project.evalgit("uninstall")
+    assert listing(project.root / ".git/hooks") == before

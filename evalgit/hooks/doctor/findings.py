@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from evalgit.errors import EvalgitError, UnavailableError
 from evalgit.git.repository import Repository
+from evalgit.terminal import command
 
 
 class Finding(Struct, frozen=True):
@@ -45,3 +46,8 @@ def carrying_on(check: str, findings: Findings) -> Findings:
 
 def git_command(repo: Repository, *arguments: str) -> str:
     return shlex.join(["git", "-C", repo.root, *arguments])
+
+
+def install_command(*arguments: str, root: str | None = None) -> str:
+    install = command("install", *arguments)
+    return f"(cd {shlex.quote(root)} && {install})" if root else install

@@ -3,13 +3,21 @@
 import codecs
 import json
 import os
-import shlex
 
+from evalgit import layout
 from evalgit.errors import TrialError
 from evalgit.files import read_bytes
 from evalgit.git.repository import Repository
 from evalgit.hooks.doctor import switches
-from evalgit.hooks.doctor.findings import Finding, Findings, carrying_on, note, ok, problem
+from evalgit.hooks.doctor.findings import (
+    Finding,
+    Findings,
+    carrying_on,
+    install_command,
+    note,
+    ok,
+    problem,
+)
 from evalgit.hooks.doctor.handlers import Handler, ours, strict_json
 from evalgit.hooks.install.agent_settings import expected_hooks
 from evalgit.hooks.reserved import LOCAL_SETTINGS, SETTINGS
@@ -23,6 +31,7 @@ _TOOLS = {
     "codex": ("Bash", "apply_patch"),
     "gemini": ("run_shell_command", "replace", "write_file"),
 }
+_IN_BACKGROUND = ("async", "asyncRewake")
 _PATIENCE = 20
 
 
@@ -51,8 +60,7 @@ def _mentions_us(path: str) -> bool:
 
 
 def _install(agent: str, root: str | None = None) -> str:
-    install = command("install", "--agent", agent)
-    return f"(cd {shlex.quote(root)} && {install})" if root else install
+    return install_command("--agent", agent, root=root)
 
 
 def _no_guard(repo: Repository, agent: str, root: str) -> Finding:
@@ -93,15 +101,21 @@ def _entries(agent: str, present: list[Handler], wanted: Handler, fix: str) -> F
         if type(timeout) not in (int, float) or timeout < least:
             message = f"{name} has the timeout {json.dumps(timeout)}; {agent} counts in {unit}"
             yield problem("timeout", message, run=fix)
-        waited_for = wanted.hook != "guard" or not handler.entry.get("async")
+        waited_for = wanted.hook != "guard" or not any(map(handler.entry.get, _IN_BACKGROUND))
         if handler.entry.get("type") != "command" or not waited_for:
             yield problem("entry", f"{name} is not a command that {agent} waits for", run=fix)
+    if agent == "claude" and all(handler.entry.get("if") for handler in present):
+        yield problem("entry", f"`if` limits {name} to some calls", run=fix)
 
 
 def _proof(repo: Repository, agent: str, guard: Handler, wanted: Handler) -> Findings:
     if guard.command != wanted.command:
         message = "the guard's command is not the one that evalgit installs, so it was not tried"
         yield note("custom", message, run=_install(agent))
+        return
+    if not os.path.isdir(repo.path(layout.EVAL)):
+        message = f"the guard denies nothing in a repository with no {layout.EVAL} folder"
+        yield problem("no-evals", message, run=command("init"))
         return
     # The guard only reads this call; nothing runs it.
     call = {

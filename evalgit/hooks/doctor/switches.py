@@ -2,15 +2,18 @@
 
 import json
 import os
+import sys
 import tomllib
 from collections.abc import Callable
+from glob import glob
 from pathlib import Path
 from typing import Any
 
 from evalgit.git.repository import Repository
 from evalgit.hooks.doctor.findings import Findings, carrying_on, note, problem
 from evalgit.hooks.doctor.handlers import Handler, strict_json
-from evalgit.hooks.reserved import LOCAL_SETTINGS, SETTINGS
+from evalgit.hooks.reserved import LOCAL_SETTINGS, SETTINGS, user_settings
+from evalgit.hooks.voiding import claude_faults
 from evalgit.responders.agents.user import parse_json, read_settings, table
 
 _CLAUDE_MANAGED = (
@@ -18,50 +21,33 @@ _CLAUDE_MANAGED = (
     "/Library/Application Support/ClaudeCode/managed-settings.json",
 )
 _GEMINI_SYSTEM = (
-    "/etc/gemini-cli/settings.json",
-    "/Library/Application Support/GeminiCli/settings.json",
+    "/Library/Application Support/GeminiCli/settings.json"
+    if sys.platform == "darwin"
+    else "/etc/gemini-cli/settings.json"
 )
-_CLAUDE_TYPES = {
-    dict: "env permissions hooks statusLine sandbox attribution enabledPlugins "
-    "extraKnownMarketplaces",
-    list: "permissions.allow permissions.deny permissions.ask permissions.additionalDirectories "
-    "enabledMcpjsonServers disabledMcpjsonServers companyAnnouncements availableModels",
-    str: "model apiKeyHelper outputStyle language awsAuthRefresh awsCredentialExport "
-    "permissions.defaultMode attribution.commit attribution.pr statusLine.command",
-    bool: "disableAllHooks includeCoAuthoredBy enableAllProjectMcpServers alwaysThinkingEnabled "
-    "respectGitignore spinnerTipsEnabled sandbox.enabled",
-    int: "cleanupPeriodDays",
-}
-_TYPE_NAMES = {
-    dict: "an object",
-    list: "a list",
-    str: "text",
-    bool: "true or false",
-    int: "a whole number",
-}
+_DISTRUST = (("GEMINI_RESTRICTED_MODE", "true"), ("GEMINI_CLI_TRUST_WORKSPACE", "false"))
 
 
 def claude(repo: Repository, guard: Handler) -> Findings:
-    home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
     own = (repo.path(name) for name in (SETTINGS["claude"], LOCAL_SETTINGS))
-    for path in (os.path.join(home, "settings.json"), *own, *_CLAUDE_MANAGED):
-        yield from carrying_on("invalid-settings", _claude_file(path, path == guard.file))
+    parts = (glob(f"{path.removesuffix('.json')}.d/*.json") for path in _CLAUDE_MANAGED)
+    managed = [*_CLAUDE_MANAGED, *sorted(path for found in parts for path in found)]
+    for path in (user_settings("claude"), *own, *managed):
+        findings = _claude_file(path, path == guard.file, path in managed)
+        yield from carrying_on("invalid-settings", findings)
 
 
-def _claude_file(path: str, holds_guard: bool) -> Findings:
+def _claude_file(path: str, holds_guard: bool, is_managed: bool) -> Findings:
     settings = read_settings(path, strict_json)
-    switches = ["disableAllHooks", *(["allowManagedHooksOnly"] if path in _CLAUDE_MANAGED else [])]
+    switches = ["disableAllHooks", *(["allowManagedHooksOnly"] if is_managed else [])]
     for key in switches:
         if settings.get(key) is True:
             yield problem("hooks-off", f"`{key}` is true in {path}", "Remove that setting.")
     if not holds_guard:
         return
-    for kind, names in _CLAUDE_TYPES.items():
-        for name in names.split():
-            *parents, key = name.split(".")
-            if type(table(settings, *parents).get(key, kind())) is not kind:
-                message = f"`{name}` in {path} has the wrong type, which can void the file's hooks"
-                yield problem("wrong-type", message, f"Make it {_TYPE_NAMES[kind]}, or remove it.")
+    for name, kind in claude_faults(settings):
+        message = f"`{name}` in {path} is not valid, so Claude Code ignores the whole file"
+        yield problem("wrong-type", message, f"Make it {kind}, or remove it.")
 
 
 def codex(repo: Repository, guard: Handler) -> Findings:
@@ -85,18 +71,24 @@ def codex(repo: Repository, guard: Handler) -> Findings:
 
 
 def gemini(repo: Repository, guard: Handler) -> Findings:
-    home = os.path.join(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), ".gemini")
-    user = os.path.join(home, "settings.json")
-    named = os.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
-    layers = (user, guard.file, *([named] if named else _GEMINI_SYSTEM))
+    user = user_settings("gemini")
+    system = os.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or _GEMINI_SYSTEM
+    beside = os.path.join(os.path.dirname(system), "system-defaults.json")
+    defaults = os.environ.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH") or beside
+    layers = (defaults, user, guard.file, system)
     yield from _last_switch(layers, parse_json, "hooksConfig", "enabled")
     for path in layers:
         disabled = table(read_settings(path), "hooksConfig").get("disabled")
         if isinstance(disabled, list) and (guard.entry.get("name") or guard.command) in disabled:
             message = f"`hooksConfig.disabled` in {path} lists the guard"
             yield problem("hooks-off", message, "Take it off that list.")
-    asks = table(read_settings(user), "security", "folderTrust").get("enabled") is not False
-    if asks and not _gemini_trusts(repo.root, home):
+    asks = True
+    for path in (defaults, user, system):  # A project has no say in its own trust.
+        asks = table(read_settings(path), "security", "folderTrust").get("enabled", asks)
+    if refusal := next((name for name, value in _DISTRUST if os.environ.get(name) == value), None):
+        message = f"with {refusal}={os.environ[refusal]}, Gemini loads no project's hooks"
+        yield problem("untrusted-project", message, "Unset it.")
+    elif asks is not False and not _gemini_trusts(repo.root, os.path.dirname(user)):
         message = "Gemini does not trust this folder, so it loads none of its hooks"
         advice = f"Start gemini in {repo.root} and trust the folder; --skip-trust is not enough."
         yield problem("untrusted-project", message, advice)

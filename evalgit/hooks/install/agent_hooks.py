@@ -8,7 +8,14 @@ from contextlib import suppress
 from evalgit.errors import EvalgitError
 from evalgit.files import decode, locked, read_bytes, write_atomically
 from evalgit.git.repository import Repository
-from evalgit.hooks.install.agent_settings import MARK, read_file, with_hooks, without_hooks
+from evalgit.hooks import voiding
+from evalgit.hooks.install.agent_settings import (
+    MARK,
+    read_file,
+    read_settings,
+    with_hooks,
+    without_hooks,
+)
 from evalgit.hooks.reserved import SETTINGS
 
 _STILL_TO_DO = {
@@ -39,6 +46,7 @@ def install(repo: Repository, agents: Sequence[str]) -> Iterator[str]:
                 f"{agent}: NOT GUARDED YET. It cannot read {SETTINGS[agent]}, which starts with a "
                 "byte order mark. Save the file as UTF-8 without BOM."
             )
+        yield from _obstacles(repo, agent)
         yield f"{agent}: {_STILL_TO_DO[agent]}"
         if agent == "codex" and repo.root != repo.main_root:
             yield f"codex: it reads hooks from the main checkout; install in {repo.main_root} too."
@@ -57,6 +65,14 @@ def uninstall(repo: Repository) -> list[str]:
             if MARK.encode() in data
         }
         return [_put_back(repo, agent, data) for agent, data in restored.items()]
+
+
+def _obstacles(repo: Repository, agent: str) -> Iterator[str]:
+    settings, start = read_settings(repo, agent) or {}, f"{agent}: NOT GUARDED YET."
+    for name in voiding.switches(settings):
+        yield f"{start} `{name}` in {SETTINGS[agent]} turns the guard off."
+    for name, kind in voiding.claude_faults(settings) if agent == "claude" else ():
+        yield f"{start} It ignores all of {SETTINGS[agent]} until `{name}` is {kind}."
 
 
 def _add(repo: Repository, agent: str) -> str:

@@ -15,6 +15,23 @@ def hooks_folder(repo: Repository) -> str:
     return parent if name == "_" and is_husky(parent) else folder
 
 
+def usual_folder(repo: Repository) -> str:
+    """Where git looks without `core.hooksPath`."""
+    return os.path.realpath(os.path.join(repo.common_dir, "hooks"))
+
+
+def switched_off(repo: Repository) -> str | None:
+    """Why git can start no hook at all here."""
+    if repo.ask("config", "core.hooksPath") == "":
+        return "core.hooksPath is empty, so no hook can run"
+    folder = existing = hooks_folder(repo)
+    while not os.path.lexists(existing):
+        existing = os.path.dirname(existing)
+    if os.path.isdir(existing):
+        return None
+    return f"git looks for hooks in {folder}, which is not a folder, so no hook can run"
+
+
 def is_husky(folder: str) -> bool:
     return os.path.isfile(os.path.join(folder, "_", "h"))
 

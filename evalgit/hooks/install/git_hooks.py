@@ -9,7 +9,13 @@ from evalgit.errors import EvalgitError
 from evalgit.files import locked
 from evalgit.git.repository import Repository
 from evalgit.hooks.install import shims
-from evalgit.hooks.install.folder import hooks_folder
+from evalgit.hooks.install.folder import (
+    hooks_folder,
+    is_shim,
+    slots,
+    switched_off,
+    usual_folder,
+)
 from evalgit.terminal import launcher
 
 HOOKS = ("pre-commit", "commit-msg", "pre-push")
@@ -19,12 +25,11 @@ _MADE_FOLDER = "evalgit.madeHooksFolder"
 
 
 def install(repo: Repository, hooks: Sequence[str] = HOOKS) -> list[str]:
-    folder = hooks_folder(repo)
-    if os.path.lexists(folder) and not os.path.isdir(folder):
+    if cause := switched_off(repo):
         raise EvalgitError(
-            f"git looks for hooks in {folder}, which is not a folder, so no hook can run. "
-            "`git config --show-origin core.hooksPath` shows where that is set."
+            f"{cause}. `git config --show-origin core.hooksPath` shows where that is set."
         )
+    folder = hooks_folder(repo)
     with locked(repo.common_dir):
         if not os.path.isdir(folder):
             os.makedirs(folder)
@@ -39,7 +44,28 @@ def install(repo: Repository, hooks: Sequence[str] = HOOKS) -> list[str]:
         )
     elif _has_changes_to_commit(repo, folder):
         notes.append(f"Commit the changes in {folder}: they hold no path of this machine.")
+    if "pre-push" in hooks:
+        notes += [
+            f"Pushes from the worktree {root} are NOT CHECKED, as it has a hooks folder of its "
+            "own. Install there too."
+            for root in unhooked_worktrees(repo)
+        ]
     return notes
+
+
+def unhooked_worktrees(repo: Repository) -> list[str]:
+    """git resolves a relative `core.hooksPath` in each worktree."""
+    fields = (repo.ask("worktree", "list", "--porcelain") or "").splitlines()
+    roots = [line.removeprefix("worktree ") for line in fields if line.startswith("worktree ")]
+    ours, found = hooks_folder(repo), []
+    for root in filter(os.path.isdir, roots):
+        with suppress(EvalgitError):  # Its folder may be no worktree any more.
+            other = Repository(root)
+            if other.is_bare or (folder := hooks_folder(other)) == ours:
+                continue
+            if not any(map(is_shim, slots(folder, "pre-push"))):
+                found.append(root)
+    return found
 
 
 def remove(repo: Repository, hooks: Sequence[str]) -> list[str]:
@@ -53,6 +79,9 @@ def remove(repo: Repository, hooks: Sequence[str]) -> list[str]:
 
 def uninstall(repo: Repository) -> list[str]:
     notes = remove(repo, HOOKS)
+    if hooks_folder(repo) != usual_folder(repo):  # core.hooksPath may be younger than the shims.
+        with locked(repo.common_dir):
+            notes += [note for hook in HOOKS for note in shims.remove(usual_folder(repo), hook)]
     if repo.ask("config", "--local", _MADE_FOLDER):
         with suppress(OSError):  # It stays if someone has put a hook of their own in it.
             os.rmdir(hooks_folder(repo))

@@ -38,13 +38,13 @@ def place(folder: str, hook: str) -> list[str]:
             return [*notes, f"{hook}: {slot} has been edited, and is left as it is"]
     elif os.path.lexists(slot):
         notes += _make_room(earlier, slot)
-        _move_aside(slot, earlier)
+        _keep_as(earlier, slot)
     text = _render(hook, chained=os.path.lexists(earlier))
     if runs(slot) and read_bytes(slot) == text:
         return [*notes, f"{hook}: already installed"]
     try:
-        write_atomically(slot, text, mode=0o755)
-    except EvalgitError:
+        _write(slot, text)
+    except (EvalgitError, OSError):
         if not os.path.lexists(slot) and os.path.lexists(earlier):
             os.rename(earlier, slot)
         elif _same(earlier, slot):
@@ -74,12 +74,24 @@ def remove(folder: str, hook: str) -> list[str]:
     return notes
 
 
-def _move_aside(slot: str, earlier: str) -> None:
+def _keep_as(earlier: str, slot: str) -> None:
     """With a second name, the hook still runs if we are killed before the shim is written."""
-    if not os.path.islink(slot):  # The shim would be written through a symlink.
-        with suppress(OSError):  # Not every disk has hard links.
-            return os.link(slot, earlier)
-    return os.rename(slot, earlier)
+    if os.path.islink(slot):
+        return os.symlink(os.readlink(slot), earlier)
+    with suppress(OSError):  # Not every disk has hard links.
+        return os.link(slot, earlier)
+    if os.path.isdir(slot):
+        return os.rename(slot, earlier)
+    return write_atomically(earlier, read_bytes(slot), mode=os.stat(slot).st_mode & 0o7777)
+
+
+def _write(slot: str, text: bytes) -> None:
+    """A link to someone's hook is replaced in one step, and never written through."""
+    if os.path.islink(slot) and not is_shim(slot):
+        write_atomically(new := f"{slot}.evalgit-new", text, mode=0o755)
+        os.replace(new, slot)
+    else:
+        write_atomically(slot, text, mode=0o755)
 
 
 def _take_out(slot: str, earlier: str) -> list[str]:
@@ -113,6 +125,8 @@ def _set_aside(path: str) -> str:
 def _same(earlier: str, slot: str) -> bool:
     if os.path.islink(earlier) != os.path.islink(slot):
         return False  # One may be the only copy, and the other a link to it.
+    if os.path.islink(slot):
+        return os.readlink(earlier) == os.readlink(slot)
     return all(map(os.path.isfile, (earlier, slot))) and read_bytes(earlier) == read_bytes(slot)
 
 
@@ -127,5 +141,5 @@ def _sealed(text: bytes) -> bytes:
 
 
 def is_edited(path: str) -> bool:
-    text = read_bytes(path)
+    text = read_bytes(path).replace(b"\r\n", b"\n")  # That is git's doing, in a tracked folder.
     return _sealed(re.sub(rb"(?<=# evalgit shim )\w+", _BLANK, text, count=1)) != text
