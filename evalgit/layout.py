@@ -15,6 +15,8 @@ CASE_SCHEMA = "Eval/cases.schema.json"
 CONFIG_SCHEMA = "Eval/config.schema.json"
 
 _OWN_FILES = frozenset({CONFIG, IGNORE_FILE, CASE_SCHEMA, CONFIG_SCHEMA})
+# With the backups and swap files that editors keep beside the private set.
+_PRIVATE_PREFIXES = (PRIVATE, *(PRIVATE_SET.replace("/", f"/{mark}") for mark in ("", ".", "#")))
 
 
 def is_case_file(path: str) -> bool:
@@ -29,8 +31,7 @@ def is_report(path: str) -> bool:
 
 
 def is_private(path: str) -> bool:
-    # The prefix also covers an editor's backup of the private set.
-    return path.startswith((PRIVATE_SET, PRIVATE))
+    return path.startswith(_PRIVATE_PREFIXES)
 
 
 def is_own(path: str) -> bool:

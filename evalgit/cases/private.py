@@ -8,6 +8,7 @@ from evalgit.git.repository import Repository
 
 _RULES = (
     b"/golden_set.private.yaml*",
+    b"/[.#]*golden_set.private.yaml*",  # What vim and emacs keep while it is open.
     b"/private/",
     b"*.????????.tmp",
     b"!/EvalHistory/*.json",
@@ -27,7 +28,7 @@ def ensure_ignored(repo: Repository) -> bool:
 
 def protect_private(repo: Repository) -> None:
     """Make sure that `git add -A` cannot take the private files, whatever is checked out."""
-    paths = (layout.PRIVATE_SET, layout.PRIVATE)
+    paths = (f"{layout.EVAL}/*golden_set.private.yaml*", layout.PRIVATE)
     exclude = os.path.join(repo.common_dir, "info", "exclude")
     present = read_bytes(exclude) if os.path.exists(exclude) else b""
     rules = [f"/{path}".encode() for path in paths]

@@ -59,7 +59,18 @@ def test_a_case_without_teeth_is_refused(green):
     assert "soft: teeth" in refused(green).err
 
 
-@pytest.mark.parametrize("path", [PRIVATE, "Eval/private/a b.json"])
+def test_an_editors_copy_of_the_private_set_is_not_staged(green):
+    green.cases(case("hush"), path=PRIVATE)
+    green.evalgit("validate", "--stamp")
+    for name in (".{}.swp", "#{}#", "{}~"):
+        green.write(f"Eval/{name.format('golden_set.private.yaml')}", "hush")
+    green.git("add", "-A")
+    assert "private" not in green.git("ls-files").out
+
+
+@pytest.mark.parametrize(
+    "path", [PRIVATE, "Eval/private/a b.json", "Eval/.golden_set.private.yaml.swp"]
+)
 def test_a_private_file_is_refused_and_kept(green, path):
     green.cases(case("hush"), path=path)
     green.git("add", "-f", path)
