@@ -1,6 +1,7 @@
 """Commands here are only ever text for the guard; none is executed."""
 
 import json
+import os
 import shlex
 import sys
 
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from evalgit.hooks.guard.messages import Denied
 from evalgit.hooks.guard.payload import check_call
+from evalgit.hooks.guard.protected import Place
 
 SETTINGS = ".claude/settings.json"
 HOOK = {"type": "command", "command": "evalgit hook guard"}
@@ -322,3 +324,21 @@ def test_a_command_that_multiplies_is_refused(guarded, command):
 )
 def test_long_text_is_checked_within_the_limit(guarded, command):
     assert guard(guarded, "Bash", command=command).text == ""
+
+
+def test_a_folder_past_the_limit_of_depth_is_refused(guarded):
+    assert not denies(guarded, command="git " + "-C a " * 50 + "status")
+    assert denies(guarded, command="git " + "-C a " * 200 + "status")
+
+
+@given(st.lists(st.sampled_from(["", ".", "..", "a", "b", "down", "lost", "x"]), max_size=6))
+def test_a_path_resolves_as_realpath_has_it(tmp_path, parts):
+    top = tmp_path.resolve() / "top"
+    if not top.exists():
+        (top / "a/b").mkdir(parents=True)
+        (top / "down").symlink_to("a/b")
+        (top / "lost").symlink_to("x/y")
+    path = "/".join([".", *parts])
+    expected = os.path.realpath(top / path)
+    place = Place(str(top), None)
+    assert place.resolve(path) == place.resolve(f"{top}/{path}") == expected

@@ -14,6 +14,7 @@ Edit = Callable[[str], str | None]
 _GENERATED = (layout.CASE_SCHEMA, layout.CONFIG_SCHEMA)
 _GIT_HOOKS = ("pre-commit", "commit-msg", "pre-push")
 _HOOK_FOLDERS = (".husky", ".githooks")
+_DEEPEST_FOLDER = 128
 
 
 def guarded_root(path: str) -> str | None:
@@ -46,10 +47,21 @@ class Place:
         return guarded_root(self.folder)
 
     def at(self, path: str) -> "Place":
-        return Place(self.resolve(path), self.home)
+        folder = self.resolve(path)
+        if folder.count("/") > _DEEPEST_FOLDER:  # Each later command would pay for every level.
+            raise messages.too_deep()
+        return Place(folder, self.home)
 
     def resolve(self, path: str) -> str:
-        return os.path.realpath(os.path.join(self.folder, path.partition("\0")[0]))
+        """As `realpath`, without going over the folder again, which has no links left."""
+        found = "/" if path.startswith("/") else self.folder
+        for part in path.partition("\0")[0].split("/"):
+            if part == "..":
+                found = os.path.dirname(found)
+            elif part not in ("", "."):
+                found = os.path.join(found, part)
+                found = os.path.realpath(found) if os.path.islink(found) else found
+        return found
 
     def is_file(self, path: str) -> bool:
         return os.path.isfile(self.resolve(path))
@@ -95,7 +107,7 @@ def _within(path: str, folder: str) -> bool:
 def _check_file(path: str, edit: Edit) -> None:
     if not (root := guarded_root(path)):
         return
-    name = _as_spelled(os.path.relpath(path, root), root)
+    name = _as_spelled(path[len(root) :].lstrip("/") or ".", root)
     if is_evidence(name) or is_evidence(f"{name}/") or _within(name, ".git/evalgit"):
         raise messages.evidence(name)
     if name in (".git/config", ".git/config.worktree") or _within(name, ".git/hooks"):
