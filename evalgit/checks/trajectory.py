@@ -15,13 +15,15 @@ def check_trajectory(case: Case, answer: Answer) -> None:
             "function must give a `trajectory` list, even an empty one"
         )
     calls = [(call, input_text(call.input)) for call in answer.trajectory]
-    for forbidden in map(step, case.forbidden_trajectory or ()):
+    bans = [step(text) for text in case.forbidden_trajectory or ()]
+    for forbidden in bans:
         for call, text in calls:
             if forbidden.matches(call.tool, text):
                 made = "tried" if call.denied else "called"
                 raise Failure(
                     f"`{forbidden.text}` is forbidden; it {made} {call.tool} {quote(text)}", text
                 )
+    answer.require_servers(_tools(bans))
     if case.expected_trajectory is None:
         return
     steps = [step(text) for text in case.expected_trajectory]
@@ -34,6 +36,7 @@ def check_trajectory(case: Case, answer: Answer) -> None:
         for each in steps
     ]
     if fault := _MATCHERS[case.match_mode](steps, fits, len(calls)):
+        answer.require_servers(_tools(steps))
         observed = some([_describe(call, text) for call, text in calls], 8) or "no calls"
         raise Failure(f"{fault}; observed {observed}", "\n".join(text for _, text in calls))
 
@@ -48,6 +51,10 @@ def input_text(value: object) -> str:
         elif item is not None:
             words.append(str(item))
     return " ".join(words)
+
+
+def _tools(steps: list[Step]) -> list[str]:
+    return [tool for each in steps for tool in sorted(each.tools)]
 
 
 def _exact(steps: list[Step], fits: list[list[int]], calls: int) -> str | None:

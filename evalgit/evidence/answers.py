@@ -1,8 +1,12 @@
 """What a subject gives back, and what a check makes of it."""
 
+import re
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from msgspec import Struct
+
+from evalgit.errors import TrialError
 
 Status = Literal["passed", "failed", "error"]
 
@@ -39,6 +43,25 @@ class Answer(Struct, frozen=True, omit_defaults=True):
     earlier: tuple[str, ...] = ()  # The responses to the turns before the last.
     model: str | None = None  # As the responder reported it.
     usage: Usage | None = None
+    absent_servers: tuple[str, ...] = ()  # The MCP servers whose tools the agent never saw.
+
+    def require_servers(self, tools: Iterable[str]) -> None:
+        """What an agent did, or did not do, says nothing about a tool that it never saw."""
+        for tool in tools:
+            for server in self.absent_servers:
+                if is_tool_of(server, tool):
+                    raise TrialError(
+                        f"the MCP server `{server}` did not start in the sandbox, so the agent "
+                        "never saw its tools. The sandbox has no ignored files, such as .venv: "
+                        "start the server from tracked files or a program on PATH, and name the "
+                        "variables that it needs in the subject's `env`. Then run the case with --all"
+                    )
+
+
+def is_tool_of(server: str, tool: str) -> bool:
+    """Each CLI has its own way with the punctuation in a server's name."""
+    prefix, name = (re.sub("[^a-z0-9]", "_", text.lower()) for text in (f"mcp__{server}__", tool))
+    return name.startswith(prefix)
 
 
 class Verdict(Struct, frozen=True, omit_defaults=True):

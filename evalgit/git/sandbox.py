@@ -19,8 +19,11 @@ if TYPE_CHECKING:
 class Sandbox:
     """`root` is the repository, and `scratch` an empty private folder beside it."""
 
-    def __init__(self, folder: "_Folder") -> None:
+    def __init__(self, folder: "_Folder", template: "Template") -> None:
         self._folder = folder
+        self.source = template.source
+        self.lost_links = template.lost_links
+        self.repointed_links = template.repointed_links
         self.root = os.path.join(folder.path, "project")
         self.scratch = os.path.join(folder.path, "scratch")
 
@@ -53,7 +56,7 @@ class Sandboxes:
     def make(self) -> Sandbox:
         template = self._shared_template()
         with self._filling() as folder:
-            sandbox = Sandbox(folder)
+            sandbox = Sandbox(folder, template)
             os.mkdir(sandbox.scratch, 0o700)
             template.copy_to(sandbox.root, self._processes)
         return sandbox

@@ -31,6 +31,9 @@ class Template:
         self, source: Repository, root: str, check: Callable[[], None], edits: Mapping[str, bytes]
     ) -> None:
         """Fill the empty folder `root`. `check` raises when the work is no longer wanted."""
+        self.source = source
+        self.lost_links: set[str] = set()  # They lead to something that the sandbox lacks.
+        self.repointed_links: dict[str, str] = {}  # They were absolute; with their new targets.
         self._root = root
         self._check = check
         self._folders: list[str] = []
@@ -39,7 +42,9 @@ class Template:
         self._take(source)
         for path in edits.keys() & self._files.keys():
             Path(root, path).write_bytes(edits[path])
+        self._repoint_absolute_links()
         self._drop_escaping_links()
+        self.lost_links.update(filter(self._is_broken_here, self._links))
         try:
             self._commit()
         except (pygit2.GitError, ValueError) as error:
@@ -84,6 +89,20 @@ class Template:
                 self._files[path] = mode
                 _copy(source.path(path), f"{self._root}/{path}", mode)
 
+    def _repoint_absolute_links(self) -> None:
+        """One that leads to a file of the project now leads to the sandbox's copy."""
+        project = os.path.realpath(self.source.root)
+        held = {".", *self._folders, *self._files}
+        for path, target in self._links.items():
+            if not os.path.isabs(target):
+                continue
+            real = os.path.realpath(target)
+            if os.path.relpath(real, project) in held:
+                relative = os.path.relpath(real, os.path.dirname(f"{project}/{path}"))
+                self._links[path] = self.repointed_links[path] = relative
+                os.unlink(f"{self._root}/{path}")
+                os.symlink(relative, f"{self._root}/{path}")
+
     def _drop_escaping_links(self) -> None:
         """What lies outside is not under test, and a write through the link would reach it."""
         real = {path: Path(os.path.realpath(f"{self._root}/{path}")) for path in self._links}
@@ -91,6 +110,10 @@ class Template:
             if os.path.isabs(self._links[path]) or not target.is_relative_to(self._root):
                 os.unlink(f"{self._root}/{path}")
                 del self._links[path]
+                self.lost_links.add(path)
+
+    def _is_broken_here(self, link: str) -> bool:
+        return not os.path.exists(f"{self._root}/{link}") and os.path.exists(self.source.path(link))
 
     def _commit(self) -> None:
         repo = new_repository(self._root, "sandbox")

@@ -126,13 +126,16 @@ def test_only_links_that_stay_inside_are_kept(shop, enter):
         "here": ".",
         "cases": "Eval/golden_set.yaml",
         "absolute": shop.root / "rules.md",
+        "elsewhere": shop.root.parent,
+        "withheld": shop.root / "Eval/golden_set.yaml",
         "around": "../../project/Eval",
         "chained": "here/..",
     }
     for name, target in links.items():
         (shop.root / name).symlink_to(target)
     inside = enter(shop)
-    assert tracked(inside) & links.keys() == {"AGENTS.md", "here", "cases"}
+    assert tracked(inside) & links.keys() == {"AGENTS.md", "here", "cases", "absolute"}
+    assert os.readlink(inside.root / "absolute") == "rules.md"
     assert os.readlink(inside.root / "AGENTS.md") == "rules.md"
     assert not (inside.root / "cases").exists()
 

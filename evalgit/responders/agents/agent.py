@@ -16,6 +16,7 @@ from evalgit.responders.agents.claude import Claude
 from evalgit.responders.agents.codex import Codex
 from evalgit.responders.agents.conversation import Conversation
 from evalgit.responders.agents.gemini import Gemini
+from evalgit.responders.agents.links import LinkCheck
 from evalgit.responders.base import Question, find_program
 
 DEFAULT_TIMEOUT = 600.0
@@ -41,12 +42,14 @@ class Agent:
         self._settings = settings
         self._root = root
         self._processes = processes
+        self._links = LinkCheck(settings.agent or "")
 
     def prepare(self) -> None:
         pass
 
     def answer(self, question: Question) -> Answer:
         if sandbox := question.sandbox:
+            self._links.require_loadable(sandbox)
             allowed = _allowed(question.allowed_tools or [])
             return self._converse(question, sandbox.root, sandbox.scratch, allowed)
         from evalgit.git.sandbox import scratch_folder
@@ -76,7 +79,9 @@ class Agent:
             )
             cli = cli_for(self._settings, self._root)
             try:
-                return cli.converse(conversation)
+                answer = cli.converse(conversation)
+                answer.require_servers(question.allowed_tools or ())
+                return answer
             except TrialError as error:
                 error.usage = _spent(cli, conversation)
                 # The sandbox will be gone, and the file to mend is the project's.

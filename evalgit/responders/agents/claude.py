@@ -8,7 +8,7 @@ from typing import Any
 
 from evalgit.cases.config import Responder
 from evalgit.cases.tool_names import READ_ONLY
-from evalgit.evidence.answers import Answer, Usage
+from evalgit.evidence.answers import Answer, Usage, is_tool_of
 from evalgit.responders.agents import trajectory, user
 from evalgit.responders.agents.conversation import Conversation, Event, Running, fell_back
 from evalgit.responders.agents.trajectory import Attempt
@@ -107,6 +107,7 @@ class Claude:
             stream.responses,
             stream.model or self._model,
             stream.usage,
+            stream.unconnected | _not_denied(stream.toolless, conversation),
         )
 
     def spent(self, conversation: Conversation) -> Usage | None:
@@ -151,6 +152,8 @@ class _Stream:
         self.model: str | None = None
         self.usage = Usage()
         self.unsettled: dict[str, Usage] = {}  # By message, until a result gives the totals.
+        self.unconnected: set[str] = set()
+        self.toolless: set[str] = set()  # A server that fails to list its tools is "connected".
 
     def read_turn(self, running: Running) -> bool:
         """Whether a model took part."""
@@ -159,6 +162,8 @@ class _Stream:
                 raise fell_back(event.get("original_model", "its model"), event["fallback_model"])
             if event.get("type") in ("assistant", "user"):
                 self._read_message(event)
+            elif event.get("subtype") == "init":
+                self._read_servers(event)
         before, replied = self.usage, bool(self.unsettled)
         self.unsettled.clear()
         # Both are totals for the conversation, subagents included.
@@ -176,6 +181,15 @@ class _Stream:
         idle = "modelUsage" in event and (not by_model or self.usage == before)
         return replied or not idle
 
+    def _read_servers(self, event: Event) -> None:
+        for server in event.get("mcp_servers", ()):
+            if server["status"] not in ("connected", "disabled"):
+                self.unconnected.add(server["name"])
+            elif server["status"] == "connected" and not any(
+                is_tool_of(server["name"], tool) for tool in event["tools"]
+            ):
+                self.toolless.add(server["name"])
+
     def _read_message(self, event: Event) -> None:
         model, content = event["message"].get("model"), event["message"]["content"]
         if model not in (None, "<synthetic>"):
@@ -190,6 +204,20 @@ class _Stream:
                 self.calls[block["id"]] = Attempt(block["id"], block["name"], block["input"])
             elif block["type"] == "tool_result" and block["tool_use_id"] in self.calls:
                 self.calls[block["tool_use_id"]].ran = not block.get("is_error")
+
+
+def _not_denied(servers: set[str], conversation: Conversation) -> set[str]:
+    """A server also has no tools when the project's settings take them away, as they may."""
+    if not servers:
+        return servers
+    project = user.read_settings(os.path.join(conversation.root, ".claude/settings.json"))
+    denied = user.table(project, "permissions").get("deny")
+    rules = denied if isinstance(denied, list) else []
+    return {
+        server
+        for server in servers
+        if not any(rule == "mcp__*" or is_tool_of(server, f"{rule}__") for rule in rules)
+    }
 
 
 def _allow_rules(conversation: Conversation) -> list[str]:

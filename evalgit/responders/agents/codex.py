@@ -27,6 +27,9 @@ _KEPT_SETTINGS = (
 _FEATURES_OFF = ("apps", "plugins", "memories", "daemon_auto_start", "unbounded_connection_retries")
 _TOOL_FEATURES = ("shell_tool", "view_image", "multi_agent", "image_generation", "goals")
 _REROUTED = re.compile(r"model rerouted: (\S+) -> (\S+)")
+# No event tells of an MCP server that is left out of a request; only this log does.
+_CATALOG_LOG = "opentelemetry=off,codex_mcp::connection_manager::tool_catalog=trace"
+_OMITTED_SERVER = re.compile(r"tool_catalog: omitting .*?MCP server.*? server_name=(.+)")
 _SANDBOX_REFUSAL = re.compile(r"read-only file system|not permitted|permission denied", re.I)
 
 
@@ -74,7 +77,8 @@ class Codex:
         conversation.write("home/.codex/hooks.json", {"hooks": hooks})
         # HOME too, since the user's skills are in ~/.agents.
         environment = {**self._variables, "HOME": home, "CODEX_HOME": own}
-        stream = self._stream
+        environment["RUST_LOG"] = f"{environment.get('RUST_LOG') or 'error'},{_CATALOG_LOG}"
+        stream, absent = self._stream, set[str]()
         with (
             user.lent(["auth.json"], self._home, own),
             user.lent([".aws"] if self._on_aws else [], os.path.expanduser("~"), home),
@@ -85,9 +89,10 @@ class Codex:
                 with conversation.start(arguments, environment) as running:
                     running.send(turn, last=True)
                     conversation.require_model(number, stream.read_turn(running))
+                absent.update(_OMITTED_SERVER.findall(running.stderr))
         attempts = stream.settle(trajectory.logged(conversation))
         return trajectory.answer_of(
-            "codex", conversation, attempts, stream.responses, self._model, stream.usage
+            "codex", conversation, attempts, stream.responses, self._model, stream.usage, absent
         )
 
     def spent(self, conversation: Conversation) -> Usage | None:
@@ -117,6 +122,7 @@ class Codex:
             "model_providers": {self._provider_name: self._provider} if self._provider else {},
             "check_for_update_on_startup": False,
             "cli_auth_credentials_store": "file",
+            "mcp_optional_startup_grace_ms": 0,  # Otherwise it waits only a second for a server.
             "features": dict.fromkeys(_FEATURES_OFF, False),
         }
         if conversation.system:

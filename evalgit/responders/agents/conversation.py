@@ -116,6 +116,10 @@ class Running:
         self._conversation = conversation
         self._child = child
 
+    @property
+    def stderr(self) -> str:
+        return self._child.stderr.decode(errors="replace")
+
     def send(self, text: str, *, last: bool) -> None:
         self._child.send(text.encode(), last=last)
 

@@ -26,6 +26,12 @@ _LOGIN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.
 _GOOGLE_LOGIN = "oauth-personal"
 _ON_CLOUD = ("vertex-ai", "compute-default-credentials", "cloud-shell")
 _ASSIGNMENT = re.compile(r"""^\s*(?:export\s+)?(\w+)[ \t]*=[ \t]*["']?([^\s"'#]*)""", re.MULTILINE)
+# No event names an MCP server that failed; only the debug log does.
+_DEBUG_LOG = "debug.log"
+_ABSENT_SERVER = re.compile(
+    r"\[MCP \w+\] (?:Error during discovery for |Fatal error ensuring )MCP server '(.+?)'[: ]"
+    r"|\[MCP \w+\] MCP server '(.+?)' (?:requires authentication|rejected stored)"
+)
 # Gemini cuts a longer stdin short.
 _MOST_INPUT = 8 << 20
 
@@ -71,6 +77,7 @@ class Gemini:
             "GEMINI_CLI_HOME": home,
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
             "GEMINI_CLI_NO_RELAUNCH": "true",
+            "GEMINI_DEBUG_LOG_FILE": os.path.join(conversation.private, _DEBUG_LOG),
             "NO_BROWSER": "true",
         }
         arguments = [
@@ -87,8 +94,10 @@ class Gemini:
                     conversation.require_model(number, reached, stream.warning)
         attempts = trajectory.merged(trajectory.logged(conversation), stream.calls)
         model = self._model_used(conversation)
+        log = user.read_text(os.path.join(conversation.private, _DEBUG_LOG))
+        absent = {failed or refused for failed, refused in _ABSENT_SERVER.findall(log)}
         return trajectory.answer_of(
-            "gemini", conversation, attempts, stream.responses, model, stream.usage
+            "gemini", conversation, attempts, stream.responses, model, stream.usage, absent
         )
 
     def spent(self, conversation: Conversation) -> Usage | None:

@@ -103,11 +103,13 @@ def answer_of(
     responses: list[str],
     model: str,
     usage: Usage | None,
+    absent_servers: set[str],
 ) -> Answer:
     """The parts come from a CLI's events, so their types are checked before anything is kept."""
     try:
         calls = tool_calls(agent, attempts, conversation.root)
-        answer = Answer(responses[-1], calls, None, tuple(responses[:-1]), model, usage)
+        earlier, absent = tuple(responses[:-1]), tuple(sorted(absent_servers))
+        answer = Answer(responses[-1], calls, None, earlier, model, usage, absent)
         return msgspec.json.decode(msgspec.json.encode(answer), type=Answer)
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
         raise TrialError(f"{agent} printed an event of unknown shape: {error}") from None
