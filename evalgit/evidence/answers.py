@@ -54,7 +54,8 @@ class Answer(Struct, frozen=True, omit_defaults=True):
                         f"the MCP server `{server}` did not start in the sandbox, so the agent "
                         "never saw its tools. The sandbox has no ignored files, such as .venv: "
                         "start the server from tracked files or a program on PATH, and name the "
-                        "variables that it needs in the subject's `env`. Then run the case with --all"
+                        "variables that it needs in the subject's `env`. "
+                        "Then run the case with --all"
                     )
 
 
