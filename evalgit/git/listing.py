@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from evalgit import layout
 from evalgit.errors import EvalgitError
-from evalgit.files import SCRATCH_FOLDERS
+from evalgit.files import SCRATCH_FOLDERS, temporary_root
 from evalgit.git.repository import Repository
 from evalgit.limits import require_small
 
@@ -144,7 +144,7 @@ def _hash(repo: Repository, paths: list[str], before: Files) -> Files:
         return {}
     import tempfile
 
-    with tempfile.TemporaryDirectory(prefix="evalgit-index-") as folder:
+    with tempfile.TemporaryDirectory(prefix="evalgit-index-", dir=temporary_root()) as folder:
         env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
         settings = ("splitIndex", "fsmonitor", "sparseCheckout", "safecrlf", "untrackedCache")
         update = [word for name in settings for word in ("-c", f"core.{name}=false")]

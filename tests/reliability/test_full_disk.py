@@ -61,12 +61,33 @@ def test_answers_whose_report_cannot_be_written_come_from_the_cache(shop):
     assert len(shop.machine.calls()) == 2
 
 
-@pytest.mark.parametrize("name", ["run", "board run", "sessions score", "sessions harvest"])
-def test_what_was_paid_for_outlives_a_full_disk_that_holds_tmpdir_too(shop, machine, name):
+@pytest.fixture
+def on_a_tiny_disk(shop, machine):
+    """Runs a script around a command that must fail, and gives what it said."""
     unshare = ("unshare", "--user", "--map-root-user", "--mount")
     probe = (*unshare, "mount", "-t", "tmpfs", "tmpfs", machine.tmp)
     if not shutil.which("unshare") or shop.run(*probe, code=None).code:
         pytest.skip("this system does not allow a private tmpfs")
+
+    def run(script, *arguments):
+        said = shop.run(*unshare, "sh", "-c", script, "sh", EVALGIT, *arguments, code=2).err
+        shutil.rmtree(shop.root)
+        (machine.folder / "after").rename(shop.root)
+        assert "No space left on device" in said
+        return said
+
+    return run
+
+
+def follow_advice(shop, said):
+    for advice in re.findall(r"before you run again: (.*)", said):
+        shop.run("sh", "-c", advice.replace("/dev/shm", "../shm"))
+
+
+@pytest.mark.parametrize("name", ["run", "board run", "sessions score", "sessions harvest"])
+def test_what_was_paid_for_outlives_a_full_disk_that_holds_tmpdir_too(
+    shop, machine, on_a_tiny_disk, name
+):
     with_private(shop)
     prepare, arguments = WRITERS[name]
     prepare(shop)
@@ -76,16 +97,21 @@ def test_what_was_paid_for_outlives_a_full_disk_that_holds_tmpdir_too(shop, mach
     shop.evalgit("validate", "--stamp")
     shop.commit()
     before = files(shop)
-    said = shop.run(*unshare, "sh", "-c", ON_A_FULL_DISK, "sh", EVALGIT, *arguments, code=2).err
-    shutil.rmtree(shop.root)
-    (machine.folder / "after").rename(shop.root)
-    assert "No space left on device" in said
+    said = on_a_tiny_disk(ON_A_FULL_DISK, *arguments)
     assert files(shop) == before
     paid = machine.calls()
-    for advice in re.findall(r"before you run again: (.*)", said):
-        shop.run("sh", "-c", advice.replace("/dev/shm", "../shm"))
+    follow_advice(shop, said)
     shop.evalgit(*arguments)
     assert paid and machine.calls() == paid
+
+
+def test_a_disk_that_fills_during_a_run_on_an_edited_input(shop, machine, on_a_tiny_disk):
+    shop.append("bot.py", 'os.system("head -c 2000000 /dev/zero >> .git/filler 2> /dev/null")\n')
+    shop.evalgit("validate", "--stamp")
+    said = on_a_tiny_disk(re.sub(r"(?m)^head .*$", "", ON_A_FULL_DISK), "run", "--jobs=1")
+    follow_advice(shop, said)
+    shop.evalgit("run")
+    assert len(machine.calls()) == 2
 
 
 def test_with_no_room_anywhere_the_loss_is_said(shop, machine):
