@@ -10,7 +10,7 @@ from evalgit.cases.entries import Entry
 from evalgit.cases.refs import Refs
 from evalgit.cases.sections import labelled, markdown
 from evalgit.cases.suite import location
-from evalgit.curation.audit.coverage import named_parts
+from evalgit.curation.audit.coverage import independent_refs, named_parts
 from evalgit.curation.audit.findings import Finding, about
 from evalgit.curation.audit.past import MOST_CASE_BYTES, Past, drafting, wording
 from evalgit.git.listing import object_id
@@ -28,7 +28,7 @@ def aged(admission: Admission, entries: list[Entry]) -> tuple[list[Finding], lis
     refs, repo = admission.refs, admission.suite.snapshot.repo
     drafts = [entry for entry in entries if entry.case.tier == "draft"]
     bound = [entry for entry in entries if entry.case.is_live and entry.case.affected_by]
-    lists = {tuple(entry.case.affected_by or ()) for entry in bound}
+    lists = {listed for entry in bound for listed in independent_refs(entry.case)}
     rules = {listed: named_parts(refs, listed) for listed in lists}
     notes = []
     if any(entry.private for entry in bound):
@@ -59,15 +59,13 @@ def _old_drafts(repo: Repository, drafts: list[Entry], past: Past | None) -> Ite
 
 
 def _at_risk(refs: Refs, entries: list[Entry], rules: _Rules, past: Past) -> Iterator[Finding]:
-    dated = [
-        (entry, (tuple(entry.case.affected_by or ()), past.since[wording(entry)]))
-        for entry in entries
-        if wording(entry) in past.since
-    ]
-    changed = _changed_rules(refs, {key for _, key in dated}, rules, past)
+    dated = [(each, past.since[wording(each)]) for each in entries if wording(each) in past.since]
+    keys = {(listed, number) for each, number in dated for listed in independent_refs(each.case)}
+    changed = _changed_rules(refs, keys, rules, past)
     remedy = "Check it against the rule as it is now. Update it, or say in `notes` that it holds."
-    for entry, (listed, number) in dated:
-        if names := changed[listed, number]:
+    for entry, number in dated:
+        lists = independent_refs(entry.case)
+        if names := [name for listed in lists for name in changed[listed, number]]:
             commit = past.commits[number].id[:8]
             message = f"{some(names)} changed after the case was written in {commit}"
             yield about(entry, "at_risk", message, remedy)

@@ -108,7 +108,7 @@ def _holds_a_rule(section: Section) -> bool:
 def _reach(refs: Refs, cases: list[Case], wanted: set[str]) -> tuple[dict[str, set[int]], set[str]]:
     """The lines that cases pin in each wanted file, and the files that they name whole."""
     targets: set[tuple[str, str]] = set()
-    for listed in {tuple(case.affected_by) for case in cases if case.affected_by}:
+    for listed in {each for case in cases for each in independent_refs(case)}:
         targets.update(target for target in named_parts(refs, listed) if target[0] in wanted)
     probes = {
         (path, Verification(grep=case.probe.grep, expected_contains=case.probe.expected_contains))
@@ -125,6 +125,14 @@ def _reach(refs: Refs, cases: list[Case], wanted: set[str]) -> tuple[dict[str, s
     for path, probe in probes:
         lines.setdefault(path, set()).update(_matched_lines(refs.text(path), probe))
     return lines, {path for path, label in targets if not label}
+
+
+def independent_refs(case: Case) -> list[tuple[str, ...]]:
+    """`affected_by` in the smallest lists that keep its meaning, so that cases share the work."""
+    refs = case.affected_by or []
+    if any(ref.startswith("!") for ref in refs):
+        return [tuple(refs)]
+    return [(ref,) for ref in refs]
 
 
 def named_parts(refs: Refs, affected_by: tuple[str, ...]) -> list[tuple[str, str]]:
