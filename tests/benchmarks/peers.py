@@ -76,7 +76,6 @@ class Peer:
 
 class PydanticEvals(Peer):
     name = "pydantic-evals 2.85.0"
-    most_cases = 10_000
 
     def time(self, project, cases, runs=1):
         folder = self.bench.environment("bench-pydantic-evals-2.85.0", "pydantic-evals==2.85.0")
@@ -90,7 +89,6 @@ class PydanticEvals(Peer):
 
 class Inspect(Peer):
     name = "Inspect 0.3.299"
-    most_cases = 100  # 1,000 take about 20 s.
 
     def time(self, project, cases, runs=1):
         folder = self.bench.environment("inspect-0.3.299", "inspect_ai==0.3.299")
@@ -104,7 +102,6 @@ class Inspect(Peer):
 
 class Promptfoo(Peer):
     name = "promptfoo 0.126.0"
-    most_cases = 1000
 
     def time(self, project, cases, runs=1, *, server=None, cache=False):
         """It asks `bot.answer`, or else an OpenAI `server`."""

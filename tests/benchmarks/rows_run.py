@@ -22,8 +22,5 @@ def measure(bench):
         bench.row(f"run, {cases:,} cases, nothing changed", again)
         bench.row(f"  {rival.name}", theirs, ours)
         for peer in others:
-            if cases > peer.most_cases:
-                print(f"    {peer.name}: not run, too slow at this size")
-                continue
             with peers.unless_unavailable(peer):
                 bench.row(f"  {peer.name}", peer.time(project, cases), ours)

@@ -28,7 +28,7 @@ from tests.benchmarks.projects import (
 )
 
 _CASES, _REPORTS, _FILES, _COMMITS, _FULL_REPORTS, _SCORES = 200, 200, 2000, 50, 3, 20
-_TIME_OUT_SECONDS = 60
+_TIME_OUT_SECONDS = 120
 _ONE_FILE = "Eval/golden_set.yaml"
 _LAYOUTS = {"one": "all cases in one file", "each": "one case to a file"}
 _CONFIG = f"subject:\n  python: bot:answer\n  interpreter: {sys.executable}\n  inputs: [prompts/]\n"
@@ -75,13 +75,16 @@ def scaled_project(bench, scale):
 
 
 def _cases(scale):
-    """Of 20 cases, 10 name files of their own, 5 name a rule and 4 check a file; 1% are probes."""
+    """Of 20 cases, 10 name files of their own, 5 a rule, and 4 check a file; 1% are probes.
+
+    One of the 5 also names the folder that holds every source file.
+    """
     for number, (name, prompt, word) in enumerate(questions(_CASES * scale)):
         path, kind = source_file(number * 10), number % 20
         folder, base = os.path.split(path)
         asks = f"  prompt: {prompt}\n  expected_response_contains: [{word}]\n"
         if kind % 4 == 3:
-            body = f"{asks}  affected_by: [AGENTS.R{number // 4}]\n"
+            body = f"{asks}  affected_by: [{'src/, ' * (kind == 3)}AGENTS.R{number // 4}]\n"
         elif kind % 4 == 1 and kind != 17:
             body = f"  verification:\n    file: {path}\n    expected_contains: value\n"
         elif kind != 17:
