@@ -342,3 +342,8 @@ def test_a_path_resolves_as_realpath_has_it(tmp_path, parts):
     expected = os.path.realpath(top / path)
     place = Place(str(top), None)
     assert place.resolve(path) == place.resolve(f"{top}/{path}") == expected
+
+
+def test_a_pattern_past_the_limit_of_brackets_is_refused(guarded):
+    assert not denies(guarded, command=f"find . -name '{'[ab]' * 20}' -delete")
+    assert denies(guarded, command=f"find . -name '{'[' * 200}' -delete")

@@ -6,10 +6,12 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 from itertools import takewhile
 
+from evalgit.hooks.guard import messages
 from evalgit.hooks.guard.options import Options
 from evalgit.hooks.guard.patches import check_diff, check_patch
 from evalgit.hooks.guard.protected import Place, files_below
 from evalgit.hooks.guard.scope import Command, Scope
+from evalgit.hooks.guard.words import MOST_BRACKETS
 
 _REMOVERS = ("rm", "unlink", "shred", "trash", "trash-put")
 _WRITERS = ("touch", "truncate", "sponge", "ed", "ex")
@@ -115,6 +117,8 @@ def _matches(tests: list[str], shown: str, path: str, depth: int) -> bool:
     for test, value in zip(tests, [*tests[1:], ""], strict=False):
         holds = None
         if test in ("-name", "-iname", "-path", "-ipath", "-wholename"):
+            if value.count("[") > MOST_BRACKETS:
+                raise messages.too_deep()
             subject = os.path.basename(shown) if test in ("-name", "-iname") else shown
             holds = fnmatchcase(subject.lower(), value.lower())
         elif test == "-type":

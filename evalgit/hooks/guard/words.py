@@ -16,7 +16,7 @@ Substitute = Callable[[Node, Scope], str]
 
 _MOST_VALUES = 1000
 _MOST_EXPANDED = 100_000  # Characters, in all the values of one word.
-_MOST_BRACKETS = 100  # Each one can cost a scan of the word.
+MOST_BRACKETS = 100  # Each one can cost a scan of the word.
 # Quoted characters are moved to a private Unicode range, where nothing expands them.
 _HIDE = {ord(character): 0xF0000 + ord(character) for character in "*?[]{},~ \t\n"}
 _REVEAL = {hidden: code for code, hidden in _HIDE.items()}
@@ -77,7 +77,7 @@ def _unescape(source: bytes) -> str:
 
 def _braces(word: str) -> list[str]:
     done: list[str] = []
-    if word.count("{") > _MOST_BRACKETS:
+    if word.count("{") > MOST_BRACKETS:
         return [word]
     pending = [word]
     most = min(_MOST_VALUES, 1 + _MOST_EXPANDED // (len(word) + 1))
@@ -93,7 +93,7 @@ def _braces(word: str) -> list[str]:
 
 def _glob(word: str, scope: Scope) -> list[str]:
     word = os.path.expanduser(word)
-    if not glob.has_magic(word) or word.count("[") > _MOST_BRACKETS:
+    if not glob.has_magic(word) or word.count("[") > MOST_BRACKETS:
         return [word.translate(_REVEAL)]
     pattern = "".join(glob.escape(chr(_REVEAL[ord(c)])) if ord(c) in _REVEAL else c for c in word)
     matches = islice(glob.iglob(pattern, root_dir=scope.place.folder), _MOST_VALUES)
