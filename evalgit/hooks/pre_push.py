@@ -16,19 +16,24 @@ from evalgit.git.patterns import pattern
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.hooks.push_base import default_branch, review_push
-from evalgit.hooks.pushes import Push, read_pushes
+from evalgit.hooks.pushes import Push, presumed_pushes, read_pushes
 from evalgit.terminal import warn
 
 _PRIVATE_PATHS = (f":/{layout.PRIVATE_SET}*", f":/{layout.PRIVATE}")
 
 
 def main(arguments: list[str]) -> int:
-    pushes = read_pushes(arguments)
+    pushes, repo = read_pushes(arguments), Repository()
+    if not pushes and (pushes := presumed_pushes(repo)):
+        warn(
+            "evalgit: no refs came on stdin, so HEAD is checked instead. Have your hook manager "
+            "pass on git's input (in lefthook, `use_stdin: true`)."
+        )
     if not pushes:
         warn("evalgit: no refs are being pushed, so nothing was checked.", "dim")
         return FINE
     remote = arguments[0] if arguments else os.environ.get("PRE_COMMIT_REMOTE_NAME")
-    return check_pushes(Repository(), pushes, remote or "origin")
+    return check_pushes(repo, pushes, remote or "origin")
 
 
 def check_pushes(repo: Repository, pushes: list[Push], remote: str = "origin") -> int:

@@ -6,6 +6,7 @@ import select
 from msgspec import Struct
 
 from evalgit.errors import EvalgitError
+from evalgit.git.repository import Repository
 
 _PATIENCE_SECONDS = 2
 
@@ -45,6 +46,17 @@ def read_pushes(arguments: list[str]) -> list[Push]:
             )
         pushes.append(Push(*fields))
     return pushes
+
+
+def presumed_pushes(repo: Repository) -> list[Push]:
+    """What an empty stdin may hide: git sends that for no refs, but so do some hook managers."""
+    from evalgit.hooks.install.folder import hooks_folder, is_shim, slots
+
+    if any(map(is_shim, slots(hooks_folder(repo), "pre-push"))):
+        return []
+    unpushed = repo.ask("rev-list", "-1", "HEAD", "--not", "--remotes", "--")
+    branch = repo.ask("symbolic-ref", "-q", "HEAD") or "HEAD"
+    return [Push(branch, repo.require("HEAD"), branch, "")] if unpushed else []
 
 
 def _read_stdin() -> str:

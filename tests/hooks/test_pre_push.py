@@ -3,6 +3,7 @@ import subprocess
 import pytest
 
 from tests.support.hooked import hooked, obey  # noqa: F401
+from tests.support.project import EVALGIT
 from tests.support.subjects import case
 
 pytestmark = pytest.mark.usefixtures("hooked")
@@ -125,3 +126,20 @@ def test_an_open_silent_stdin_is_no_hang_and_no_pass(green):
     with green.start("hook", "pre-push", "origin", "url", stdin=subprocess.PIPE) as hook:
         assert hook.wait(timeout=60) == 2
         assert "nothing was checked" in hook.stdout.read()
+
+
+def test_a_hook_manager_that_withholds_stdin_still_has_head_checked(green):
+    hook = green.write(".git/hooks/pre-push", f'#!/bin/sh\ntrue | {EVALGIT} hook pre-push "$@"\n')
+    hook.chmod(0o755)
+    assert "Green" in push(green, "main").err
+    assert "no refs are being pushed" in push(green, "main").err
+    go_stale(green)
+    done = push(green, "main", code=1)
+    assert "use_stdin" in done.err and "rules.md changed" in done.err
+
+
+def test_a_push_with_nothing_to_send_ignores_other_work(green):
+    push(green, "main")
+    green.git("checkout", "-b", "unfinished")
+    go_stale(green)
+    assert "no refs are being pushed" in push(green, "main").err
