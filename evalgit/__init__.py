@@ -1,3 +1,3 @@
 """A lock file for an AI agent's behaviour."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
