@@ -47,7 +47,8 @@ def test_the_readme_lists_every_page():
 
 
 def test_every_stored_path_and_package_is_described():
-    paths = [value for name, value in vars(layout).items() if re.fullmatch("[A-Z][A-Z_]*", name)]
+    named = [value for name, value in vars(layout).items() if re.fullmatch("[A-Z][A-Z_]*", name)]
+    paths = [value for value in named if isinstance(value, str)]
     assert [path for path in paths if f"`{path}" not in manual.text("formats.md")] == []
     packages = {path.parent.name for path in CHECKOUT.glob("evalgit/*/__init__.py")}
     assert packages <= set(manual.spans("architecture.md"))
@@ -168,16 +169,14 @@ def test_the_start_with_a_prompt_file(project):
 
 # Commands that a page gives in its prose or tables, run after those of its code blocks.
 IN_PROSE = {
-    "agents.md": [],
     "boards.md": ["evalgit board export diner --out board.json"],
-    "cases.md": ["evalgit validate", "evalgit schema"],
+    "cases.md": ["evalgit validate", "evalgit schema", "evalgit audit"],
     "gate.md": ["evalgit status", "evalgit gate", "evalgit gate --staged", "evalgit run --all"],
-    "golden-set.md": ["evalgit audit"],
     "guard.md": ["evalgit uninstall"],
-    "history.md": ["evalgit log", "evalgit prune", "evalgit report"],
+    "history.md": [f"evalgit {name}" for name in ("log", "prune", "report", "scheduled", "canary")],
     "hooks.md": [],
-    "monitoring.md": ["evalgit scheduled", "evalgit canary"],
-    "running.md": ["evalgit run"],
+    "start.md": ["evalgit validate", "evalgit run"],
+    "subjects.md": [],
     "transcripts.md": [],
 }
 # These wait for keys on a terminal; their own tests press them.
