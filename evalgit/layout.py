@@ -16,7 +16,7 @@ CONFIG_SCHEMA = "Eval/config.schema.json"
 
 _OWN_FILES = frozenset({CONFIG, IGNORE_FILE, CASE_SCHEMA, CONFIG_SCHEMA})
 # With the backups and swap files that editors keep beside the private set.
-_PRIVATE_PREFIXES = (PRIVATE, *(PRIVATE_SET.replace("/", f"/{mark}") for mark in ("", ".", "#")))
+PRIVATE_PREFIXES = (PRIVATE, *(PRIVATE_SET.replace("/", f"/{mark}") for mark in ("", ".", "#")))
 
 
 def is_case_file(path: str) -> bool:
@@ -31,7 +31,7 @@ def is_report(path: str) -> bool:
 
 
 def is_private(path: str) -> bool:
-    return path.startswith(_PRIVATE_PREFIXES)
+    return path.startswith(PRIVATE_PREFIXES)
 
 
 def is_own(path: str) -> bool:

@@ -19,7 +19,7 @@ from evalgit.hooks.push_base import default_branch, review_push
 from evalgit.hooks.pushes import Push, presumed_pushes, read_pushes
 from evalgit.terminal import warn
 
-_PRIVATE_PATHS = (f":/{layout.PRIVATE_SET}*", f":/{layout.PRIVATE}")
+_PRIVATE_PATHS = [f":/{prefix}*" for prefix in layout.PRIVATE_PREFIXES]
 
 
 def main(arguments: list[str]) -> int:
@@ -87,7 +87,7 @@ def _first_leak(snapshot: Snapshot, push: Push) -> str | None:
 
 
 def _show_leak(snapshot: Snapshot, label: str, first: str | None, is_head: bool) -> None:
-    where = f"{layout.PRIVATE_SET} or {layout.PRIVATE}"
+    where = f"{layout.PRIVATE_SET}, an editor's copy of it, or {layout.PRIVATE}"
     since = f", from commit {first[:8]} on" if first else ""
     warn(f"evalgit: push refused: {label} holds private files ({where}){since}.", "red")
     if not is_head:

@@ -109,6 +109,21 @@ def test_a_private_file_in_any_pushed_commit_is_refused(green, removed_later):
     assert "hush" in green.read(PRIVATE)
 
 
+@pytest.mark.parametrize("removed_later", [False, True])
+@pytest.mark.parametrize("name", [".golden_set.private.yaml.swp", "#golden_set.private.yaml#"])
+def test_an_editors_copy_of_the_private_set_is_never_pushed(green, name, removed_later):
+    push(green, "main")
+    green.write(f"Eval/{name}", "id: hush")
+    green.git("add", "-f", "Eval")
+    green.git("commit", "--no-verify", "-m", "Slip")
+    if removed_later:
+        green.git("rm", f"Eval/{name}")
+        green.commit()
+    obey(green, push(green, "main", code=1))
+    push(green, "main")
+    assert "hush" not in green.git("log", "-p", "origin/main").out
+
+
 def test_a_force_push_over_an_unknown_commit_asks_for_a_fetch(green):
     line = f"refs/heads/main {green.head()} refs/heads/main {'1' * 40}\n"
     done = green.evalgit("hook", "pre-push", "origin", "url", stdin=line, code=2)
