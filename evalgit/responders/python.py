@@ -65,11 +65,11 @@ class PythonFunction:
         worker = self._processes.start(
             [interpreter, python_worker.__file__, self._settings.python or ""], self._root
         )
+        # Imports may be slow, and are not what `timeout` measures.
+        deadline = Deadline(max(self._settings.timeout or 0, DEFAULT_TIMEOUT))
         try:
-            # Imports may be slow, and are not what `timeout` measures.
-            error = _receive(
-                worker, Deadline(max(self._settings.timeout or 0, DEFAULT_TIMEOUT))
-            ).error
+            _skip_banner(worker, deadline)
+            error = _receive(worker, deadline).error
         except TrialError as failure:
             error = str(failure)
         if error is not None:
@@ -84,6 +84,13 @@ class PythonFunction:
             left_behind = os.sep in path and os.path.exists(at_home) and not os.path.exists(here)
             return at_home if left_behind else path
         return usual_interpreter(self._root)
+
+
+def _skip_banner(worker: Child, deadline: Deadline) -> None:
+    """A line of it, taken for a reply, would give each prompt the answer to the one before."""
+    while (line := worker.read_line(deadline)) is not None:
+        if line.endswith(python_worker.STARTED):
+            return
 
 
 def _receive(worker: Child, deadline: Deadline) -> _Message:

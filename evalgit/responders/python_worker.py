@@ -9,6 +9,7 @@ from __future__ import annotations
 import importlib
 import os
 import sys
+from importlib.machinery import PathFinder
 
 TYPE_CHECKING = False  # Importing typing would add a third to the start-up time.
 if TYPE_CHECKING:
@@ -16,9 +17,20 @@ if TYPE_CHECKING:
 
 NEWLINE = b"\xff"  # Never part of UTF-8.
 TEXT = b">"
+STARTED = b"\xfe"  # Ends whatever a wrapper around the interpreter has printed.
 
 # json and what it imports take as long to load as Python itself, so they wait until needed.
 _LOADED_LATE = "collections copyreg enum functools json keyword operator re reprlib types"
+
+
+class _PythonsOwn:
+    """Keeps a project's file, such as types.py, from taking the place of what is loaded late."""
+
+    def __init__(self) -> None:
+        self._folders, self._names = list(sys.path), _LOADED_LATE.split()
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        return PathFinder.find_spec(name, self._folders) if name in self._names else None
 
 
 def pack(text: str) -> bytes:
@@ -39,6 +51,7 @@ def serve(target: str) -> None:
         replies.write(message + b"\n")
         replies.flush()
 
+    reply(STARTED)
     try:
         function = _load(target)
     except Exception as error:
@@ -75,12 +88,8 @@ def _load(target: str) -> Any:
     # This script's folder must not shadow the project's modules.
     here = os.path.dirname(os.path.realpath(__file__))
     sys.path[:] = [path for path in sys.path if os.path.realpath(path) != here]
-    roots = [os.getcwd(), os.path.join(os.getcwd(), "src")]
-    for name in _LOADED_LATE.split():
-        # Nor may a file such as src/types.py take the place of Python's own.
-        if any(os.path.exists(f"{root}/{name}{end}") for root in roots for end in ("", ".py")):
-            importlib.import_module(name)
-    sys.path[:0] = roots
+    sys.meta_path.insert(0, _PythonsOwn())
+    sys.path[:0] = [os.getcwd(), os.path.join(os.getcwd(), "src")]
     del sys.argv[1:]
     module, _, name = target.partition(":")
     found = importlib.import_module(module)

@@ -161,3 +161,27 @@ def test_a_project_file_named_like_pythons_own_does_not_break_json(function, tmp
     (tmp_path / name).write_text("raise ImportError('the project file was loaded')\n")
     ask = function("import re\ndef answer(prompt): return {'response': re.escape(prompt)}")
     assert ask("a\nb").response == "a\\\nb"
+
+
+def test_nor_does_one_in_a_folder_that_the_project_adds_to_the_path(function, tmp_path):
+    (tmp_path / "app").mkdir()
+    for name in ("types", "json"):
+        (tmp_path / f"app/{name}.py").write_text("raise ImportError('the project file')\n")
+    ask = function(
+        "import sys\nsys.path.insert(0, 'app')\ndef answer(p): return {'response': p}",
+        interpreter=wrapper(tmp_path, f'exec {sys.executable} -S "$@"'),
+    )
+    assert ask("a").response == "a"
+
+
+@pytest.mark.parametrize("banner", [r">>> activating\n", r'{"level": "info"}\n', "no line end"])
+def test_a_banner_from_the_interpreter_shifts_no_answer(function, tmp_path, banner):
+    script = f"printf '{banner}'; exec {sys.executable} \"$@\""
+    ask = function("def answer(p): return p", interpreter=wrapper(tmp_path, script))
+    assert [ask(prompt).response for prompt in "ab"] == ["a", "b"]
+
+
+def wrapper(folder, script):
+    (folder / "python.sh").write_text(f"#!/bin/sh\n{script}\n")
+    (folder / "python.sh").chmod(0o755)
+    return "./python.sh"
