@@ -347,3 +347,17 @@ def test_a_path_resolves_as_realpath_has_it(tmp_path, parts):
 def test_a_pattern_past_the_limit_of_brackets_is_refused(guarded):
     assert not denies(guarded, command=f"find . -name '{'[ab]' * 20}' -delete")
     assert denies(guarded, command=f"find . -name '{'[' * 200}' -delete")
+
+
+@pytest.mark.parametrize("watched", ["Eval/EvalHistory/a.json", SETTINGS, ".git/config"])
+def test_a_copy_onto_the_root_skips_folders_with_nothing_to_guard(guarded, monkeypatch, watched):
+    checked, check_write = [], Place.check_write
+    monkeypatch.setattr(
+        Place, "check_write", lambda place, path: check_write(place, path) or checked.append(path)
+    )
+    for name in ("app.js", "node_modules/a/index.js"):
+        guarded.write(f"../starter/{name}", "")
+    assert not denies(guarded, command="cp -r ../starter/. .")
+    assert list(map(os.path.basename, checked)) == ["app.js"]
+    guarded.write(f"../starter/{watched}", "")
+    assert denies(guarded, command="cp -r ../starter/. .")

@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 from itertools import takewhile
 
+from evalgit import layout
 from evalgit.hooks.guard import messages
 from evalgit.hooks.guard.options import Options
 from evalgit.hooks.guard.patches import check_diff, check_patch
-from evalgit.hooks.guard.protected import Place, files_below
+from evalgit.hooks.guard.protected import Place
 from evalgit.hooks.guard.scope import Command, Scope
 from evalgit.hooks.guard.words import MOST_BRACKETS
 
@@ -88,8 +89,22 @@ def check_copy(arguments: list[str], place: Place, *, moves: bool) -> None:
             place.check_write(landing)
         # Only a copy that lands on or above watched files can replace one.
         elif any(place.watched_below(place.resolve(landing))):
-            for file in files_below(origin):
+            for file in _copied(place, origin, landing):
                 place.check_write(os.path.join(landing, os.path.relpath(file, origin)))
+
+
+def _copied(place: Place, origin: str, landing: str) -> Iterator[str]:
+    """At the root, less such folders as node_modules, which would use up the guard's time."""
+    at_root = place.resolve(landing) == place.home
+    for folder, inner, names in os.walk(origin):
+        if at_root and folder == origin:
+            inner[:] = [
+                name
+                for name in inner
+                if name.lower() in (".git", layout.EVAL.lower())
+                or any(place.watched_below(place.resolve(os.path.join(landing, name))))
+            ]
+        yield from (os.path.join(folder, name) for name in names)
 
 
 def found_by(command: Command) -> list[str]:
