@@ -51,7 +51,7 @@ def _remedy(tool: str, text: str) -> str:
         return f"that tool is recorded as `{_RECORDED_AS[tool]}`, so write that"
     if tool.startswith("mcp_"):
         return "name one tool, as `mcp__SERVER__TOOL`"
-    return (
-        f"a step starts with one of {', '.join(NATIVE)} or a tool in `allowed_tools`. "
-        f"For a command, write `Bash {excerpt(text)}`"
-    )
+    rule = f"a step starts with one of {', '.join(NATIVE)} or a tool in `allowed_tools`"
+    if text[:1].isupper():  # A tool's name: as a command it would be admitted, and never match.
+        return f"{rule}. The agent has no such tool, so correct the name or remove the step"
+    return f"{rule}. For a command, write `Bash {excerpt(text)}`"

@@ -34,6 +34,7 @@ def test_an_agent_is_allowed_whole_tools(allowed, remedy):
         ("codex", "Shell rm", "starts with one of Bash, Edit"),
         ("claude", "MultiEdit|NotebookEdit a.py", "recorded as `Edit`"),
         ("claude", "AskUserQuestion", "a tool in `allowed_tools`"),
+        ("claude", "ExitPlanMode", "correct the name or remove the step"),
         ("gemini", "run_shell_command rm", "recorded as `Bash`"),
         ("codex", "apply_patch", "recorded as `Edit|Write`"),
         ("claude", "mcp__db", "mcp__SERVER__TOOL"),
