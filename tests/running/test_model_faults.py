@@ -52,7 +52,9 @@ def test_a_server_that_fails_every_prompt_is_given_up(project):
         set_up(project, *(case(f"c{n}") for n in range(20)), subject=server.settings())
         done = project.evalgit("run", "-j1", code=1)
     assert len(server.requests) == FAILED_CALLS * ATTEMPTS
-    assert done.text.count("asked no more") == done.text.count(f"after {ATTEMPTS} attempts") == 1
+    assert done.text.count("asked no more") == done.text.count("given up after") == 1
+    # Once for the cases that were sent, and once for the rest.
+    assert done.text.count(f"after {ATTEMPTS} attempts") == 2
 
 
 def test_a_server_that_answers_now_and_then_is_not(project):

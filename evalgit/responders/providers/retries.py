@@ -92,7 +92,9 @@ class Retries:
             if self._failed_calls == FAILED_CALLS:
                 warn(f"{FAILED_CALLS} calls in a row have failed, so this model is asked no more.")
             if self._failed_calls >= FAILED_CALLS:
-                raise UnavailableError(str(error)) from None
+                # This also stands for each prompt that is never sent.
+                cause = f"given up after {FAILED_CALLS} failed calls in a row; the last: {error}"
+                raise UnavailableError(cause) from None
 
     def _announce(self, event: str, wait: float) -> None:
         with self._lock:
