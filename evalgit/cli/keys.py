@@ -73,6 +73,9 @@ class Keyboard:
         return ENTER if key == "\r" else key
 
     def _read(self) -> None:
+        # A signal that lands just before a blocking read is handled only once that returns.
+        while not select.select([0], [], [], 0.5)[0]:
+            pass
         if not (data := os.read(0, 4096)):
             raise EOFError
         self._pending += self._decode(data)

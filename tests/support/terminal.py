@@ -3,6 +3,7 @@
 import fcntl
 import os
 import select
+import signal
 import subprocess
 import termios
 import time
@@ -10,6 +11,11 @@ import time
 from tests.support.project import EVALGIT
 
 _PATIENCE_SECONDS = 60
+
+
+def _let_ctrl_c_work():
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # A shell's background job inherits it ignored.
 
 
 class Terminal:
@@ -30,7 +36,7 @@ class Terminal:
             stdout=self._inner,
             stderr=self._inner,
             start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),  # So that Ctrl-C works.
+            preexec_fn=_let_ctrl_c_work,
         )
 
     def __enter__(self):
