@@ -1,6 +1,6 @@
 #!/bin/sh
 # evalgit shim @CHECKSUM@: written by `evalgit install`, removed by `evalgit uninstall`.
-# Lines added at the end of this file run once the checks have passed.
+# Lines added at the end of this file run once the checks have passed, with stdin already read.
 (
 set +e
 hook=@HOOK@
