@@ -19,8 +19,8 @@ _ENOUGH_ROOM = 16 << 20
 
 
 def read_bytes(path: str) -> bytes:
-    with open(path, "rb") as file:
-        return file.read()
+    with open(path, "rb", buffering=0) as file:
+        return file.readall()
 
 
 def decode(data: bytes, name: str) -> str:

@@ -92,18 +92,14 @@ class Cache:
 
     @cached_property
     def _code_checksum(self) -> int:
-        """Installs from git share a version number, so only the source tells them apart.
-
-        A file is known by its size and time, as Python knows it for its own compiled copy.
-        """
+        """Installs from git share a version number, so only the source tells them apart."""
+        checksum = 0
         source = os.path.dirname(os.path.dirname(__file__))
-        files = [
-            (entry.path, (status := entry.stat()).st_size, status.st_mtime_ns)
-            for package in _DERIVING_PACKAGES
-            for entry in os.scandir(f"{source}/{package}")
-            if entry.name.endswith(".py")
-        ]
-        return zlib.crc32(ascii(sorted(files)).encode())
+        for package in _DERIVING_PACKAGES:
+            for name in sorted(os.listdir(f"{source}/{package}")):
+                if name.endswith(".py"):
+                    checksum = zlib.crc32(read_bytes(f"{source}/{package}/{name}"), checksum)
+        return checksum
 
 
 def _encode(table: _Table) -> bytes:
