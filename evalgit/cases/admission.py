@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from evalgit import layout
 from evalgit.cases.agent_tools import tool_problems
@@ -19,10 +20,12 @@ class Admission:
         self.refs = Refs(suite.snapshot)
         self._faults_of_inputs: dict[tuple[str, ...], list[str]] = {}
         self._corpus_sizes: dict[tuple[str, ...], int] = {}
-        self._originals: dict[object, Entry] = {}
+
+    @cached_property
+    def _originals(self) -> dict[object, Entry]:
         # Of two cases that are the same, the one that protects more is the original.
-        for entry in sorted(suite.entries.values(), key=_precedence):
-            self.remember(entry)
+        entries = sorted(self.suite.entries.values(), key=_precedence)[::-1]
+        return {_identity(entry): entry for entry in entries if entry.case.tier != "archived"}
 
     def remember(self, entry: Entry) -> None:
         if entry.case.tier != "archived":

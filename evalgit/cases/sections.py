@@ -10,6 +10,7 @@ from msgspec import Struct
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
 _UNDERLINE = re.compile(r" {0,3}(=+|-+)\s*$")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
+_LABEL_END = re.compile(r"(?![^\W_]|[.-]\d)")  # `R1` is not the start of `R10` or `R1.2`.
 _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])\s+")
 
 
@@ -102,8 +103,9 @@ _labels_of = lru_cache(maxsize=256)(_Labels)
 
 
 def _label_at_start(label: str, text: str) -> re.Match[str] | None:
-    # `R1` is not the start of `R10` or `R1.2`.
-    return re.match(rf"(?i)[^\w#]*{re.escape(label)}(?![^\W_]|[.-]\d)", text)
+    if label[:1].isalnum() and text.startswith(label):  # Spares compiling an expression per label.
+        return _LABEL_END.match(text, len(label))
+    return re.match(rf"(?i)[^\w#]*{re.escape(label)}{_LABEL_END.pattern}", text)
 
 
 def _after_bullet(line: str) -> str:
