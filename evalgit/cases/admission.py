@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from evalgit import layout
-from evalgit.cases.agent_tools import tool_problems
 from evalgit.cases.config import Responder, unknown_subject
 from evalgit.cases.entries import Entry, Problem
 from evalgit.cases.refs import Refs, regular_files, select_inputs
@@ -67,6 +66,8 @@ class Admission:
             patterns = _named_inputs(subject, case.inputs is None)
             problems += [Problem("inputs", fault) for fault in self._config_faults(patterns)]
             if subject.agent:
+                from evalgit.cases.agent_tools import tool_problems
+
                 problems += tool_problems(case, subject.agent)
         if config.judge and case.is_judged:
             patterns = _named_inputs(config.judge)
