@@ -59,15 +59,28 @@ class Bench:
             seconds * 1000, peak / (1 << (20 if sys.platform == "darwin" else 10)), done.text
         )
 
+    def row_beside_no_op(self, name, at_most, project, *argv, before=None, runs=9, **options):
+        """Take turns with the unit of the hook targets, as a machine's speed drifts."""
+        units = []
+
+        def prepare():
+            units.append(self.time(self._no_op, "pre-commit", "run", runs=1, warm_up=False).ms)
+            if before:
+                before()
+
+        timing = self.time(project, *argv, before=prepare, runs=runs, **options)
+        unit = Timing(statistics.median(units[-runs:]), 0, "")
+        self.row(f"{name} (no-op: {unit.ms:.0f} ms)", timing, unit, at_most)
+        return timing
+
     @cached_property
-    def no_op(self):
-        """A `pre-commit run` whose one hook does nothing: the unit of the hook targets."""
+    def _no_op(self):
+        """A project whose one pre-commit hook does nothing."""
         project = self.machine.project("no-op")
         project.write(".pre-commit-config.yaml", NO_OP_CONFIG)
         project.commit()
-        timing = self.time(project, "pre-commit", "run", runs=15)
-        self.row("no-op pre-commit run", timing)
-        return timing
+        project.run("pre-commit", "run")
+        return project
 
     def row(self, name, timing, against=None, at_most=None, memory=None):
         """Print a timing, with its ratio to another and the targets for time and memory."""

@@ -5,7 +5,6 @@ from tests.benchmarks.projects import add_old_reports, keyword_project
 
 
 def measure(bench):
-    unit = bench.no_op
     for label, full_every in (("", 10), (", every report full", 1)):
         project = keyword_project(bench, f"gate-{full_every}", 200)
         project.record()
@@ -19,9 +18,10 @@ def measure(bench):
             "hook pre-commit": ("hook", "pre-commit"),
         }
         for name, arguments in list(commands.items())[: 1 if label else None]:
-            warm = bench.time(project, "evalgit", *arguments, stdin=push)
-            bench.row(f"{name}, warm{label}", warm, unit, 0.5)
-            cold = bench.time(
-                project, "evalgit", *arguments, stdin=push, before=lambda p=project: drop_cache(p)
-            )
-            bench.row(f"{name}, no cache{label}", cold, unit, 2)
+            for state, at_most, before in (
+                ("warm", 0.5, None),
+                ("no cache", 2, lambda project=project: drop_cache(project)),
+            ):
+                options = {"stdin": push, "before": before, "runs": 15}
+                title = f"{name}, {state}{label}"
+                bench.row_beside_no_op(title, at_most, project, "evalgit", *arguments, **options)

@@ -12,6 +12,7 @@ def measure(bench):
     project = bench.machine.project("guard").with_shop()
     for label, (tool, given) in CALLS.items():
         call = json.dumps({"cwd": str(project.root), "tool_name": tool, "tool_input": given})
-        timing = bench.time(project, "evalgit", "hook", "guard", stdin=call, runs=15)
+        argv = ("evalgit", "hook", "guard")
+        name = f"hook guard, {label} call"
+        timing = bench.row_beside_no_op(name, 0.3, project, *argv, stdin=call, runs=15)
         assert not timing.output, timing.output
-        bench.row(f"hook guard, {label} call", timing, bench.no_op, 0.3)

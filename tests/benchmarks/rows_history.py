@@ -7,7 +7,6 @@ _RECORDED_RUNS = 5
 
 
 def measure(bench, commits=10_000, reports=1000):
-    unit = bench.no_op
     project = long_history(bench, commits, reports)
     page = bench.folder / "report.html"
     for name, arguments in (
@@ -16,10 +15,8 @@ def measure(bench, commits=10_000, reports=1000):
         ("report", ("report", "--out", page)),
     ):
         for state, before in (("cold", lambda: drop_cache(project)), ("warm", None)):
-            timing = bench.time(
-                project, "evalgit", *arguments, before=before, runs=3, warm_up=False
-            )
-            bench.row(f"{name}, {commits:,} commits, {state}", timing, unit, 5)
+            title = f"{name}, {commits:,} commits, {state}"
+            bench.row_beside_no_op(title, 5, project, "evalgit", *arguments, before=before)
 
 
 def long_history(bench, commits, reports):

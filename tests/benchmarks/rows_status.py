@@ -4,7 +4,6 @@ from tests.benchmarks.projects import add_files, keyword_project
 
 
 def measure(bench):
-    unit = bench.no_op
     project = keyword_project(bench, "status", 200, inputs=None)
     add_files(project, 100_000)
     for number in range(1000):
@@ -15,6 +14,5 @@ def measure(bench):
         project.write("Eval/config.yaml", config + (f"  inputs: {inputs}\n" if inputs else ""))
         project.record()
         project.git("gc", "-q")
-        timing = bench.time(project, "evalgit", "status", runs=5)
-        assert "Green" in timing.output
-        bench.row(f"status, inputs: {inputs or 'the whole tree'}", timing, unit, 2)
+        name = f"status, inputs: {inputs or 'the whole tree'}"
+        assert "Green" in bench.row_beside_no_op(name, 2, project, "evalgit", "status").output
