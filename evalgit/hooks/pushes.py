@@ -50,9 +50,9 @@ def read_pushes(arguments: list[str]) -> list[Push]:
 
 def presumed_pushes(repo: Repository) -> list[Push]:
     """What an empty stdin may hide: git sends that for no refs, but so do some hook managers."""
-    from evalgit.hooks.install.folder import hooks_folder, is_shim, slots
+    from evalgit.hooks.install.folder import has_shim, hooks_folder
 
-    if any(map(is_shim, slots(hooks_folder(repo), "pre-push"))):
+    if has_shim(hooks_folder(repo), "pre-push"):
         return []
     unpushed = repo.ask("rev-list", "-1", "HEAD", "--not", "--remotes", "--")
     branch = repo.ask("symbolic-ref", "-q", "HEAD") or "HEAD"

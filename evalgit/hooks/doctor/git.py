@@ -21,6 +21,7 @@ from evalgit.hooks.doctor.findings import (
 from evalgit.hooks.install import git_hooks
 from evalgit.hooks.install.folder import (
     earlier_hook,
+    has_shim,
     hooks_folder,
     is_framework,
     is_husky,
@@ -138,7 +139,7 @@ def _absent(repo: Repository, folder: str, hook: str) -> Finding:
     usual = usual_folder(repo)
     own = os.path.join(folder, hook)
     traces = os.path.lexists(earlier_hook(folder, hook)) or repo.ask("config", "evalgit.command")
-    if folder != usual and any(map(is_shim, slots(usual, hook))):
+    if folder != usual and has_shim(usual, hook):
         name, cause = "shadowed", f"core.hooksPath sends git to {folder}, past the hook in {usual}"
     elif os.path.lexists(own) and traces:
         name, cause = "overwritten", f"something else has replaced evalgit's hook at {own}"
@@ -150,7 +151,7 @@ def _absent(repo: Repository, folder: str, hook: str) -> Finding:
 def _launcher(repo: Repository, folder: str) -> Findings:
     recorded = repo.ask("config", "evalgit.command")
     on_path = shutil.which("evalgit")
-    has_shims = any(is_shim(slot) for hook in git_hooks.HOOKS for slot in slots(folder, hook))
+    has_shims = any(has_shim(folder, hook) for hook in git_hooks.HOOKS)
     if recorded is not None and not _exists(recorded):
         result = f"fall back on {on_path}" if on_path else "block every commit and push"
         message = f"evalgit.command is `{recorded}`, which is not there, so the hooks {result}"

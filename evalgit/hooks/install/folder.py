@@ -53,6 +53,10 @@ def is_shim(path: str) -> bool:
     return _SHIM_MARK in script(path)
 
 
+def has_shim(folder: str, hook: str) -> bool:
+    return any(map(is_shim, slots(folder, hook)))
+
+
 def is_framework(path: str) -> bool:
     """Whether this is the script of pre-commit or prek, which also runs `<hook>.legacy`."""
     text = script(path)

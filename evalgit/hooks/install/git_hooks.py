@@ -9,13 +9,7 @@ from evalgit.errors import EvalgitError
 from evalgit.files import locked
 from evalgit.git.repository import Repository
 from evalgit.hooks.install import shims
-from evalgit.hooks.install.folder import (
-    hooks_folder,
-    is_shim,
-    slots,
-    switched_off,
-    usual_folder,
-)
+from evalgit.hooks.install.folder import has_shim, hooks_folder, switched_off, usual_folder
 from evalgit.terminal import launcher
 
 HOOKS = ("pre-commit", "commit-msg", "pre-push")
@@ -63,7 +57,7 @@ def unhooked_worktrees(repo: Repository) -> list[str]:
             other = Repository(root)
             if other.is_bare or (folder := hooks_folder(other)) == ours:
                 continue
-            if not any(map(is_shim, slots(folder, "pre-push"))):
+            if not has_shim(folder, "pre-push"):
                 found.append(root)
     return found
 
