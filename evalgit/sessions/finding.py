@@ -3,11 +3,11 @@
 import os
 import stat
 import zlib
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from hashlib import sha256
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -83,10 +83,7 @@ def is_in_place(summary: Summary) -> bool:
 
 def digests_as_it_grew(path: str) -> Iterator[str]:
     """The digest that a chat file had after each of its events."""
-    digest = sha256()
-    for event in readers.events("chat", Lines(path)):
-        digest.update(json.encode(event))
-        yield digest.hexdigest()[:16]
+    return islice(_running_digests(readers.events("chat", Lines(path))), 1, None)
 
 
 def looked_in(paths: Sequence[str] = ()) -> list[str]:
@@ -162,10 +159,16 @@ def _read(path: str, header: Header, modified: float) -> _Reading:
 
 
 def _digest(events: Iterable[Event]) -> str:
+    return deque(_running_digests(events), maxlen=1).pop()
+
+
+def _running_digests(events: Iterable[Event]) -> Iterator[str]:
+    """The digest of no events, and then that after each."""
     digest = sha256()
+    yield digest.hexdigest()[:16]
     for event in events:
         digest.update(json.encode(event))
-    return digest.hexdigest()[:16]
+        yield digest.hexdigest()[:16]
 
 
 def _cached(
