@@ -22,13 +22,14 @@ class Admission:
 
     @cached_property
     def _originals(self) -> dict[object, Entry]:
+        originals: dict[object, Entry] = {}
         # Of two cases that are the same, the one that protects more is the original.
-        entries = sorted(self.suite.entries.values(), key=_precedence)[::-1]
-        return {_identity(entry): entry for entry in entries if entry.case.tier != "archived"}
+        for entry in sorted(self.suite.entries.values(), key=_precedence):
+            _keep_if_first(originals, entry)
+        return originals
 
     def remember(self, entry: Entry) -> None:
-        if entry.case.tier != "archived":
-            self._originals.setdefault(_identity(entry), entry)
+        _keep_if_first(self._originals, entry)
 
     def original(self, entry: Entry) -> Entry | None:
         """The case that asks and checks the same as this one, which may be itself."""
@@ -149,6 +150,11 @@ def _named_inputs(responder: Responder | None, with_inputs: bool = True) -> list
         return []
     inputs = responder.inputs or [] if with_inputs else []
     return [*inputs, f"./{responder.system}"] if responder.system else inputs
+
+
+def _keep_if_first(originals: dict[object, Entry], entry: Entry) -> None:
+    if entry.case.tier != "archived":
+        originals.setdefault(_identity(entry), entry)
 
 
 def _identity(entry: Entry) -> object:
