@@ -125,15 +125,15 @@ def link(project, name, target):
 @pytest.mark.parametrize(
     ("agent", "name", "target"),
     [
-        *((agent, file, "../shared/rules.md") for agent, file in RULES_FILES.items()),
+        *((agent, file, "../elsewhere/rules.md") for agent, file in RULES_FILES.items()),
         *((agent, folder, "{outside}") for agent, folder in SKILLS.items()),
         ("claude", ".claude", "{outside}"),
-        ("claude", "team", "../shared"),
+        ("claude", "team", "../elsewhere"),
         ("claude", ".claude/skills", "../node_modules/skills"),
     ],
 )
 def test_a_loaded_link_that_the_sandbox_loses_is_an_error(project, use_agent, agent, name, target):
-    server, outside = use_agent(agent), project.root.parent / "shared"
+    server, outside = use_agent(agent), project.root.parent / "elsewhere"
     project.write(outside / "rules.md", "Be brief.\n")
     project.write(".gitignore", "node_modules\n")
     project.write("node_modules/skills/one/SKILL.md", skill("one"))
