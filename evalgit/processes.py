@@ -120,9 +120,10 @@ class Processes:
                     start_new_session=True,
                 )
             except (FileNotFoundError, PermissionError) as error:
-                raise UnavailableError(f"cannot start {argv[0]}: {error.strerror}") from None
+                message = f"cannot start {argv[0]}: {error.strerror}"
+                raise UnavailableError.plain(message) from None
             except (OSError, ValueError) as error:
-                raise TrialError(f"cannot start {argv[0]}: {error}") from None
+                raise TrialError.quoting(f"cannot start {argv[0]}", error) from None
             self._groups[process.pid] = mark
             if env is not None:
                 self._confined.add(process.pid)
@@ -176,7 +177,7 @@ class Deadline:
 
     def check(self) -> None:
         if self.left <= 0:
-            raise TrialError(f"timed out after {self.seconds:g} s")
+            raise TrialError.plain(f"timed out after {self.seconds:g} s")
 
 
 class Child:
@@ -254,7 +255,7 @@ class Child:
                 self._poll.unregister(descriptor)
                 del self._open[descriptor]
         if len(self.stdout) > MOST_OUTPUT:
-            raise TrialError(f"its output passed the limit of {MOST_OUTPUT >> 20} MiB")
+            raise TrialError.plain(f"its output passed the limit of {MOST_OUTPUT >> 20} MiB")
         del self.stderr[:-MOST_OUTPUT]
         return bool(events) or not exited
 
@@ -269,9 +270,14 @@ class Child:
         return not self._unsent
 
 
+def describe_ending(finished: Finished) -> str:
+    """How a child ended, in words that may be public."""
+    code = finished.code
+    return f"exited {code}" if code >= 0 else f"was killed by signal {-code}"
+
+
 def describe_exit(finished: Finished) -> str:
     """How a child ended, with the last thing that it said."""
-    code = finished.code
-    ending = f"exited {code}" if code >= 0 else f"was killed by signal {-code}"
+    ending = describe_ending(finished)
     said = (finished.stderr.strip() or finished.stdout.strip()).splitlines()[-1:]
     return f"{ending}: {said[0].strip()}" if said else f"{ending} and printed nothing"

@@ -1,13 +1,14 @@
 """How a check says that it failed."""
 
+from evalgit.errors import Noted
 from evalgit.evidence.answers import Verdict
 from evalgit.terminal import excerpt
 
 _WIDTH = 120
 
 
-class Failure(Exception):
-    """A definite failure.
+class Failure(Noted):
+    """A definite failure. `Noted` says what `public` may hold.
 
     `quoted` is the whole of any text that the note quotes a part of. It is scanned for secrets
     too, since a cut can leave most of a secret and hide what gave it away.
@@ -19,8 +20,10 @@ class Failure(Exception):
         quoted: str = "",
         rank: int | None = None,
         verdicts: tuple[Verdict, ...] = (),
+        *,
+        public: str = "",
     ) -> None:
-        super().__init__(note)
+        super().__init__(note, public=public)
         self.quoted = quoted
         self.rank = rank
         self.verdicts = verdicts
