@@ -9,9 +9,12 @@ from evalgit.evidence.assessment import Standing
 from evalgit.evidence.digests import InputSet
 from evalgit.git.listing import SUBMODULE
 from evalgit.git.repository import Repository
+from evalgit.running.presence import describe, find_gaps, is_checked_out
 from evalgit.terminal import some
 
 _Stat = tuple[int, int, int, int] | None
+# Whatever the person's settings hide.
+_STATUS = ("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none")
 
 
 class _Binding(Protocol):
@@ -34,7 +37,14 @@ class InputWatch:
         sets = {inputs for case in cases for inputs in case.binding.sets}
         self._entries = {path: entry for inputs in sets for path, entry in inputs.files.items()}
         self._before = {path: self._stat(path) for path in self._entries}
-        self._absent = {path for path, stat in self._before.items() if stat is None}
+        sizes = {path: stat and stat[2] for path, stat in self._before.items()}
+        self._gaps = find_gaps(repo, self._entries, sizes)
+        self._absent = set(self._gaps)
+        # A check that runs no code reads from git what a sparse checkout leaves out.
+        self._unreadable = {
+            path for path, gaps in self._gaps.items() if gaps[0].kind != "sparse" or gaps[0].module
+        }
+        self._obstacles: dict[object, str | None] = {}
         self._dirty = self._dirty_submodules()
         self._touched: set[str] = set()
         self._seals: dict[InputSet, str] = {}
@@ -46,17 +56,18 @@ class InputWatch:
         )
 
     def obstacle_to(self, case: Bound, runs_code: bool = True) -> str | None:
-        """Why a trial of this case could not be evidence, if it runs any code."""
+        """Why a trial of this case could not be evidence."""
         if not (self._absent or self._dirty):
             return None
+        if (key := (case.binding.sets, runs_code)) not in self._obstacles:
+            self._obstacles[key] = self._find_obstacle(case, runs_code)
+        return self._obstacles[key]
+
+    def _find_obstacle(self, case: Bound, runs_code: bool) -> str | None:
         if dirty := self._of(case, self._dirty):
             return f"the submodule {some(dirty)} has uncommitted changes; commit them there first"
-        if runs_code and (absent := self._of(case, self._absent)):
-            return (
-                f"its inputs {some(absent)} are not checked out; "
-                "widen the sparse checkout or narrow `inputs`"
-            )
-        return None
+        absent = self._of(case, self._absent if runs_code else self._unreadable)
+        return describe([gap for path in absent for gap in self._gaps[path]]) if absent else None
 
     def seal(self, case: Bound) -> str:
         """A name for the state on disk, when the watch began, of a case's inputs."""
@@ -94,6 +105,6 @@ class InputWatch:
             path
             for path, entry in self._entries.items()
             if entry.startswith(SUBMODULE)
-            and os.path.exists(self._repo.path(f"{path}/.git"))
-            and self._repo.ask("-C", path, "status", "--porcelain") != ""
+            and is_checked_out(self._repo, path)
+            and self._repo.ask("-C", path, *_STATUS) != ""
         }
