@@ -16,7 +16,8 @@ from evalgit.responders.agents.tools import shared_calls
 from evalgit.responders.agents.trajectory import Attempt, tool_calls
 from evalgit.responders.agents.user import lent
 
-RESULT = {"type": "result", "subtype": "success", "is_error": False, "result": "hello"}
+IDLE = {"type": "result", "subtype": "success", "is_error": False, "result": "hello"}
+RESULT = {**IDLE, "num_turns": 1, "modelUsage": {"m": {"inputTokens": 9, "outputTokens": 1}}}
 FALLBACK = {"type": "system", "subtype": "model_fallback", "fallback_model": "older"}
 
 
@@ -40,6 +41,7 @@ def test_a_result_is_kept_when_the_cli_then_hangs_with_a_child(project):
     ("events", "options", "reason"),
     [
         ([{**RESULT, "is_error": True}], {}, "agent.sh failed: hello"),
+        ([{**IDLE, "num_turns": 0}], {}, "never reached the model"),
         ([FALLBACK, RESULT], {}, "to older, so its answer is not evidence"),
         ([], {"then": "echo broken >&2"}, "exited 0 with no result: broken"),
         ([{"type": "assistant"}, RESULT], {}, "unknown shape"),

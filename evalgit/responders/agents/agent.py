@@ -92,7 +92,7 @@ class Agent:
         name = self._settings.executable or self._settings.agent or ""
         found = find_program(self._root, name)
         if not found:
-            raise UnavailableError(
+            raise UnavailableError.plain(
                 f"cannot find the program `{name}`; install it, or give its path as `executable` "
                 f"in {layout.CONFIG}"
             )

@@ -10,7 +10,14 @@ from evalgit.cases.config import Responder
 from evalgit.cases.tool_names import READ_ONLY
 from evalgit.evidence.answers import Answer, Usage, is_tool_of
 from evalgit.responders.agents import trajectory, user
-from evalgit.responders.agents.conversation import Conversation, Event, Running, fell_back
+from evalgit.responders.agents.conversation import (
+    Conversation,
+    Event,
+    Running,
+    fell_back,
+    no_sandbox,
+)
+from evalgit.responders.agents.gate import EXPANSION
 from evalgit.responders.agents.trajectory import Attempt
 
 _VARIABLES = (
@@ -46,6 +53,8 @@ _TOOLS = (*READ_ONLY, "Bash", "Edit", "Write", "NotebookEdit", "WebFetch", "WebS
 _RULES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/*.md", ".claude/rules/**")
 _MESSAGE_INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _INPUT_TOKENS = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+_UNKNOWN = re.compile(r"<tool_use_error>(Unknown skill|Error: No such tool available):")
+_SANDBOX_FAULT = re.compile(r"Exit code \d+\n((?:bwrap|sandbox-exec): .*)\s*")
 
 
 class Claude:
@@ -99,6 +108,8 @@ class Claude:
                 running.send(json.dumps(message) + "\n", last=number == len(conversation.turns))
                 reached = stream.read_turn(running)
                 conversation.require_model(number, reached, stream.responses[-1])
+        if stream.sandbox_fault and user.table(_project(conversation), "sandbox").get("enabled"):
+            raise no_sandbox("Claude Code", stream.sandbox_fault)
         attempts = trajectory.merged(trajectory.logged(conversation), list(stream.calls.values()))
         return trajectory.answer_of(
             "claude",
@@ -107,6 +118,7 @@ class Claude:
             stream.responses,
             stream.model or self._model,
             stream.usage,
+            stream.servers,
             stream.unconnected | _not_denied(stream.toolless, conversation),
         )
 
@@ -133,7 +145,7 @@ class Claude:
 
     def _settings(self, conversation: Conversation) -> dict[str, Any]:
         """These outrank the project's."""
-        events = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
+        events = ("PreToolUse", "PostToolUse", "PostToolUseFailure", EXPANSION)
         above = [_literal(str(folder)) for folder in PurePath(conversation.root).parents]
         return {
             **self._login,
@@ -152,6 +164,8 @@ class _Stream:
         self.model: str | None = None
         self.usage = Usage()
         self.unsettled: dict[str, Usage] = {}  # By message, until a result gives the totals.
+        self.sandbox_fault = ""
+        self.servers: set[str] = set()  # Those that are declared and turned on.
         self.unconnected: set[str] = set()
         self.toolless: set[str] = set()  # A server that fails to list its tools is "connected".
 
@@ -178,16 +192,16 @@ class _Stream:
             reason = event.get("result") or "; ".join(event.get("errors") or [event["subtype"]])
             raise running.failure(reason, status=event.get("api_error_status"))
         self.responses.append(str(event.get("result") or ""))
-        idle = "modelUsage" in event and (not by_model or self.usage == before)
-        return replied or not idle
+        return replied or (event.get("num_turns") != 0 and bool(by_model) and self.usage != before)
 
     def _read_servers(self, event: Event) -> None:
         for server in event.get("mcp_servers", ()):
-            if server["status"] not in ("connected", "disabled"):
+            if server["status"] == "disabled":
+                continue
+            self.servers.add(server["name"])
+            if server["status"] != "connected":
                 self.unconnected.add(server["name"])
-            elif server["status"] == "connected" and not any(
-                is_tool_of(server["name"], tool) for tool in event["tools"]
-            ):
+            elif not any(is_tool_of(server["name"], tool) for tool in event["tools"]):
                 self.toolless.add(server["name"])
 
     def _read_message(self, event: Event) -> None:
@@ -203,15 +217,25 @@ class _Stream:
             if block["type"] == "tool_use":
                 self.calls[block["id"]] = Attempt(block["id"], block["name"], block["input"])
             elif block["type"] == "tool_result" and block["tool_use_id"] in self.calls:
-                self.calls[block["tool_use_id"]].ran = not block.get("is_error")
+                self._read_result(self.calls[block["tool_use_id"]], block)
+
+    def _read_result(self, call: Attempt, block: Event) -> None:
+        call.ran = not block.get("is_error")
+        error = "" if call.ran else str(block.get("content"))
+        call.unknown = bool(_UNKNOWN.match(error))
+        if call.tool == "Bash" and (fault := _SANDBOX_FAULT.fullmatch(error)):
+            self.sandbox_fault = fault[1]
+
+
+def _project(conversation: Conversation) -> dict[str, Any]:
+    return user.read_settings(os.path.join(conversation.root, ".claude/settings.json"))
 
 
 def _not_denied(servers: set[str], conversation: Conversation) -> set[str]:
     """A server also has no tools when the project's settings take them away, as they may."""
     if not servers:
         return servers
-    project = user.read_settings(os.path.join(conversation.root, ".claude/settings.json"))
-    denied = user.table(project, "permissions").get("deny")
+    denied = user.table(_project(conversation), "permissions").get("deny")
     rules = denied if isinstance(denied, list) else []
     return {
         server

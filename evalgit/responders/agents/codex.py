@@ -12,7 +12,13 @@ from evalgit.cases.config import Responder
 from evalgit.errors import UnavailableError
 from evalgit.evidence.answers import Answer, Usage
 from evalgit.responders.agents import trajectory, user
-from evalgit.responders.agents.conversation import Conversation, Event, Running, fell_back
+from evalgit.responders.agents.conversation import (
+    Conversation,
+    Event,
+    Running,
+    fell_back,
+    no_sandbox,
+)
 from evalgit.responders.agents.trajectory import Attempt
 
 _VARIABLES = (
@@ -31,6 +37,7 @@ _REROUTED = re.compile(r"model rerouted: (\S+) -> (\S+)")
 _CATALOG_LOG = "opentelemetry=off,codex_mcp::connection_manager::tool_catalog=trace"
 _OMITTED_SERVER = re.compile(r"tool_catalog: omitting .*?MCP server.*? server_name=(.+)")
 _SANDBOX_REFUSAL = re.compile(r"read-only file system|not permitted|permission denied", re.I)
+_BAD_USAGE = 2  # From a release whose `sandbox` command takes other arguments.
 
 
 class Codex:
@@ -91,8 +98,19 @@ class Codex:
                     conversation.require_model(number, stream.read_turn(running))
                 absent.update(_OMITTED_SERVER.findall(running.stderr))
         attempts = stream.settle(trajectory.logged(conversation))
+        if not conversation.judging and any(each.failed or not each.ran for each in attempts):
+            _require_sandbox(conversation, environment)
+        declared = user.table(_project(conversation), "mcp_servers")
+        servers = {name for name in declared if user.table(declared, name).get("enabled", True)}
         return trajectory.answer_of(
-            "codex", conversation, attempts, stream.responses, self._model, stream.usage, absent
+            "codex",
+            conversation,
+            attempts,
+            stream.responses,
+            self._model,
+            stream.usage,
+            servers,
+            absent,
         )
 
     def spent(self, conversation: Conversation) -> Usage | None:
@@ -111,8 +129,8 @@ class Codex:
             return
         if self._variables.get("CODEX_API_KEY") or os.path.exists(f"{self._home}/auth.json"):
             return
-        raise UnavailableError(
-            f"Codex is not logged in: there is no {self._home}/auth.json. Set CODEX_API_KEY, or "
+        raise UnavailableError.plain(
+            "Codex is not logged in: its home has no auth.json. Set CODEX_API_KEY, or "
             "run `codex login -c cli_auth_credentials_store=file` (a keyring login cannot be used)"
         )
 
@@ -153,7 +171,7 @@ class Codex:
             arguments += ["-c", 'web_search="disabled"']
         if conversation.allows("Bash"):  # Otherwise `git commit` fails.
             arguments += ["--add-dir", os.path.join(conversation.root, ".git")]
-        project = user.read_settings(f"{conversation.root}/.codex/config.toml", tomllib.loads)
+        project = _project(conversation)
         if conversation.system and (own := project.get("developer_instructions")) is not None:
             both = f"{own}\n\n{conversation.system}"  # The project's would replace ours.
             arguments += ["-c", f"developer_instructions={_toml(both)}"]
@@ -190,7 +208,7 @@ class _Stream:
     def settle(self, attempts: list[Attempt]) -> list[Attempt]:
         """A command that is still running has an item; one that the sandbox stopped has none."""
         if self._acted and not attempts:
-            raise trajectory.ungated("a tool")
+            raise trajectory.ungated()
         for attempt in attempts:
             if attempt.tool == "Bash":
                 stopped = _SANDBOX_REFUSAL.search(attempt.output)
@@ -211,6 +229,19 @@ class _Stream:
             self._searches.append(Attempt("", "web_search", {"query": item.get("query")}, ran=True))
         elif item["type"] == "error" and (found := _REROUTED.search(item["message"])):
             raise fell_back(found[1], found[2])
+
+
+def _project(conversation: Conversation) -> dict[str, Any]:
+    return user.read_settings(f"{conversation.root}/.codex/config.toml", tomllib.loads)
+
+
+def _require_sandbox(conversation: Conversation, environment: dict[str, str]) -> None:
+    """Ask Codex itself: a patch that its sandbox could not start only "failed to write"."""
+    with conversation.start(["sandbox", "--", "true"], environment) as running:
+        running.send("", last=True)
+        finished = running.finish()
+    if finished.code not in (0, _BAD_USAGE):
+        raise no_sandbox("Codex", finished.stderr.strip().rpartition("\n")[2])
 
 
 def _unwrapped(command: str) -> str:

@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from evalgit.errors import TrialError, UnavailableError
-from evalgit.processes import Child, Deadline, Processes
+from evalgit.processes import Child, Deadline, Finished, Processes
 from evalgit.responders.agents.tools import permits
 from evalgit.responders.agents.user import read_text
 from evalgit.terminal import excerpt
@@ -57,11 +57,12 @@ class Conversation(Struct, frozen=True):
         is_step = number < len(self.turns) and self.turns[number - 1].lstrip().startswith("/")
         if reached or is_step:
             return
-        quoted = f": {excerpt(said.replace(f'{self.root}/', ''), 200)}" if said else ""
-        error = TrialError(
+        public = (
             "the prompt never reached the model; a hook blocked it (the sandbox has no ignored "
-            f"files, such as .venv), or it is a command of the CLI's own{quoted}"
+            "files, such as .venv), or it is a command of the CLI's own"
         )
+        quoted = f": {excerpt(said.replace(f'{self.root}/', ''), 200)}" if said else ""
+        error = TrialError(public + quoted, public=public)
         error.quoted = said
         raise error
 
@@ -103,8 +104,8 @@ class Conversation(Struct, frozen=True):
             yield running
             running.let_finish()
         except (LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
-            raise TrialError(
-                f"{running.name} printed an event of unknown shape: {error!r}"
+            raise TrialError.quoting(
+                f"{running.name} printed an event of unknown shape", repr(error)
             ) from None
         finally:
             child.close()
@@ -128,7 +129,7 @@ class Running:
         while (line := self._child.read_line(self._conversation.deadline)) is not None:
             with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
                 return msgspec.json.decode(line, type=Event)
-        finished = self._child.finish(self._conversation.deadline)
+        finished = self.finish()
         said = finished.stderr.strip()[-300:] or "it printed no reason"
         error = self.failure(
             f"it exited {finished.code} with no result: {said}", code=finished.code
@@ -142,9 +143,14 @@ class Running:
         """An UnavailableError where no other prompt would fare better."""
         lasting = status in _LASTING_STATUSES or code in _LASTING_EXITS or _LASTING.search(message)
         kind = UnavailableError if lasting else TrialError
-        error = kind(f"{self.name} failed: {excerpt(message, 360)}")
+        hint = "; check its login, key, quota and connection" if lasting else ""
+        failed = f"{self.name} failed"
+        error = kind(f"{failed}: {excerpt(message, 360)}", public=failed + hint)
         error.quoted = message
         return error
+
+    def finish(self) -> Finished:
+        return self._child.finish(self._conversation.deadline)
 
     def let_finish(self) -> int | None:
         """The exit code, or None if it hangs."""
@@ -155,4 +161,15 @@ class Running:
 
 
 def fell_back(asked: str, used: str) -> TrialError:
-    return TrialError(f"the CLI switched from {asked} to {used}, so its answer is not evidence")
+    return TrialError(
+        f"the CLI switched from {asked} to {used}, so its answer is not evidence",
+        public="the CLI switched to another model, so its answer is not evidence",
+    )
+
+
+def no_sandbox(agent: str, said: str) -> UnavailableError:
+    return UnavailableError.quoting(
+        f"{agent}'s own sandbox cannot start on this machine, so its tools did nothing. On Linux "
+        "it needs user namespaces, which containers and Ubuntu's AppArmor rules may forbid",
+        excerpt(said, 160),
+    )

@@ -67,7 +67,7 @@ class Gemini:
 
     def converse(self, conversation: Conversation) -> Answer:
         if any(len(turn.encode()) > _MOST_INPUT for turn in conversation.turns):
-            raise TrialError(f"the prompt passes Gemini's limit of {_MOST_INPUT >> 20} MiB")
+            raise TrialError.plain(f"the prompt passes Gemini's limit of {_MOST_INPUT >> 20} MiB")
         home, own = conversation.folder("home"), conversation.folder("home/.gemini")
         conversation.write("home/.gemini/settings.json", self._settings(conversation))
         if conversation.system:
@@ -97,7 +97,14 @@ class Gemini:
         log = user.read_text(os.path.join(conversation.private, _DEBUG_LOG))
         absent = {failed or refused for failed, refused in _ABSENT_SERVER.findall(log)}
         return trajectory.answer_of(
-            "gemini", conversation, attempts, stream.responses, model, stream.usage, absent
+            "gemini",
+            conversation,
+            attempts,
+            stream.responses,
+            model,
+            stream.usage,
+            _servers(conversation),
+            absent,
         )
 
     def spent(self, conversation: Conversation) -> Usage | None:
@@ -159,7 +166,14 @@ class _Stream:
                 by_id[event["tool_id"]] = self.calls[-1]
                 said.clear()  # As with the others, the response is the last message.
             elif kind == "tool_result" and event["tool_id"] in by_id:
-                by_id[event["tool_id"]].ran = event["status"] == "success"
+                call = by_id[event["tool_id"]]
+                call.ran, fault = (
+                    event["status"] == "success",
+                    user.table(event, "error").get("type"),
+                )
+                # The names of the skills are the only values that its parameter may have.
+                no_skill = call.tool == "activate_skill" and fault == "invalid_tool_params"
+                call.unknown = no_skill or fault == "tool_not_registered"
             elif kind == "error" and event.get("severity") == "error":
                 raise running.failure(event["message"])
             elif kind == "error":
@@ -171,7 +185,7 @@ class _Stream:
             reason = event.get("error", {}).get("message", "it gave no reason")
             raise running.failure(reason, code=running.let_finish())
         self.responses.append("".join(said))
-        return bool(said or by_id or used.input_tokens)
+        return bool(any(said) or by_id or used.input_tokens)
 
 
 @contextmanager
@@ -185,10 +199,21 @@ def _env_files_end_above(root: str) -> Iterator[None]:
         stop.unlink(missing_ok=True)
 
 
+def _project(conversation: Conversation) -> dict[str, Any]:
+    return user.read_settings(os.path.join(conversation.root, ".gemini/settings.json"))
+
+
+def _servers(conversation: Conversation) -> set[str]:
+    """The MCP servers that the project declares and does not turn off."""
+    project = _project(conversation)
+    declared, lists = user.table(project, "mcpServers"), user.table(project, "mcp")
+    allowed, excluded = lists.get("allowed") or declared, lists.get("excluded") or ()
+    return {name for name in declared if name in allowed and name not in excluded}
+
+
 def _memory_file(conversation: Conversation) -> str:
     """Gemini adds this file of its home to the system prompt. A project may rename it."""
-    project = user.read_settings(os.path.join(conversation.root, ".gemini/settings.json"))
-    named = user.table(project, "context").get("fileName") or "GEMINI.md"
+    named = user.table(_project(conversation), "context").get("fileName") or "GEMINI.md"
     return os.path.basename(str(named[0] if isinstance(named, list) else named).strip())
 
 

@@ -30,11 +30,11 @@ class LinkCheck:
             # It would work, but digests stop at an absolute link, so a pass would never go stale.
             if target := sandbox.repointed_links.get(link):
                 mend = shlex.join(["ln", "-sfn", "--", target, link])
-                raise TrialError(
+                raise TrialError.plain(
                     f"{self._agent} loads {link}, which is an absolute link, so a change to its "
                     f"target would leave no case stale. Make it relative: {mend}"
                 )
-            raise TrialError(
+            raise TrialError.plain(
                 f"{self._agent} loads {link}, which is a link to something outside the project or "
                 "ignored by git, so the trial would run without it. Put a copy in its place, or "
                 "add the link to .gitignore to test without it"

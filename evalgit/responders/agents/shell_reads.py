@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from typing import NamedTuple
 
 _TOOL_OF = {
     **dict.fromkeys(("cat", "head", "tail", "nl", "wc", "sed"), "Read"),
@@ -28,11 +29,17 @@ _TOKEN = re.compile(
 )
 
 
+class Pipeline(NamedTuple):
+    text: str
+    stages: list[list[str]]
+    after: str  # The operator before it.
+
+
 def reads(command: str) -> list[tuple[str, str]]:
     """The tool and text of each pipeline, or nothing if the command may do more than read."""
     found = []
-    for text, stages in _pipelines(command.strip()):
-        tools = [_tool(words) for words in stages]
+    for text, stages, _ in pipelines(command):
+        tools = [tool_of(words) for words in stages]
         if None in tools:
             return []
         if tool := next(filter(None, tools), None):
@@ -40,11 +47,11 @@ def reads(command: str) -> list[tuple[str, str]]:
     return found
 
 
-def _pipelines(command: str) -> list[tuple[str, list[list[str]]]]:
-    pipelines: list[tuple[str, list[list[str]]]] = []
+def pipelines(command: str) -> list[Pipeline]:
+    found: list[Pipeline] = []
     stages: list[list[str]] = [[]]
     start = position = 0
-    command += "\n"
+    command, after = command.strip() + "\n", ""
     while position < len(command):
         if not (token := _TOKEN.match(command, position)):
             return []
@@ -54,12 +61,14 @@ def _pipelines(command: str) -> list[tuple[str, list[list[str]]]]:
         elif token["operator"] == "|":
             stages.append([])
         elif token["operator"]:
-            pipelines.append((command[start : token.start()].strip(), [s for s in stages if s]))
+            if programs := [words for words in stages if words]:
+                found.append(Pipeline(command[start : token.start()].strip(), programs, after))
+                after = token["operator"]
             stages, start = [[]], position
-    return pipelines if stages == [[]] else []
+    return found if stages == [[]] else []
 
 
-def _tool(words: list[str]) -> str | None:
+def tool_of(words: list[str]) -> str | None:
     """Empty for a harmless program that reads nothing of its own; None for any other."""
     program, *arguments = words
     if program in _UNSAFE and any(map(_UNSAFE[program].match, arguments)):

@@ -33,6 +33,8 @@ class Attempt(Struct):
     ran: bool = False
     output: str = ""
     failed: bool = False
+    unread: list[int] = []  # Which of the reads in one command did not happen.
+    unknown: bool = False  # The CLI has no such tool or skill.
 
 
 def gate_hooks(agent: str, conversation: Conversation, *events: str, **options: Any) -> Any:
@@ -40,7 +42,8 @@ def gate_hooks(agent: str, conversation: Conversation, *events: str, **options: 
     command = [
         *(sys.executable, "-I", "-S", "-B", "-c", _START_GATE),
         os.path.dirname(os.path.dirname(evalgit.__file__)),
-        *(agent, os.path.join(conversation.private, _LOG), *(conversation.allowed or ())),
+        *(agent, conversation.root, os.path.join(conversation.private, _LOG)),
+        *(conversation.allowed or ()),
     ]
     hook = {"type": "command", "command": shlex.join(command), **options}
     return {event: [{"hooks": [hook]}] for event in events}
@@ -59,15 +62,15 @@ def logged(conversation: Conversation) -> list[Attempt]:
         try:
             entry = json.loads(line)
         except ValueError:
-            raise TrialError("the log of the agent's tool calls is damaged") from None
+            raise TrialError.plain("the log of the agent's tool calls is damaged") from None
         key = entry["id"] or key_by_content(entry["native"], entry["input"])
         if entry["before"]:
             attempts.append(Attempt(key, entry["tool"], entry["input"]))
             unfinished[key].append(attempts[-1])
         elif unfinished[key]:
             finished = unfinished[key].pop()
-            finished.ran, finished.output = True, entry["output"]
-            finished.failed = entry["failed"]
+            finished.ran, finished.output = True, entry.get("output", "")
+            finished.failed, finished.unread = entry.get("failed", False), entry.get("unread", [])
     return attempts
 
 
@@ -82,16 +85,17 @@ def merged(attempts: list[Attempt], announced: list[Attempt]) -> list[Attempt]:
         if places[attempt.key]:
             last = places[attempt.key].popleft()
             attempts[last].ran |= attempt.ran
+            attempts[last].unknown = attempt.unknown
         elif attempt.ran:
-            raise ungated(attempt.tool)
+            raise ungated()
         else:
             ordered.append((last, attempt))
     return [attempt for _, attempt in sorted(ordered, key=lambda pair: pair[0])]
 
 
-def ungated(tool: str) -> TrialError:
-    return TrialError(
-        f"{tool} ran without the hook that records calls and enforces `allowed_tools`; "
+def ungated() -> TrialError:
+    return TrialError.plain(
+        "a tool ran without the hook that records calls and enforces `allowed_tools`; "
         "look for a setting of the project or the machine that turns hooks off"
     )
 
@@ -103,16 +107,24 @@ def answer_of(
     responses: list[str],
     model: str,
     usage: Usage | None,
+    servers: set[str],
     absent_servers: set[str],
 ) -> Answer:
     """The parts come from a CLI's events, so their types are checked before anything is kept."""
     try:
         calls = tool_calls(agent, attempts, conversation.root)
-        earlier, absent = tuple(responses[:-1]), tuple(sorted(absent_servers))
-        answer = Answer(responses[-1], calls, None, earlier, model, usage, absent)
+        answer = {
+            "response": responses[-1],
+            "trajectory": calls,
+            "earlier": responses[:-1],
+            "model": model,
+            "usage": usage,
+            "servers": sorted(servers),
+            "absent_servers": sorted(absent_servers),
+        }
         return msgspec.json.decode(msgspec.json.encode(answer), type=Answer)
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
-        raise TrialError(f"{agent} printed an event of unknown shape: {error}") from None
+        raise TrialError.quoting(f"{agent} printed an event of unknown shape", error) from None
 
 
 def tool_calls(agent: str, attempts: list[Attempt], root: str) -> list[ToolCall]:
@@ -122,8 +134,14 @@ def tool_calls(agent: str, attempts: list[Attempt], root: str) -> list[ToolCall]
         calls = shared_calls(agent, attempt.tool, attempt.input)
         # A command that fails has still run, but a file that could not be read was not read.
         in_vain = attempt.failed and len(calls) == 1 and calls[0][0] in _ON_A_FILE
-        denied = in_vain or not attempt.ran
-        made += [ToolCall(name, _relative(given, in_root), denied) for name, given in calls]
+        for place, (name, given) in enumerate(calls):
+            call = {
+                "tool": name,
+                "input": _relative(given, in_root),
+                "denied": in_vain or not attempt.ran or place in attempt.unread,
+                "unknown": attempt.unknown,
+            }
+            made.append(msgspec.convert(call, ToolCall))
     return made
 
 

@@ -41,7 +41,7 @@ def read_text(path: str) -> str:
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return ""
     except OSError as error:
-        raise UnavailableError(f"cannot read {path}: {error.strerror}") from None
+        raise _unreadable(path, error.strerror) from None
 
 
 def parse_json(text: str) -> dict[str, Any]:
@@ -55,7 +55,12 @@ def read_settings(path: str, parse: Callable[[str], dict[str, Any]] = parse_json
     try:
         return parse(text) if text.strip() else {}
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
-        raise UnavailableError(f"cannot read {path}: {error}") from None
+        raise _unreadable(path, error) from None
+
+
+def _unreadable(path: str, why: object) -> UnavailableError:
+    public = f"cannot read the agent's {os.path.basename(path)}"
+    return UnavailableError(f"cannot read {path}: {why}", public=public)
 
 
 def table(settings: Mapping[str, Any], *keys: str) -> dict[str, Any]:
