@@ -283,7 +283,7 @@ def test_the_step_that_run_suggests_makes_a_green_commit(project, first):
     if not first:
         project.commit()
     advice = re.search("Commit the evidence: (.*)", project.evalgit("run").out)[1]
-    assert (advice == "evalgit run --commit") != first
+    assert advice == "evalgit run --commit"
     project.run("sh", "-c", advice, cwd="Eval")
     project.evalgit("gate")
     assert project.git("status", "--porcelain").out == ""

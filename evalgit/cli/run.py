@@ -50,7 +50,7 @@ def _trigger(_: object, __: object, text: str) -> str:
 @click.option("--jobs", "-j", type=click.IntRange(1, 512), help="Trials at a time.")
 @click.option("--keep", is_flag=True, help="Leave the sandbox of a trial that did not pass.")
 @click.option("--overrule", metavar="REASON", help="Set aside the failure of IDS and ask afresh.")
-@click.option("--commit", is_flag=True, help="Commit the new reports and the stamped case files.")
+@click.option("--commit", is_flag=True, help="Commit the new reports, case files and config.")
 @click.option(
     "--trigger", default="manual", callback=_trigger, metavar="WORD", help="Names the report."
 )
@@ -206,27 +206,28 @@ def _show(ran: Ran, findings: Findings, to_commit: bool) -> None:
             return
     show_findings(findings, "working tree")
     if to_commit and ran.after.green and any(map(layout.is_report, ran.reports)):
-        say(f"Commit the evidence: {_commit_command(ran)}", "bold")
-
-
-def _commit_command(ran: Ran) -> str:
-    """`run --commit` leaves the config out, and without it the commit would be blocked."""
-    from evalgit.git.snapshot import Snapshot
-
-    tested = ran.after.snapshot
-    head = tested.repo.resolve("HEAD")
-    committed = Snapshot.of_commit(tested.repo, head).below(layout.EVAL) if head else {}
-    if committed.get(layout.CONFIG) == tested.below(layout.EVAL).get(layout.CONFIG):
-        return command("run", "--commit")
-    return f"git add :/{layout.EVAL} && git commit -m 'Record evals'"
+        say(f"Commit the evidence: {command('run', '--commit')}", "bold")
 
 
 def _commit(ran: Ran) -> None:
-    from evalgit.running.commit import commit_evidence
+    from evalgit.running.commit import commit_evidence, has_new_report
 
+    if {result.status for result in ran.results} == {"error"} and not has_new_report(ran.after):
+        warn(_ways_on(), "")
+        return
     made = commit_evidence(ran.after)
     warn(f"Committed: {made.subject}" if made.subject else "No new evidence to commit.", "")
     if paths := made.uncommitted:
         warn(
             f"The results are for uncommitted changes; commit these before you push: {some(paths)}"
         )
+
+
+def _ways_on() -> str:
+    return (
+        "Nothing was committed, since errors are not evidence. You can:\n"
+        f"  mend the error, as by setting a missing key, then: {command('run', '--commit')}\n"
+        f"  record only the cases that need no model: {command('run', '--free', '--commit')}\n"
+        f"  push to a branch that `gate.warn_only` in {layout.CONFIG} names, for someone with a "
+        "key to run"
+    )

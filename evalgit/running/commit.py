@@ -1,6 +1,7 @@
-"""`run --commit`: the reports and the stamps, and nothing else that is staged."""
+"""`run --commit`: the reports, the stamps and the config, and nothing else that is staged."""
 
 import os
+import shlex
 from contextlib import nullcontext
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from evalgit import layout
 from evalgit.errors import EvalgitError
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.digests import differing_files
+from evalgit.evidence.reports import Report
 from evalgit.evidence.short_verdict import short_verdict
 from evalgit.evidence.verdict import tally_trials
 from evalgit.files import locked, temporary_root
@@ -21,6 +23,7 @@ from evalgit.terminal import printable, some
 
 _MOST_FLIPS = 50
 _COMMITS_ORDERED = 20
+_SETTINGS = (layout.CONFIG, layout.IGNORE_FILE, layout.CASE_SCHEMA, layout.CONFIG_SCHEMA)
 
 
 class Committed(Struct):
@@ -37,6 +40,10 @@ def commit_evidence(tested: Assessment) -> Committed:
         return _commit(tested)
 
 
+def has_new_report(tested: Assessment) -> bool:
+    return any(map(layout.is_report, _evidence_paths(tested, _at_head(tested.snapshot.repo)[1])))
+
+
 def _at_head(repo: Repository) -> tuple[str | None, Files]:
     head = repo.resolve("HEAD")
     return head, Snapshot.of_commit(repo, head).below(layout.EVAL) if head else {}
@@ -51,6 +58,7 @@ def _commit(tested: Assessment) -> Committed:
     # A case that moved to another file would otherwise be in the commit twice.
     present = tested.snapshot.below(layout.EVAL)
     gone = [path for path in committed if layout.is_case_file(path) and path not in present]
+    _require_no_operation(repo, paths + gone)
     made = _assess(repo, _tree_with(repo, head, paths + gone))
     uncommitted = _uncommitted_inputs(tested, made)
     subject = f"Record evals: {short_verdict(made)}"
@@ -58,6 +66,37 @@ def _commit(tested: Assessment) -> Committed:
     _git_on(repo, paths, "add")
     _git_on(repo, paths + gone, "commit", "-q", "--only", "-m", subject, "-m", body)
     return Committed(subject, uncommitted)
+
+
+def _require_no_operation(repo: Repository, paths: list[str]) -> None:
+    """Nothing is staged for the person, since an `--abort` would then delete it."""
+    if not (operation := _unfinished_operation(repo)):
+        return
+    listing = ("ls-files", "-z", "--modified", "--others", "--exclude-standard", "--", layout.EVAL)
+    unstaged = set(repo.text(*listing).split("\0")).intersection(paths)
+    specs = shlex.join(
+        f":/{path}" if set(path).isdisjoint("*?[\\") else f":(top,literal){path}"
+        for path in sorted(unstaged)
+    )
+    raise EvalgitError(
+        f"the results are saved, but `git {operation}` is unfinished, so they belong in its "
+        "commit. Once any conflicts are resolved, run: "
+        f"{f'git add {specs} && ' if specs else ''}git {operation} --continue"
+    )
+
+
+def _unfinished_operation(repo: Repository) -> str | None:
+    """A rebase that has stopped for `edit`, `break` or `exec` is waiting for no commit."""
+
+    def has(name: str) -> bool:
+        return os.path.exists(os.path.join(repo.git_dir, name))
+
+    if has("rebase-apply"):
+        return "am" if has("rebase-apply/applying") else "rebase"
+    if has("rebase-merge/message") and not has("rebase-merge/amend"):
+        return "rebase"
+    heads = {"merge": "MERGE_HEAD", "cherry-pick": "CHERRY_PICK_HEAD", "revert": "REVERT_HEAD"}
+    return next((name for name, head in heads.items() if repo.resolve(head)), None)
 
 
 def _git_on(
@@ -96,18 +135,25 @@ def _uncommitted_inputs(tested: Assessment, made: Assessment) -> list[str]:
     """`made` has no private case, so neither has this."""
     bound = {case.id: case.binding.sets for case in made.cases}
     pairs = {(bound[case.id], case.binding.sets) for case in tested.cases if case.id in bound}
-    paths = {path for pair in pairs for path in differing_files(*pair)}
-    return sorted(paths | ({layout.CONFIG} if made.suite.config != tested.suite.config else set()))
+    return sorted({path for pair in pairs for path in differing_files(*pair)})
 
 
 def _evidence_paths(assessment: Assessment, committed: Files) -> list[str]:
-    """New reports, and the case files that changed, since those hold the stamps."""
+    """New reports, the case files that hold the stamps, and the config that they were made on."""
+    files = assessment.snapshot.below(layout.EVAL)
+    changed = [path for path, entry in files.items() if committed.get(path) != entry]
+    new = [path for path in changed if layout.is_report(path) and path not in committed]
+    reports = assessment.ledger.read(new)
     return [
-        path
-        for path, entry in assessment.snapshot.below(layout.EVAL).items()
-        if (layout.is_report(path) and path not in committed)
-        or (layout.is_case_file(path) and committed.get(path) != entry)
+        *(path for path in new if not _is_errors_alone(reports[path])),
+        *(path for path in changed if layout.is_case_file(path) or path in _SETTINGS),
     ]
+
+
+def _is_errors_alone(report: Report) -> bool:
+    """Such a report tells of one machine's trouble, and nothing of what was tested."""
+    statuses = {result.status for result in report.cases}
+    return statuses == {"error"} and not (report.overruled or report.monitor)
 
 
 def _body(flips: list[str], uncommitted: list[str]) -> str:
