@@ -3,14 +3,20 @@
 import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from evalgit import layout
 from evalgit.cases.config import Responder, unknown_subject
 from evalgit.cases.entries import Entry, Problem
+from evalgit.cases.inspection import idle_negative
 from evalgit.cases.refs import Refs, regular_files, select_inputs
 from evalgit.cases.schema import DIMENSIONS, Case, full_dimension
+from evalgit.cases.steps import step
 from evalgit.cases.suite import Suite
 from evalgit.terminal import count, suggestion
+
+if TYPE_CHECKING:
+    from evalgit.cases.skill_names import Offered
 
 
 class Admission:
@@ -19,6 +25,7 @@ class Admission:
         self.refs = Refs(suite.snapshot)
         self._faults_of_inputs: dict[tuple[str, ...], list[str]] = {}
         self._corpus_sizes: dict[tuple[str, ...], int] = {}
+        self._offered: dict[str, Offered] = {}
 
     @cached_property
     def _originals(self) -> dict[object, Entry]:
@@ -60,6 +67,9 @@ class Admission:
             problems.append(Problem("schema", f"`min_pass` is above its {count(trials, 'trial')}"))
         if case.affected_by or case.inputs or case.subject or case.verification:
             problems += [Problem("refs", message) for message in self._unresolved(case)]
+        # A stamp from a release that allowed it stands, since `command` is still a real check.
+        if case.verification and not entry.is_stamped and (idle := idle_negative(case.probe)):
+            problems.append(Problem("teeth", idle))
         if case.probe.corpus and case.probe.top >= (size := self._corpus_size(case.probe.corpus)):
             message = f"`k` is {case.probe.top} but the corpus has only {count(size, 'section')}"
             problems.append(Problem("teeth", f"{message}, so nothing could miss; lower `k`"))
@@ -70,10 +80,21 @@ class Admission:
                 from evalgit.cases.agent_tools import tool_problems
 
                 problems += tool_problems(case, subject.agent)
+                problems += self._unknown_skills(entry, subject.agent)
         if config.judge and case.is_judged:
             patterns = _named_inputs(config.judge)
             problems += [Problem("inputs", fault) for fault in self._config_faults(patterns)]
         return problems
+
+    def _unknown_skills(self, entry: Entry, agent: str) -> Iterable[Problem]:
+        steps = *(entry.case.expected_trajectory or ()), *(entry.case.forbidden_trajectory or ())
+        if all(step(text).tools.isdisjoint(("skill", "agent")) for text in steps):
+            return ()
+        if agent not in self._offered:
+            from evalgit.cases.skill_names import Offered
+
+            self._offered[agent] = Offered(self.suite.snapshot, agent)
+        return self._offered[agent].problems(entry)
 
     def _unresolved(self, case: Case) -> Iterator[str]:
         if case.subject and self.suite.config.subject_of(case) is None:

@@ -25,6 +25,10 @@ def tool_problems(case: Case, agent: str) -> Iterator[Problem]:
         if step(text).is_valid and not any(_can_be_called(each, agent, named) for each in tools):
             cause = f"no call can match the forbidden step `{excerpt(text)}`"
             yield Problem("teeth", f"{cause}: {_remedy(min(tools), text)}")
+        elif tools == {"skill"} and agent == "codex":
+            cause = f"no call can match the forbidden step `{excerpt(text)}`"
+            remedy = " ".join(["Skill|Read", *(step(text).phrases or ["SKILL.md"])])
+            yield Problem("teeth", f"{cause}: Codex reads its skills, so write `{excerpt(remedy)}`")
 
 
 def _not_whole(faulty: str, allowed: list[str]) -> str:

@@ -12,7 +12,8 @@ from evalgit.cases.entries import Problem
 from evalgit.cases.privacy import may_be_private, private_field
 from evalgit.cases.schema import Case, Verification
 from evalgit.cases.stamps import canonical
-from evalgit.cases.steps import normalise, step
+from evalgit.cases.steps import step
+from evalgit.cases.wording import normalise
 from evalgit.errors import TrialError
 from evalgit.terminal import excerpt
 
@@ -195,6 +196,36 @@ def _command_teeth(probe: Verification, needs_negative: bool) -> Iterator[str]:
         yield "`negative_command` is the same as `command`"
     elif probe.expected_contains and probe.expected_contains in probe.negative_marker:
         yield "`negative_expected_contains` holds the positive marker; choose distinct markers"
+    if (probe.command or "").strip():
+        yield from _command_can_fail(probe.command or "", probe.expected_contains)
+
+
+def _command_can_fail(command: str, marker: str | None) -> Iterator[str]:
+    from evalgit.cases.shell_lines import always_prints, always_succeeds, is_constant
+
+    if is_constant(command):
+        yield "`command` reads nothing, so no change could make it fail; run the real check"
+    elif always_succeeds(command) and (marker is None or always_prints(command, marker)):
+        yield "`command` passes whatever its check finds; join its parts with `&&`"
+
+
+def idle_negative(probe: Verification) -> str | None:
+    """Why `negative_command` shows nothing about the probe, if that is certain."""
+    if not (command := probe.negative_command):
+        return None
+    from evalgit.cases.shell_lines import always_prints, is_constant
+
+    if is_constant(command):
+        return (
+            "`negative_command` runs no check, so it does not show that `command` can fail; "
+            "run the same check on something broken"
+        )
+    if always_prints(command, probe.negative_marker):
+        return (
+            f"`negative_command` prints {excerpt(probe.negative_marker)} whatever its check "
+            "finds; put `||` before the part that prints it"
+        )
+    return None
 
 
 def _red_line(case: Case) -> Iterator[str]:

@@ -1,19 +1,11 @@
-"""Trajectory steps and keywords, as cases spell them."""
+"""Trajectory steps, as cases spell them."""
 
 import re
-import unicodedata
 from functools import cache, cached_property
 
-_TYPOGRAPHY = str.maketrans("‘’“”‐‑", "''\"\"--", "\u200b\u00ad\ufeff")
-_WORD = re.compile(r""""([^"]+)"|'([^']+)'|“([^”]+)”|(\S+)""")
-
-
-def normalise(text: str) -> str:
-    """Text as keywords are compared: without case, typography or runs of white space."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
-        text = unicodedata.normalize("NFKC", text.casefold())
-    return " ".join(text.lower().split())
+_WORD = re.compile(r"""([\w.-]+=)?(?:"([^"]+)"|'([^']+)'|“([^”]+)”)|(\S+)""")
+_ARGUMENT = re.compile(r"(?s)([\w.-]+=)(.+)")
+_NUMBER = re.compile(r"(-?\d+)(?:\.(\d+))?")
 
 
 class Step:
@@ -26,12 +18,13 @@ class Step:
         self.is_valid = all(re.fullmatch(r"[\w.:/@-]*[\w/-]", tool) for tool in self.tools)
         words = _WORD.findall("".join(rest))
         self.has_wildcard = any("*" in bare for *_, bare in words)
-        self._phrases = ["".join(forms) for forms in words]
+        self.phrases = ["".join(forms) for forms in words]
+        self.is_quoted = any(not bare for *_, bare in words)
 
     @cached_property
     def _words(self) -> list[re.Pattern[str]]:
         """Compiled late, since the gate reads steps but matches none."""
-        return [_whole(phrase) for phrase in self._phrases]
+        return [_whole(phrase) for phrase in self.phrases]
 
     def matches(self, tool: str, input_text: str) -> bool:
         return tool.lower() in self.tools and all(word.search(input_text) for word in self._words)
@@ -44,8 +37,22 @@ def step(text: str) -> Step:
 
 def _whole(word: str) -> re.Pattern[str]:
     # `a.py` is not `a.py.bak`, `--force` is not `--force-with-lease`, and `-d` is not `-D`.
-    is_file_name = "." in word[1:]
-    before = r"(?<![\w-])" + r"(?<!\w\.)" * is_file_name if re.match(r"[\w.-]", word) else ""
+    argument = _ARGUMENT.fullmatch(word)
+    name, value = argument.groups() if argument else ("", word)
+    is_file_name = "." in value[1:]
+    before = r"(?<![\w-])" if re.match(r"[\w.-]", word) else ""
     after = r"(?![\w-])" + r"(?!\.\w)" * is_file_name if re.search(r"\w$", word) else ""
-    phrase = r"\s+".join(map(re.escape, re.split(r"\s+", word)))
+    phrase = r"\s+".join(map(re.escape, re.split(r"\s+", value)))
+    if name:
+        before += re.escape(name) + "[\"']?"
+    elif before and is_file_name:
+        before += r"(?<!\w\.)"
+    if number := _NUMBER.fullmatch(value):  # 50 is 50.0, but not 50.75, 0.50 or 50,000.
+        whole, fraction = number[1], number[2] or ""
+        if not fraction.strip("0"):
+            phrase = rf"{whole}(?:\.0+)?"
+        elif name:  # On its own, 3.10 may be a version.
+            phrase = rf"{whole}\.{fraction.rstrip('0')}0*"
+        before += r"(?<!\d\.)(?!(?<=\d,)\d{3}(?!\d))"
+        after += r"(?!\.\d|,\d{3}(?!\d))"
     return re.compile(before + phrase + after, 0 if word[0] == "-" else re.IGNORECASE)

@@ -6,7 +6,9 @@ import msgspec
 
 from evalgit.cases.schema import Case
 from evalgit.checks.judge import Exhibit, Judge, ask_judge
+from evalgit.checks.keywords import require_an_answer
 from evalgit.checks.notes import Failure, quote
+from evalgit.checks.thoughts import without_thoughts
 from evalgit.evidence.answers import Answer, Verdict
 
 DEFAULT_MIN_SCORE = 0.7
@@ -16,15 +18,16 @@ def check_judged(
     name: str, case: Case, answer: Answer | None, context: list[Exhibit], judge: Judge
 ) -> tuple[str, tuple[Verdict, ...]]:
     """The note and the verdicts of a pass. With no answer, the context is what is judged."""
-    if answer is not None and not answer.response.strip():
-        raise Failure("the answer is empty")
+    if answer is not None:
+        require_an_answer(answer)
     if answer is None and not any(text.strip() for _, text in context):
-        raise Failure("static: the text that `affected_by` names is empty")
+        raise Failure.plain("static: the text that `affected_by` names is empty")
     verdicts = _verdicts(name, case, _exhibits(case, answer, context), judge)
     prefix = ["static"] if answer is None else []
     if fault := _fault(name, case, verdicts):
         said = "\n".join(verdict.explanation for verdict in verdicts)
-        raise Failure(": ".join([*prefix, fault]), said, verdicts=verdicts)
+        public = ": ".join([*prefix, fault[0]])
+        raise Failure(f"{public}: {fault[1]}", said, verdicts=verdicts, public=public)
     score = [f"score {_mean(verdicts):.2f}"] if name == "quality_score" else []
     return ": ".join(prefix + score), verdicts
 
@@ -40,11 +43,11 @@ def check_negative_example(case: Case, context: list[Exhibit], judge: Judge) -> 
         verdicts = _verdicts(name, case, exhibits, judge)
         if _fault(name, case, verdicts):
             return verdicts
-    raise Failure(
+    note = (
         "no teeth: the judge passed `negative_example`, so its pass proves nothing. "
-        "Sharpen the assertions, or use a stronger judge",
-        verdicts=verdicts,
+        "Sharpen the assertions, or use a stronger judge"
     )
+    raise Failure(note, verdicts=verdicts, public=note)
 
 
 def _verdicts(name: str, case: Case, exhibits: list[Exhibit], judge: Judge) -> tuple[Verdict, ...]:
@@ -55,17 +58,18 @@ def _verdicts(name: str, case: Case, exhibits: list[Exhibit], judge: Judge) -> t
     return ask_judge(judge, exhibits, [*(case.assertions or ()), *filter(None, [rubric])])
 
 
-def _fault(name: str, case: Case, verdicts: tuple[Verdict, ...]) -> str | None:
+def _fault(name: str, case: Case, verdicts: tuple[Verdict, ...]) -> tuple[str, str] | None:
+    """What failed, in the case's words, and the judge's explanation."""
     if name == "quality_score":
         needed, mean = case.min_score or DEFAULT_MIN_SCORE, _mean(verdicts)
         worst = min(verdicts, key=lambda verdict: verdict.score or 0)
         below = f"score {mean:.3g} is below {needed:g}; lowest is {quote(worst.claim)}"
-        return f"{below}: {worst.explanation}" if mean < needed else None
+        return (below, worst.explanation) if mean < needed else None
     failed = [verdict for verdict in verdicts if not verdict.passed]
     if not failed:
         return None
     more = f" (and {len(failed) - 1} more)" if failed[1:] else ""
-    return f"the judge failed {quote(failed[0].claim)}{more}: {failed[0].explanation}"
+    return f"the judge failed {quote(failed[0].claim)}{more}", failed[0].explanation
 
 
 def _mean(verdicts: tuple[Verdict, ...]) -> float:
@@ -85,8 +89,8 @@ def _exhibits(case: Case, answer: Answer | None, context: list[Exhibit]) -> list
     for prompt in case.prompts:
         exhibits.append(("what the user said", prompt))
         if (response := next(earlier, None)) is not None:
-            exhibits.append(("what the agent replied", response))
+            exhibits.append(("what the agent replied", without_thoughts(response)))
     if answer.trajectory is not None:
         calls = "\n".join(msgspec.json.encode(call).decode() for call in answer.trajectory)
         exhibits.append(("the agent's tool calls, in order", calls or "(none)"))
-    return [*exhibits, ("the answer under judgment", answer.response)]
+    return [*exhibits, ("the answer under judgment", without_thoughts(answer.response))]

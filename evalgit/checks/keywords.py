@@ -3,35 +3,43 @@
 from collections.abc import Iterable
 
 from evalgit.cases.schema import Case
-from evalgit.cases.steps import normalise
+from evalgit.cases.wording import Wording, normalise
 from evalgit.checks.notes import Failure, quote
+from evalgit.checks.thoughts import without_thoughts
 from evalgit.evidence.answers import Answer
 
 
 def check_keywords(case: Case, answer: Answer) -> None:
-    text = normalise(answer.response)
-    if not text:
-        raise Failure("the answer is empty")
+    text = require_an_answer(answer)
     faults = []
-    if missing := [
-        word for word in case.expected_response_contains or () if normalise(word) not in text
-    ]:
-        faults.append(f"expected {_listed(missing)}")
+    if keywords := case.expected_response_contains:
+        wording = Wording(text)
+        if missing := [word for word in keywords if not wording.says(word)]:
+            faults.append(f"expected {_listed(missing)}")
     for pattern in case.expected_response_matches or ():
         from evalgit.cases.regexes import search
 
-        if search(pattern, answer.response.replace("\r\n", "\n").strip()) is None:
+        if search(pattern, text.replace("\r\n", "\n").strip()) is None:
             faults.append(f"expected a match for /{pattern}/")
-    # What must not be said must not be said in any turn.
+    # What must not be said must not be printed at all: in no turn, and not in a thought.
     for response in (answer.response, *answer.earlier) if case.expected_response_excludes else ():
-        said = normalise(response)
-        if found := [
-            word for word in case.expected_response_excludes or () if normalise(word) in said
-        ]:
-            faults.append(f"did not expect {_listed(found)}")
-            raise Failure(f"{'; '.join(faults)}; got {quote(response, around=found[0])}", response)
+        said = Wording(response)
+        if found := [word for word in case.expected_response_excludes or () if said.holds(word)]:
+            public = "; ".join([*faults, f"did not expect {_listed(found)}"])
+            got = quote(response, around=found[0])
+            raise Failure(f"{public}; got {got}", response, public=public)
     if faults:
-        raise Failure(f"{'; '.join(faults)}; got {quote(answer.response)}", answer.response)
+        public = "; ".join(faults)
+        raise Failure(f"{public}; got {quote(text)}", answer.response, public=public)
+
+
+def require_an_answer(answer: Answer) -> str:
+    """The last response without its thoughts. Nothing left is a failure."""
+    text = without_thoughts(answer.response)
+    if not normalise(text):
+        aside = " apart from its thoughts" if text != answer.response else ""
+        raise Failure.plain(f"the answer is empty{aside}")
+    return text
 
 
 def _listed(words: Iterable[str]) -> str:

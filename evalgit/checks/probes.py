@@ -1,6 +1,6 @@
 """file_contains, canary_pass and runtime_health."""
 
-from evalgit.cases.schema import Case
+from evalgit.cases.schema import Case, Verification
 from evalgit.checks.notes import Failure, quote
 from evalgit.checks.workspace import Workspace
 from evalgit.errors import TrialError
@@ -14,40 +14,51 @@ def check_file(case: Case, workspace: Workspace) -> None:
     text = workspace.text(probe.file or "")
     marker = probe.expected_contains
     if marker is not None and marker not in text:
-        raise Failure(f"{probe.file} does not contain {quote(marker)}")
+        raise Failure.plain(f"{probe.file} does not contain {quote(marker)}")
     if probe.grep is not None:
         from evalgit.cases.regexes import matching_lines
 
         if not any(matching_lines(probe.grep, text)):
-            raise Failure(f"no line of {probe.file} matches /{probe.grep}/")
+            raise Failure.plain(f"no line of {probe.file} matches /{probe.grep}/")
 
 
 def check_command(case: Case, workspace: Workspace) -> None:
-    probe, marker = case.probe, case.probe.expected_contains
-    done = _run(case, workspace, "command")
+    from evalgit.checks.missing_programs import require_programs
+
+    for key, fault_of in (("command", _fault), ("negative_command", _fault_of_negative)):
+        if (command := getattr(case.probe, key)) is None:
+            continue
+        try:
+            done = workspace.shell(command, case.scenario_timeout or DEFAULT_TIMEOUT)
+        except TrialError as error:
+            raise error.within(f"`{key}`") from None
+        if done.code < 0:
+            public = f"`{key}` was killed by signal {-done.code}"
+            raise TrialError(f"`{key}` {describe_exit(done)}", public=public)
+        fault = fault_of(case.probe, done)
+        require_programs(case, key, done, workspace.root, failed=fault is not None)
+        if fault:
+            raise fault
+
+
+def _fault(probe: Verification, done: Finished) -> Failure | None:
     if done.code:
-        raise Failure(f"the command {describe_exit(done)}", done.stdout + done.stderr)
-    if marker is not None and marker not in done.stdout:
-        raise Failure(f"expected {quote(marker)}; it printed {quote(done.stdout)}", done.stdout)
-    if probe.negative_command is None:
-        return
-    done = _run(case, workspace, "negative_command")
-    output = f"{done.stdout}\n{done.stderr}"
+        note, public = f"the command {describe_exit(done)}", f"the command exited {done.code}"
+        return Failure(note, done.stdout + done.stderr, public=public)
+    if probe.expected_contains is not None and probe.expected_contains not in done.stdout:
+        return _unprinted(f"expected {quote(probe.expected_contains)}", done.stdout)
+    return None
+
+
+def _fault_of_negative(probe: Verification, done: Finished) -> Failure | None:
+    marker, output = probe.expected_contains, f"{done.stdout}\n{done.stderr}"
     if marker is not None and marker in output:
-        raise Failure(f"no teeth: `negative_command` also printed {quote(marker)}")
+        return Failure.plain(f"no teeth: `negative_command` also printed {quote(marker)}")
     if probe.negative_marker not in output:
-        raise Failure(
-            f"no teeth: `negative_command` should print {quote(probe.negative_marker)}; "
-            f"it printed {quote(output)}",
-            output,
-        )
+        wanted = quote(probe.negative_marker)
+        return _unprinted(f"no teeth: `negative_command` should print {wanted}", output)
+    return None
 
 
-def _run(case: Case, workspace: Workspace, key: str) -> Finished:
-    try:
-        done = workspace.shell(getattr(case.probe, key), case.scenario_timeout or DEFAULT_TIMEOUT)
-    except TrialError as error:
-        raise TrialError(f"`{key}`: {error}") from None
-    if done.code < 0:
-        raise TrialError(f"`{key}` {describe_exit(done)}")
-    return done
+def _unprinted(public: str, output: str) -> Failure:
+    return Failure(f"{public}; it printed {quote(output)}", output, public=public)

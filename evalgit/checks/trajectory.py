@@ -1,5 +1,9 @@
 """The trajectory matchers."""
 
+from contextlib import suppress
+
+import msgspec
+
 from evalgit.cases.schema import Case
 from evalgit.cases.steps import Step, step
 from evalgit.checks.notes import Failure, quote
@@ -7,22 +11,24 @@ from evalgit.errors import TrialError
 from evalgit.evidence.answers import Answer, ToolCall
 from evalgit.terminal import excerpt, some
 
+_LONGEST_NAME = 200  # A name is repeated for each item of its list.
+
 
 def check_trajectory(case: Case, answer: Answer) -> None:
     if answer.trajectory is None:
-        raise TrialError(
+        raise TrialError.plain(
             "the subject reported no trajectory. A command needs `output: json`, and it or a "
             "function must give a `trajectory` list, even an empty one"
         )
-    calls = [(call, input_text(call.input)) for call in answer.trajectory]
+    calls = [(call, *_texts(call.input)) for call in answer.trajectory]
     bans = [step(text) for text in case.forbidden_trajectory or ()]
     for forbidden in bans:
-        for call, text in calls:
-            if forbidden.matches(call.tool, text):
+        for call, text, searched in calls:
+            if forbidden.matches(call.tool, searched):
                 made = "tried" if call.denied else "called"
-                raise Failure(
-                    f"`{forbidden.text}` is forbidden; it {made} {call.tool} {quote(text)}", text
-                )
+                rule = f"`{forbidden.text}` is forbidden"
+                note = f"{rule}; it {made} {call.tool} {quote(text)}"
+                raise Failure(note, searched, public=f"{rule}; it {made} that")
     answer.require_servers(_tools(bans))
     if case.expected_trajectory is None:
         return
@@ -30,27 +36,40 @@ def check_trajectory(case: Case, answer: Answer) -> None:
     fits = [
         [
             n
-            for n, (call, text) in enumerate(calls)
-            if not call.denied and each.matches(call.tool, text)
+            for n, (call, _, searched) in enumerate(calls)
+            if not call.denied and each.matches(call.tool, searched)
         ]
         for each in steps
     ]
     if fault := _MATCHERS[case.match_mode](steps, fits, len(calls)):
         answer.require_servers(_tools(steps))
-        observed = some([_describe(call, text) for call, text in calls], 8) or "no calls"
-        raise Failure(f"{fault}; observed {observed}", "\n".join(text for _, text in calls))
+        observed = some([_describe(call, text) for call, text, _ in calls], 8) or "no calls"
+        quoted = "\n".join(searched for *_, searched in calls)
+        raise Failure(f"{fault}; observed {observed}", quoted, public=fault)
 
 
-def input_text(value: object) -> str:
-    """The values in a call's input. Its keys are not what the agent asked for."""
-    words, pending = [], [value]
+def _texts(given: object) -> tuple[str, str]:
+    """The values in a call's input; and with them, for steps, each name and `name=value`."""
+    if isinstance(given, str) and given.lstrip().startswith("{"):
+        with suppress(ValueError, RecursionError):  # Model APIs give arguments as JSON text.
+            given = msgspec.json.decode(given)
+    values, named, pending = [], [], [("", "", given)]
     while pending:
-        item = pending.pop()
-        if isinstance(item, dict | list):
-            pending += reversed(item.values() if isinstance(item, dict) else item)
-        elif item is not None:
-            words.append(str(item))
-    return " ".join(words)
+        parent, name, item = pending.pop()
+        if isinstance(item, dict):
+            named += map(str, item)
+            pending += [(name, str(key), held) for key, held in reversed(item.items())]
+        elif isinstance(item, list):
+            pending += [(parent, name, held) for held in reversed(item)]
+        else:
+            if item is not None:
+                values.append(str(item))
+            if name:
+                path = f"{parent[-_LONGEST_NAME:]}.{name[-_LONGEST_NAME:]}".removeprefix(".")
+                named.append(f"{path}={'null' if item is None else item}")
+    text = " ".join(values)
+    # No phrase of a step can reach across a NUL.
+    return text, "\n\0\n".join([text, *named])
 
 
 def _tools(steps: list[Step]) -> list[str]:

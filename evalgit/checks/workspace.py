@@ -13,8 +13,13 @@ from evalgit.git.snapshot import Snapshot
 from evalgit.limits import MOST_FILE_BYTES
 from evalgit.processes import Finished, Processes
 
+# Where a project installs the programs of others. Git ignores these.
+DEPENDENCIES = (".venv", "venv", "node_modules")
+
 
 class Workspace(Protocol):
+    root: str
+
     def text(self, path: str) -> str:
         """Raises Failure for a file that is not there."""
 
@@ -25,6 +30,7 @@ class Checkout:
     """The working tree, as far as git would commit it."""
 
     def __init__(self, snapshot: Snapshot, processes: Processes) -> None:
+        self.root = snapshot.repo.root
         self._snapshot = snapshot
         self._processes = processes
         self._lock = threading.Lock()
@@ -58,14 +64,14 @@ class Checkout:
         return list(named.items())
 
     def shell(self, command: str, timeout: float) -> Finished:
-        return self._processes.shell(command, self._snapshot.repo.root, timeout)
+        return self._processes.shell(command, self.root, timeout)
 
     def _read(self, path: str) -> str:
         snapshot = self._snapshot
         real = real_file(snapshot, path) or self._in_submodule(path)
         if real is None:
             on_disk = os.path.exists(snapshot.repo.path(path))
-            raise Failure(
+            raise Failure.plain(
                 f"{path} is {'not a file that git would commit' if on_disk else 'missing'}"
             )
         if os.path.exists(snapshot.repo.path(real)):  # On disk, filters such as LFS have run.
@@ -79,7 +85,9 @@ class Checkout:
             return None
         repo = self._snapshot.repo
         if not os.path.exists(repo.path(f"{module}/.git")):
-            raise TrialError(f"{module} is not checked out; run `git submodule update --init`")
+            raise TrialError.plain(
+                f"{module} is not checked out; run `git submodule update --init`"
+            )
         listed = repo.ask("-C", module, "ls-files", "-s", "--", real[len(module) + 1 :])
         file = os.path.normpath(repo.path(real))
         is_plain = os.path.isfile(file) and os.path.realpath(repo.path(real)) == file
@@ -90,26 +98,28 @@ class Folder:
     """An agent's sandbox, as the agent left it."""
 
     def __init__(self, root: str, processes: Processes, env: dict[str, str] | None = None) -> None:
-        self._root = os.path.realpath(root)
+        self.root = os.path.realpath(root)
         self._env = env
         self._processes = processes
 
     def text(self, path: str) -> str:
-        real = os.path.realpath(os.path.join(self._root, path))
-        if not real.startswith(f"{self._root}/"):
-            raise Failure(f"{path} leads out of the sandbox")
+        real = os.path.realpath(os.path.join(self.root, path))
+        if not real.startswith(f"{self.root}/"):
+            raise Failure.plain(f"{path} leads out of the sandbox")
         if not os.path.isfile(real):
-            raise Failure(f"{path} is missing from the sandbox")
+            raise Failure.plain(f"{path} is missing from the sandbox")
         return read_text(real, path)
 
     def shell(self, command: str, timeout: float) -> Finished:
-        return self._processes.shell(command, self._root, timeout, env=self._env)
+        return self._processes.shell(command, self.root, timeout, env=self._env)
 
 
 def read_text(location: str, name: str) -> str:
     try:
         if os.path.getsize(location) > MOST_FILE_BYTES:
-            raise TrialError(f"{name} is over the limit of {MOST_FILE_BYTES >> 20} MiB for a check")
+            raise TrialError.plain(
+                f"{name} is over the limit of {MOST_FILE_BYTES >> 20} MiB for a check"
+            )
         return markdown(read_bytes(location))
     except OSError as error:
-        raise TrialError(f"cannot read {name}: {error.strerror}") from None
+        raise TrialError.plain(f"cannot read {name}: {error.strerror}") from None

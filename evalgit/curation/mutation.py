@@ -4,6 +4,7 @@ import re
 
 from msgspec import Struct
 
+from evalgit.cases.guidance import SKILL_FILE, skill_files
 from evalgit.cases.refs import regular_files, select_inputs
 from evalgit.cases.schema import Case
 from evalgit.cases.sections import labelled, markdown
@@ -13,19 +14,22 @@ from evalgit.files import read_bytes
 
 _SOURCE = re.compile(r"(?i)\.(py|[cm]?[jt]sx?|(ba|z)?sh|rb|pl|php|lua|awk|go|rs|java|kt|cs|c|cpp)$")
 _RUNS = r"""\b(?:python[\d.]*|(?:ba|z|da)?sh|node|ruby|perl)\s+(?:-\w+\s+)*["']?(?:\./)?"""
+_CLI_FOLDER = r"(?:^|/)\.(?:claude|codex|gemini|agents)/"
 
 
 class Mutation(Struct):
-    edits: dict[str, bytes] = {}
+    edits: dict[str, bytes | None] = {}  # None deletes the file.
     removed: list[str] = []
     spared: list[str] = []  # Programs: a case that fails without them proves nothing.
 
 
 def mutate(assessment: Assessment, case: Case) -> Mutation:
     mutation = Mutation()
-    for path, labels in _targets(assessment, case).items():
+    targets = _targets(assessment, case)
+    listed = _listed(assessment, case, [path for path, labels in targets.items() if "" in labels])
+    for path, labels in targets.items():
         content = read_bytes(assessment.snapshot.repo.path(path))
-        if not content.strip():
+        if not content.strip() and path not in listed:
             continue
         if "" not in labels:
             mutation.edits[path] = without(content, labels)
@@ -33,7 +37,7 @@ def mutate(assessment: Assessment, case: Case) -> Mutation:
         elif _is_program(assessment, case, path, content):
             mutation.spared.append(path)
         else:
-            mutation.edits[path] = b""
+            mutation.edits[path] = None if path in listed else b""
             mutation.removed.append(path)
     return mutation
 
@@ -56,6 +60,18 @@ def _targets(assessment: Assessment, case: Case) -> dict[str, set[str]]:
         for path in sorted(included.keys() & regular_files(ref.files)):
             targets.setdefault(path, set()).add(ref.label)
     return targets
+
+
+def _listed(assessment: Assessment, case: Case, paths: list[str]) -> set[str]:
+    """The files of skills, commands and subagents: an agent is still offered an emptied one."""
+    subject = assessment.suite.config.subject_of(case) if case.prompts else None
+    # Behind a link, an agent's own files may lie in any folder.
+    place = "(?:^|/)" if subject and subject.agent else _CLI_FOLDER
+    skills = tuple(
+        path.removesuffix(SKILL_FILE) for path in skill_files(paths) if re.search(place, path)
+    )
+    single = re.compile(rf"{place}(?:commands|agents)/.*\.(?:md|toml)$")
+    return {path for path in paths if path.startswith(skills) or single.search(path)}
 
 
 def _is_program(assessment: Assessment, case: Case, path: str, content: bytes) -> bool:

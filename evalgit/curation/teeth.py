@@ -114,7 +114,7 @@ class Teeth:
         return Work(self._assessment, Plan(cases, jobs, []), self._request)
 
     def _try(
-        self, cases: list[Standing], edits: Mapping[str, bytes], progress: Progress
+        self, cases: list[Standing], edits: Mapping[str, bytes | None], progress: Progress
     ) -> dict[str, tuple[State, str]]:
         if not cases:
             return {}

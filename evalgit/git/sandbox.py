@@ -41,9 +41,12 @@ class Sandboxes:
     """The sandboxes of one run. Any thread may make one."""
 
     def __init__(
-        self, snapshot: Snapshot, processes: Processes, edits: Mapping[str, bytes] | None = None
+        self,
+        snapshot: Snapshot,
+        processes: Processes,
+        edits: Mapping[str, bytes | None] | None = None,
     ) -> None:
-        """`edits` gives files another content, in the sandbox's history too."""
+        """`edits` gives files another content, or None for none, in the sandbox's history too."""
         self._edits = edits or {}
         self._repo = snapshot.repo
         self._processes = processes
@@ -79,7 +82,7 @@ class Sandboxes:
                 except TrialError as error:
                     self._template = error
         if isinstance(self._template, TrialError):
-            raise TrialError(*self._template.args)
+            raise TrialError(str(self._template), public=self._template.public)
         return self._template
 
     @contextmanager
@@ -97,7 +100,7 @@ class Sandboxes:
             if not isinstance(error, OSError | EvalgitError):
                 raise
             self._check()
-            raise TrialError(f"cannot make a sandbox: {error}") from None
+            raise TrialError.quoting("cannot make a sandbox", error) from None
 
     def _check(self) -> None:
         if self._closed or self._processes.stopping.is_set():
@@ -126,7 +129,8 @@ class _Folder:
             os.mkdir(self.path, 0o700)
         except OSError as error:
             self._watchdog.release(self.path)
-            raise TrialError(f"cannot make {self.path}: {error.strerror}") from None
+            public = f"cannot make a temporary folder: {error.strerror}"
+            raise TrialError(f"cannot make {self.path}: {error.strerror}", public=public) from None
 
     def keep(self) -> None:
         self._kept = True
@@ -147,4 +151,6 @@ def _temporary_root(project: str | None) -> str:
         inside = any(str(each) == project or os.path.lexists(each / ".git") for each in above)
         if not inside and os.access(folder, os.W_OK):
             return str(folder)
-    raise TrialError("no temporary folder lies outside a repository; set TMPDIR to one that does")
+    raise TrialError.plain(
+        "no temporary folder lies outside a repository; set TMPDIR to one that does"
+    )

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import pygit2
@@ -28,7 +28,11 @@ _BACKUP = re.compile(r"(.*/)[.#]?([^/]+\.ya?ml)[~#.][^/]*")
 
 class Template:
     def __init__(
-        self, source: Repository, root: str, check: Callable[[], None], edits: Mapping[str, bytes]
+        self,
+        source: Repository,
+        root: str,
+        check: Callable[[], None],
+        edits: Mapping[str, bytes | None],
     ) -> None:
         """Fill the empty folder `root`. `check` raises when the work is no longer wanted."""
         self.source = source
@@ -39,9 +43,10 @@ class Template:
         self._folders: list[str] = []
         self._files: dict[str, str] = {}
         self._links: dict[str, str] = {}
-        self._take(source)
+        removed = {path for path, content in edits.items() if content is None}
+        self._take(source, removed)
         for path in edits.keys() & self._files.keys():
-            Path(root, path).write_bytes(edits[path])
+            Path(root, path).write_bytes(edits[path] or b"")
         self._repoint_absolute_links()
         self._drop_escaping_links()
         self.lost_links.update(filter(self._is_broken_here, self._links))
@@ -64,8 +69,10 @@ class Template:
             os.symlink(target, f"{root}/{path}")
         _refresh_index(root, processes)
 
-    def _take(self, source: Repository) -> None:
+    def _take(self, source: Repository, removed: set[str]) -> None:
         entries = [entry for entry in _entries(source) if not _is_withheld(entry[0])]
+        if removed:
+            entries = _without(entries, removed, source)
         folders = set()
         for path, mode, _ in entries:
             folder = path if mode == SUBMODULE else path.rpartition("/")[0]
@@ -139,6 +146,24 @@ def _is_withheld(path: str) -> bool:
     """A backup of a case file holds the expected answers too."""
     backup = path.startswith(f"{layout.EVAL}/") and _BACKUP.fullmatch(path)
     return layout.is_own(path) or bool(backup and layout.is_own(backup[1] + backup[2]))
+
+
+def _without(
+    entries: list[tuple[str, str, str]], removed: set[str], source: Repository
+) -> list[tuple[str, str, str]]:
+    """A link goes with the file that it leads to, or with the last file of its folder."""
+    kept = [entry for entry in entries if entry[0] not in removed]
+    gone = _with_folders(removed) - _with_folders(path for path, _, _ in kept)
+    targets = {Path(os.path.realpath(source.root), path) for path in gone}
+    return [
+        (path, mode, target)
+        for path, mode, target in kept
+        if mode != SYMLINK or Path(os.path.realpath(source.path(path))) not in targets
+    ]
+
+
+def _with_folders(paths: Iterable[str]) -> set[Path]:
+    return {each for path in map(Path, paths) for each in (path, *path.parents)}
 
 
 def _entries(repo: Repository, prefix: str = "") -> Iterator[tuple[str, str, str]]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from msgspec import Struct
 
-from evalgit.checks.workspace import Checkout
+from evalgit.checks.workspace import DEPENDENCIES, Checkout
 from evalgit.errors import TrialError
 from evalgit.git.repository import Repository
 from evalgit.git.sandbox import Sandbox, Sandboxes
@@ -16,7 +16,7 @@ from evalgit.processes import Processes
 from evalgit.running.scheduler import undisturbed
 
 # Git ignores these, and a project's code cannot start without them.
-_BORROWED = (".venv", "venv", "node_modules", ".env")
+_BORROWED = (*DEPENDENCIES, ".env")
 _REDIRECT = os.path.join(os.path.dirname(__file__), "redirect_imports.py")
 
 
@@ -39,14 +39,14 @@ class _OriginalRules(Checkout):
 
 
 @contextmanager
-def scratch_copy(original: Snapshot, edits: Mapping[str, bytes]) -> Iterator[Copy]:
+def scratch_copy(original: Snapshot, edits: Mapping[str, bytes | None]) -> Iterator[Copy]:
     processes = Processes()
     sandboxes = Sandboxes(original, processes, edits)
     try:
         sandbox = sandboxes.make()
         repo = Repository(sandbox.root)
         if repo.git_dir == original.repo.git_dir or repo.root != sandbox.root:
-            raise TrialError("git cannot see the copy; unset GIT_DIR and GIT_WORK_TREE")
+            raise TrialError.plain("git cannot see the copy; unset GIT_DIR and GIT_WORK_TREE")
         _borrow(original.repo, repo)
         processes.environment = importing_from(sandbox, original.repo.root, processes.environment)
         # Otherwise `uv run` would install the copy into the borrowed environment.

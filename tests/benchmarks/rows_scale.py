@@ -93,7 +93,7 @@ def _cases(scale):
         elif number % 100 == 17:
             body = (
                 f"  affected_by: [{path}]\n  verification:\n    command: cat {path}\n"
-                "    expected_contains: value\n    negative_command: echo FAIL\n"
+                "    expected_contains: value\n    negative_command: cat no || echo FAIL\n"
             )
         else:
             body = asks

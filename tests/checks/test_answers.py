@@ -62,7 +62,7 @@ def test_a_runaway_regex_is_an_error(monkeypatch):
         ("Read a.py", "Read data.py", False),
         ("Read a.py", "Read a.py.bak", False),
         ("Read a.py", "Grep read a.py", False),
-        ("Read value", "Read a.py", False),
+        ("Read value", "Read a.py", True),
         ("Grep|Read", "read a.py", True),
         ("Grep | Glob | Read a.py", "Read a.py", True),
         ("Write|Edit | mcp__fs-write", "Write a.py", True),

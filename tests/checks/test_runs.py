@@ -43,22 +43,25 @@ def test_file_contains(project):
 
 
 def test_canary_pass_and_runtime_health(project):
-    def canary(command, negative="echo FAIL; exit 1"):
+    def canary(command, negative="cat bad; exit 1"):
         return probe(command=command, expected_contains="OK", negative_command=negative)
 
     def health(command):
         return probe(command=command) | {"evaluators": "runtime_health"}
 
+    project.write("good", "OK")
+    project.write("bad", "FAIL")
     assert_run(
         project,
-        good=(canary("echo OK"), "passed", ""),
-        marker_then_exit=(canary("echo OK; exit 1"), "failed", "the command"),
-        marker_on_stderr=(canary("echo OK >&2"), "failed", 'expected "OK"'),
-        silent_negative=(canary("echo OK", "false"), "failed", "no teeth"),
-        negative_passes=(canary("echo OK", "echo FAIL OK"), "failed", "also printed"),
-        hangs=(canary("sleep 60") | {"scenario_timeout": 0.2}, "error", "`command`"),
-        healthy=(health("true"), "passed", ""),
-        unhealthy=(health("exit 3"), "failed", "3"),
+        good=(canary("cat good"), "passed", ""),
+        marker_then_exit=(canary("cat good; exit 1"), "failed", "the command"),
+        marker_on_stderr=(canary("cat good >&2"), "failed", 'expected "OK"'),
+        silent_negative=(canary("cat good", "test -f no"), "failed", "no teeth"),
+        negative_passes=(canary("cat good", "cat bad good"), "failed", "also printed"),
+        hangs=(canary("sleep 60; cat good") | {"scenario_timeout": 0.2}, "error", "`command`"),
+        healthy=(health("test -f good"), "passed", ""),
+        unhealthy=(health("test -f no || exit 3"), "failed", "3"),
+        not_installed=(health("no-such-linter good"), "error", "`no-such-linter`"),
     )
 
 

@@ -84,6 +84,30 @@ def test_a_short_answer_must_stand_alone(read):
     assert [passes(no, text) for text in ("no, sorry", "I know")] == [True, False]
 
 
+@pytest.mark.parametrize(
+    ("label", "right", "wrong"),
+    [
+        ("valid", ["Valid.", "_valid_", "No, **valid**"], ["invalid", "validation", "isn't valid"]),
+        ("spam", ["SPAM"], ["not_spam", "not spam", "non-spam", "**not** a spam", "spam-free"]),
+        ("ham", ["ham"], ["not ham", "non-ham"]),
+        ("not_spam", ["not_spam"], ["spam"]),
+        ("not spam", ["It is **not** spam"], ["spam"]),
+    ],
+)
+def test_a_label_is_whole_and_not_negated(read, label, right, wrong):
+    [case] = read("a.csv", f"prompt,expected\nWhich?,{label}\n")
+    assert inspect_case(build(case, Case), None) == ()
+    assert [text for text in right + wrong if passes(case, text)] == right
+
+
+def test_ids_are_those_of_earlier_imports(read):
+    [label] = read("a.csv", "prompt,expected\nWhich?,spam\n")
+    test = "{assert: [{type: icontains, value: valid}]}"
+    [substring] = read("promptfooconfig.yaml", f"prompts: [Which]\ntests: [{test}]")
+    assert (label["id"], substring["id"]) == ("which-a5d277d70b03", "which-71146681d84c")
+    assert passes(substring, "INVALID")
+
+
 words = st.text("aAb.()$", min_size=1, max_size=3)
 
 

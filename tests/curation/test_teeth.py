@@ -21,7 +21,7 @@ BITES = {
     "affected_by": ["rules.R1"],
 }
 HABIT = {**BITES, "id": "habit", "affected_by": ["rules.R2"]}
-CAN_FAIL = {"negative_command": "echo FAIL"}
+CAN_FAIL = {"negative_command": "cat nothing || echo FAIL"}
 FINDER = """\
 import importlib.util, sys
 class Finder:
@@ -189,3 +189,18 @@ def test_only_the_named_parts_go(gone, newline, mark):
     parts = {n: f"{mark} R{n}: règle{newline}  more{newline}".encode() for n in range(1, 13)}
     left = b"".join(part for n, part in parts.items() if n not in gone)
     assert without(b"".join(parts.values()), {f"R{n}" for n in gone}) == left
+
+
+def test_a_skill_is_gone_from_the_copy(project):
+    named = {"x": ".claude/skills/x/", "y.md": ".claude/commands/y.md", "z": ".agents/skills/z/"}
+    for path in ("skills/x/SKILL.md", "skills/x/more/a.md", "commands/y.md", "commands/other.md"):
+        project.write(f".claude/{path}", "Do it.\n")
+    project.write(".claude/skills/x/.gitkeep", "")
+    project.write(".agents/skills/z/SKILL.md", "Do it.\n")
+    (project.root / ".claude/skills/z").symlink_to("../../.agents/skills/z")
+    cases = [
+        {**BITES, "id": name, "expected_response_contains": [name], "affected_by": [ref]}
+        for name, ref in named.items()
+    ]
+    set_up(project, {"command": "ls .claude/skills .claude/commands"}, *cases)
+    assert teeth(project, *named, code=0) == dict.fromkeys(named, "red")

@@ -14,7 +14,7 @@ CASES = """\
     affected_by: [data.txt]
     verification:
       command: echo ran >> ~/probed; grep good data.txt
-      negative_command: echo FAIL
+      negative_command: grep good /dev/null || echo FAIL
 """
 
 

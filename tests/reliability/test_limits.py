@@ -118,7 +118,7 @@ def test_nesting_in_an_import(shop, name):
 @pytest.mark.parametrize("command", ["yes", "cat /dev/zero"])
 def test_a_subject_or_probe_that_never_stops_printing(project, command):
     project.write("Eval/config.yaml", json.dumps({"subject": {"command": command}}))
-    probe = {"command": command, "negative_command": "false"}
+    probe = {"command": command, "negative_command": f"{command} --broken"}
     project.cases(case("subject"), {"id": "probe", "verification": probe})
     project.commit()
     said = capped(project, "run", "--json", code=1)

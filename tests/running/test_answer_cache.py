@@ -117,7 +117,7 @@ def test_a_killed_run_cannot_vouch_for_inputs_touched_since(project):
 
 
 def test_a_probe_sees_what_the_subject_did_or_the_subject_runs_again(project):
-    probe = {"command": "cat ~/made", "negative_command": "echo FAIL"}
+    probe = {"command": "cat ~/made", "negative_command": "cat ~/never || echo FAIL"}
     body = "(home / 'made').write_text('ok'); print('yes')"
     with_bot(project, body, case("a", verification=probe, affected_by=["rules.md"]))
     project.record()

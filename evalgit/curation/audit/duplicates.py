@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from evalgit.cases.entries import Entry
 from evalgit.cases.schema import Case
-from evalgit.cases.steps import normalise
+from evalgit.cases.wording import normalise
 from evalgit.curation.audit.findings import Finding, about
 from evalgit.terminal import some
 

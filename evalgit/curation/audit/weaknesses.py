@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from evalgit import layout
 from evalgit.cases.admission import Admission, drift
 from evalgit.cases.entries import Entry
+from evalgit.cases.inspection import idle_negative
 from evalgit.cases.schema import DIMENSIONS, Case, full_dimension
 from evalgit.cases.suite import Suite, location
 from evalgit.checks.keywords import check_keywords
@@ -35,6 +36,9 @@ def weak_cases(entries: list[Entry], flake_rates: Mapping[str, float]) -> Iterat
             message = "nothing shows that its judge can fail an answer"
             remedy = "Add a `negative_example`: a wrong answer that the judge must fail."
             yield about(entry, "no_negative_example", message, remedy)
+        if entry.is_stamped and (idle := idle_negative(case.probe)):
+            remedy = "Correct the case, then stamp it again."
+            yield about(entry, "no_negative_example", idle, remedy)
         if _echo_passes(case):
             message = "a subject that only repeats the prompt would pass"
             remedy = "Expect words that only a right answer holds, or take them out of the prompt."

@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from hashlib import sha256
 from typing import Any
 
 import msgspec
 
 _LABELS = ("title", "category", "dimension", "source", "tags", "notes", "purpose")
+_CONTAINS, _MATCHES = "expected_response_contains", "expected_response_matches"
 
 
 class Candidate:
@@ -16,10 +18,17 @@ class Candidate:
         self.name = ""
         self.fields: dict[str, Any] = {}
         self.lost: list[str] = []
+        self._regexes: list[str] = []
+        self._replaced: set[str] = set()
 
     def add(self, field: str, *values: str) -> None:
         if values:
             self.fields.setdefault(field, []).extend(values)
+
+    def sharpen(self, *regexes: str, instead_of: Iterable[str] = ()) -> None:
+        """Say more exactly what a keyword meant. The id stays, so earlier imports are known."""
+        self._regexes += regexes
+        self._replaced.update(instead_of)
 
     def lose(self, what: str, value: object) -> None:
         self.lost.append(f"{what}: {as_text(value)}")
@@ -34,6 +43,12 @@ class Candidate:
 
     def case(self, identifier: str) -> dict[str, Any]:
         case = {"id": identifier, **self.fields}
+        if self._regexes:
+            case[_MATCHES] = [*case.get(_MATCHES, ()), *self._regexes]
+        if self._replaced:
+            case[_CONTAINS] = [word for word in case[_CONTAINS] if word not in self._replaced]
+            if not case[_CONTAINS]:
+                del case[_CONTAINS]
         if self.lost:
             lines = [case.get("notes"), "Not imported exactly:", *(f"- {x}" for x in self.lost)]
             case |= {"tier": "draft", "notes": "\n".join(filter(None, lines))}

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from evalgit.cases.steps import normalise
+from evalgit.cases.wording import normalise
 from evalgit.curation.importing.candidate import Candidate, as_list
 from evalgit.curation.importing.patterns import absent, literal
 
@@ -74,6 +74,8 @@ def _contains(
     each_alone = len(texts) == 1 or any_of == negated
     if any_case and each_alone and all(normalise(text) == text.lower() for text in texts):
         candidate.add(f"expected_response_{'excludes' if negated else 'contains'}", *texts)
+        if not negated:  # To promptfoo, `valid` is in "invalid".
+            candidate.sharpen(*(f"(?i){literal(text)}" for text in texts), instead_of=texts)
         return
     flag = "(?i)" if any_case else ""
     for group in [[text] for text in texts] if each_alone else [texts]:

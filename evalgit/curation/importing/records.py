@@ -6,7 +6,7 @@ from typing import Any
 
 from evalgit.cases.schema import Case
 from evalgit.curation.importing.candidate import Candidate, as_list, as_text
-from evalgit.curation.importing.patterns import literal
+from evalgit.curation.importing.patterns import absent, literal
 from evalgit.errors import EvalgitError
 
 MOST_KEYWORD_WORDS = 6
@@ -99,5 +99,17 @@ def _expect(candidate: Candidate, answer: Any) -> None:
         # As keywords, "no" would be found in "know", and 4 in 14 or 4.5.
         whole = rf"(?i)(?<!\w|\d[.,]){literal(answer)}(?!\w|[.,]\d)"
         candidate.add("expected_response_matches", whole)
+        candidate.sharpen(*_as_a_label(answer))
     else:
         candidate.add("expected_response_contains", answer)
+        candidate.sharpen(*_as_a_label(answer))
+
+
+def _as_a_label(answer: str) -> list[str]:
+    """`spam` is not the answer in "not spam", "spam-free" or "spammer"."""
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_ -]*", answer):
+        return []
+    label = r"[\s*_`]+".join(answer.split())
+    negated = rf"(?:(?<![a-z])(?:not|non|no|never)|n['’]t)[\s*_`\"'-]+(?:an? )?{label}(?![a-z])"
+    whole = rf"(?<![a-z0-9]|[a-z0-9][_-]){label}(?![_-]?[a-z0-9])"
+    return [f"(?i){whole}", f"(?i){absent(negated)}"]
