@@ -14,12 +14,13 @@ from evalgit.terminal import excerpt, suggestion
 
 _FOLDERS = {"claude": [".claude"], "codex": [".codex", ".agents"], "gemini": [".gemini", ".agents"]}
 _BUILT_IN_SKILLS = {
-    "claude": "batch claude-api code-review debug fewer-permission-prompts init keybindings-help "
-    "loop review run schedule security-review simplify update-config verify",
+    "claude": "batch claude-api code-review dataviz debug fewer-permission-prompts init "
+    "keybindings-help loop plugin-authoring review run schedule security-review simplify "
+    "update-config verify workflow-authoring",
     "gemini": "skill-creator",
 }
 _BUILT_IN_SUBAGENTS = {
-    "claude": "general-purpose explore plan statusline-setup claude-code-guide",
+    "claude": "claude general-purpose explore plan statusline-setup claude-code-guide",
     "codex": "default explorer worker",
     "gemini": "generalist codebase_investigator cli_help",
 }

@@ -53,7 +53,9 @@ def _texts(given: object) -> tuple[str, str]:
     if isinstance(given, str) and given.lstrip().startswith("{"):
         with suppress(ValueError, RecursionError):  # Model APIs give arguments as JSON text.
             given = msgspec.json.decode(given)
-    values, named, pending = [], [], [("", "", given)]
+    values: list[str] = []
+    named: list[str] = []
+    pending = [("", "", given)]
     while pending:
         parent, name, item = pending.pop()
         if isinstance(item, dict):

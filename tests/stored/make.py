@@ -59,7 +59,7 @@ cases:
     verification:
       command: echo probed >> ~/calls; grep free rules.md
       expected_contains: shipping
-      negative_command: echo FAIL
+      negative_command: grep free /dev/null || echo FAIL
   - id: health
     affected_by: [rules.md]
     evaluators: [runtime_health]
