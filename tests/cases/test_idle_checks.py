@@ -1,5 +1,7 @@
 """Admission of probes that cannot fail, and of steps that name a skill."""
 
+import json
+
 import pytest
 
 from tests.cases.loading import ASKS
@@ -96,3 +98,14 @@ def test_a_deleted_skill_leaves_an_expected_step_to_fail_but_no_ban_to_pass():
 def test_codex_has_no_skill_tool_to_ban():
     case = ASKS | {"id": "a", "forbidden_trajectory": ["Skill deploy"]}
     assert "`Skill|Read deploy`" in faults(case, "codex")
+
+
+def test_no_command_stamps_an_idle_negative(project):
+    case = {"id": "a", "verification": {"command": "ls", "negative_command": "echo FAIL"}}
+    added = project.evalgit("case", "add", "--public", stdin=json.dumps(case), code=1)
+    assert "runs no check" in added.text
+    project.evalgit("case", "add", "--public", "--draft", stdin=json.dumps(case))
+    assert "runs no check" in project.evalgit("case", "ratify", "a", code=None).text
+    project.cases(case | {"id": "b", "affected_by": ["README.md"]})
+    assert "runs no check" in project.evalgit("validate", "--stamp", code=1).text
+    assert "validated_by_4gate" not in project.read("Eval/golden_set.yaml")
