@@ -6,7 +6,7 @@ import os
 import sys
 from typing import NoReturn
 
-from evalgit.errors import CANNOT_VERIFY, INTERRUPTED, EvalgitError
+from evalgit.errors import CANNOT_VERIFY, INTERRUPTED
 
 _CLOSED_PIPE = 141
 
@@ -22,16 +22,12 @@ def main() -> NoReturn:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = _CLOSED_PIPE
-    except EvalgitError as error:
-        code = _fail(str(error))
-    except OSError as error:
-        code = _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    except UnicodeEncodeError as error:
-        code = _fail(f"this locale cannot encode {error.object[:80]!a}; set PYTHONUTF8=1")
-    except MemoryError:
-        code = _fail("out of memory; allow it more, or split the largest files")
     except KeyboardInterrupt:
         code = INTERRUPTED
+    except SystemExit:
+        raise
+    except BaseException as error:  # Python would exit 1, which here means "blocked".
+        code = _fail(error)
     gc.freeze()  # Spares the collection at exit.
     sys.exit(code)
 
@@ -55,10 +51,18 @@ def _dispatch(arguments: list[str]) -> int:
     return invoke(arguments)
 
 
-def _fail(message: str) -> int:
-    from evalgit.terminal import printable, say_json, warn
+def _fail(error: BaseException) -> int:
+    """With the standard library alone, since the failure may be that of a dependency."""
+    import json
+    from contextlib import suppress
 
-    if "--json" in sys.argv:
-        say_json({"error": printable(message)})
-    warn(f"evalgit: {message}", "red")
+    from evalgit.crash import explain
+    from evalgit.terminal import printable, warn
+
+    message = explain(error)
+    with suppress(OSError):  # The failure may be that of the output, too.
+        if "--json" in sys.argv:
+            text = json.dumps({"error": printable(message)}, separators=(",", ":"))
+            print(text.replace("##[", "##\\u005b"))  # GitHub's runner would obey that.
+        warn(f"evalgit: {message}", "red")
     return CANNOT_VERIFY

@@ -11,7 +11,6 @@ from evalgit.evidence.short_verdict import short_verdict
 from evalgit.files import read_bytes, write_atomically
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.terminal import excerpt, warn
 
 # Messages stay bytes, since git takes them in any encoding.
 _OURS = re.compile(rb"Eval: (green|blocked) .* [0-9a-f]{8}\s*")
@@ -21,10 +20,7 @@ _AUTO_MARKS = b"#;@!$%^&|:"
 
 
 def main(arguments: list[str]) -> int:
-    try:
-        _rewrite(arguments[0])
-    except Exception as error:  # Whatever went wrong, the commit goes ahead.
-        warn(f"evalgit: this commit gets no Eval trailer: {excerpt(str(error), 300)}")
+    _rewrite(arguments[0])
     return FINE
 
 

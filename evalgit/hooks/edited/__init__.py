@@ -9,15 +9,12 @@ PROBE_FLAG = "--probe"
 
 
 def main(arguments: list[str]) -> int:
-    try:
-        if arguments[:1] == [PROBE_FLAG]:
-            from evalgit.hooks.edited.probes import run_probes
+    if arguments[:1] == [PROBE_FLAG]:
+        from evalgit.hooks.edited.probes import run_probes
 
-            run_probes(sys.stdin.read().split())
-        else:
-            _respond(json.load(sys.stdin.buffer))
-    except Exception as error:  # An agent can do nothing about our fault, so its work goes on.
-        print(f"evalgit: `hook edited` checked nothing: {error!a}", file=sys.stderr)
+        run_probes(sys.stdin.read().split())
+    else:
+        _respond(json.load(sys.stdin.buffer))
     return FINE
 
 

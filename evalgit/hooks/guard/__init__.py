@@ -19,6 +19,4 @@ def main(arguments: list[str]) -> int:
     except Denied as denial:
         warn(f"evalgit guard: {denial}", "")
         return _DENY
-    except Exception as fault:  # Let out, it could become exit 2 and lock the agent out.
-        warn(f"evalgit: the guard did not check this call: {type(fault).__name__}: {fault}")
     return _ALLOW
