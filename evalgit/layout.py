@@ -13,6 +13,9 @@ PROPOSALS = "Eval/proposals/"
 IGNORE_FILE = "Eval/.gitignore"
 CASE_SCHEMA = "Eval/cases.schema.json"
 CONFIG_SCHEMA = "Eval/config.schema.json"
+DISCARDED = "Eval/private/discarded.json"
+# In the git directory: copies of what cannot be made again. The cache beside it is disposable.
+KEPT = "evalgit-kept"
 
 _OWN_FILES = frozenset({CONFIG, IGNORE_FILE, CASE_SCHEMA, CONFIG_SCHEMA})
 # With the backups and swap files that editors keep beside the private set.

@@ -3,6 +3,7 @@
 import os
 
 from evalgit import layout
+from evalgit.cases import kept
 from evalgit.files import read_bytes, write_atomically
 from evalgit.git.repository import Repository
 
@@ -28,6 +29,7 @@ def ensure_ignored(repo: Repository) -> bool:
 
 def protect_private(repo: Repository) -> None:
     """Make sure that `git add -A` cannot take the private files, whatever is checked out."""
+    kept.look_after(repo)
     paths = (f"{layout.EVAL}/*golden_set.private.yaml*", layout.PRIVATE)
     exclude = os.path.join(repo.common_dir, "info", "exclude")
     present = read_bytes(exclude) if os.path.exists(exclude) else b""

@@ -7,9 +7,11 @@ from hashlib import sha256
 from msgspec import Struct
 
 from evalgit import layout
+from evalgit.cases import kept
 from evalgit.cases.config import Config, parse_config
 from evalgit.cases.entries import CaseFile, Entry
 from evalgit.cases.stamps import fingerprint
+from evalgit.cases.unseen import require_seen
 from evalgit.errors import EvalgitError
 from evalgit.git.listing import SUBMODULE, SYMLINK, Files
 from evalgit.git.repository import Repository
@@ -57,6 +59,8 @@ def _board_file(path: str) -> str:
 def load_config(snapshot: Snapshot) -> Config:
     files = snapshot.below(layout.EVAL)
     _refuse_unreadable(files)
+    if snapshot.kind == "worktree":
+        require_seen(snapshot)
     if layout.CONFIG not in files:
         return Config()
     return snapshot.derive("config", Config, [layout.CONFIG], parse_config)[layout.CONFIG]
@@ -64,6 +68,9 @@ def load_config(snapshot: Snapshot) -> Config:
 
 def load_suite(snapshot: Snapshot, *, private: bool = False) -> Suite:
     """With `private`, the main worktree's private cases are laid over the snapshot's."""
+    kept.look_after(snapshot.repo)
+    if private:
+        kept.require_whole(snapshot.repo)
     config = load_config(snapshot)
 
     def parse(path: str, content: bytes) -> CaseFile:

@@ -4,8 +4,10 @@ from typing import Any
 
 import click
 
+from evalgit.cases import kept
 from evalgit.cases.breakdown import breakdowns
 from evalgit.cases.entries import Entry
+from evalgit.cases.private import protect_private
 from evalgit.cases.writing import render
 from evalgit.cli.case_add import add
 from evalgit.cli.case_import import import_cases
@@ -133,6 +135,24 @@ def promote_stable() -> int:
     elif not refused:
         say(f"No active case has {tiers.STABLE_AFTER} passes in a row.")
     return BLOCKED if refused else FINE
+
+
+@case.command()
+def restore() -> int:
+    """Put back private files that are gone, as after `git clean -x`."""
+    repo = Repository()
+    protect_private(repo)
+    paths = kept.restore(repo)
+    say(f"Restored {some(paths, 3)}." if paths else "No private file is missing.")
+    return FINE
+
+
+@case.command()
+def forget() -> int:
+    """Delete evalgit's copies of the private files that you removed on purpose."""
+    paths = kept.forget(Repository())
+    say(f"Deleted the copy of {some(paths, 3)}." if paths else "No private file is missing.")
+    return FINE
 
 
 def _say_changed(verb: str, entries: list[Entry]) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from evalgit import layout
 from evalgit.cases.admission import Admission
 from evalgit.cases.suite import Suite, load_suite
+from evalgit.cases.unseen import first_unseen
 from evalgit.errors import BLOCKED, FINE, EvalgitError, NewerFormatError
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
@@ -45,6 +46,8 @@ def _refusals(index: Snapshot) -> Iterator[Refusal]:
     staged = index.below(layout.EVAL)
     for path in filter(layout.is_private, staged):
         yield f"{path} is private", f"git rm -q -f --cached {_top(path)}"
+    if skipped := first_unseen(index):
+        yield skipped
     suite = load_suite(index)
     yield from _unadmitted(suite)
     head = index.repo.resolve("HEAD")
