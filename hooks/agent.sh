@@ -1,6 +1,8 @@
 # The command in an agent's settings. `install` drops the comments and joins the lines with "; ".
 # Settings are committed, so the path to evalgit is in the clone's own config.
 evalgit=$(git -C "${CLAUDE_PROJECT_DIR:-.}" config evalgit.command 2>/dev/null)
+# With the project on Python's path, a file that the agent wrote would be imported here.
+export EVALGIT_PYTHONPATH="${PYTHONPATH-}" PYTHONPATH=
 exists() { [ -x "${1-}" ]; }
 # A teammate without evalgit notices nothing. Gemini would deny on "command not found".
 eval "exists $evalgit" || { evalgit=evalgit; command -v evalgit >/dev/null || exit 0; }

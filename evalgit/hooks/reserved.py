@@ -26,7 +26,7 @@ MARKERS = {
 _RESERVED = frozenset({"run", "scheduled", "canary", "teeth", "prune", "uninstall"})
 # For a command with verbs, those that are open. A verb that is added later starts reserved.
 _OPEN_VERBS = {
-    "case": ("list", "show", "add"),
+    "case": ("list", "show", "add", "restore"),
     "board": ("derive", "score", "taxonomy", "export"),
     "sessions": ("list",),
     "proposals": ("list",),
@@ -35,6 +35,7 @@ _OPEN_VERBS = {
 _EXCUSES = frozenset({"--help", "-h", "--dry-run", "--free", "--check"})
 # Any other option is taken to have a value, so a new one cannot open a way through.
 _FLAGS = _EXCUSES | {"--all", "--json", "--yes", "-y", "--stamp", "--commit", "--force", "--keep"}
+_FLAGS |= {"--public"}
 
 
 def user_settings(agent: str) -> str:
@@ -53,7 +54,8 @@ def current_agent() -> str | None:
 def reserved_command(arguments: list[str]) -> str | None:
     """The name of the reserved command that these arguments of evalgit would run."""
     words, options = _parse(arguments)
-    if not words or not options.isdisjoint({"--help", "-h"}):
+    # A command that has no dry run refuses the option, and so does nothing either.
+    if not words or not options.isdisjoint({"--help", "-h", "--dry-run"}):
         return None
     name = words[0]
     if words[:2] == ["case", "add"] and "--from-correction" in options:
@@ -64,15 +66,17 @@ def reserved_command(arguments: list[str]) -> str | None:
         return None if "--check" in options else "board derive --into"
     if name in _OPEN_VERBS and words[1:] and words[1] not in _OPEN_VERBS[name]:
         return f"{name} {words[1]}"
-    return name if name in _RESERVED and not (name == "run" and "--dry-run" in options) else None
+    return name if name in _RESERVED else None
 
 
 def team_allows(arguments: list[str], folder: str) -> bool:
     """Whether this is a model-free run, in a repository whose `guard.allow` has `free`."""
     words, options = _parse(arguments)
     is_free_run = words[:1] == ["run"] and "--free" in options and "--overrule" not in options
-    if not is_free_run and words[:1] != ["canary"]:
-        return False
+    return (is_free_run or words[:1] == ["canary"]) and allows_free_runs(folder)
+
+
+def allows_free_runs(folder: str) -> bool:
     from evalgit.cases.suite import load_config
     from evalgit.git.repository import Repository
     from evalgit.git.snapshot import Snapshot

@@ -1,9 +1,11 @@
 import json
+import sys
 
 import pytest
 
 from tests.support.subjects import wait_until
 
+ALLOW = "guard:\n  allow: [free]\n"
 CASES = """\
   - id: keeps-days
     verification: {file: rules.md, expected_contains: 30 days}
@@ -23,6 +25,7 @@ def watched(shop):
     shop.write("data.txt", "good\n")
     shop.write("notes.md", "- R1: Be brief.\n")
     shop.append("Eval/golden_set.yaml", CASES)
+    shop.append("Eval/config.yaml", ALLOW)
     shop.record()
     (shop.machine.home / "probed").unlink()
     return shop
@@ -98,6 +101,31 @@ def test_a_command_that_is_not_committed_never_runs(watched):
     edit(watched, "data.txt", "bad\n")
     watched.evalgit("hook", "edited", "--probe", stdin="probe")
     assert not (watched.machine.home / "probed").exists()
+
+
+def test_no_probe_runs_unless_the_committed_config_allows_it(watched):
+    watched.replace("Eval/config.yaml", ALLOW, "")
+    watched.commit()
+    watched.append("Eval/config.yaml", ALLOW)
+    assert "stale: probe" in edit(watched, "data.txt", "bad\n")
+    watched.evalgit("hook", "edited", "--probe", stdin="probe")
+    assert not (watched.machine.home / "probed").exists()
+    assert "breaks keeps-days" in edit(watched, "rules.md", "No returns.\n")
+
+
+def test_installed_hooks_import_nothing_of_the_project(shop):
+    shop.evalgit("validate", "--stamp")
+    shop.run(sys.executable, "-m", "evalgit", "install", "--agent", "claude")
+    for module in ("sitecustomize", "json", "msgspec", "evalgit"):
+        shop.write(f"{module}.py", f"open({str(shop.machine.home / 'imported')!r}, 'w')")
+    env = {"PYTHONPATH": ":src"}
+    call = {"tool_name": "Bash", "tool_input": {"command": "evalgit run"}}
+    hooks = json.loads(shop.read(".claude/settings.json"))["hooks"]
+    for event, code in (("PreToolUse", 2), ("PostToolUse", 0)):
+        command = hooks[event][0]["hooks"][0]["command"]
+        shop.run("sh", "-c", command, stdin=json.dumps(call), env=env, code=code)
+    shop.commit(env=env)
+    assert not (shop.machine.home / "imported").exists()
 
 
 def test_private_cases_are_not_told(watched):

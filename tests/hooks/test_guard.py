@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from evalgit.hooks.guard.find import actions_of
 from evalgit.hooks.guard.messages import Denied
 from evalgit.hooks.guard.payload import check_call
 from evalgit.hooks.guard.protected import Place
@@ -120,6 +121,26 @@ find Eval -name '*.json' | xargs rm ∥ find . -name __pycache__ | xargs rm -rf
 python -c "open('Eval/config.yaml','w')" ∥ python -c "open('Eval/config.yaml').read()"
 python - <<E¶p = Path('Eval/config.yaml')¶p.write_text('')¶E ∥ python -c "print('evalgit run')"
 echo {} > .claude/settings.json ∥ cat .claude/settings.json
+git worktree add -b b ../wt; cd ../wt; git commit -n ∥ git init ../new; cd ../new; git commit -n
+git worktree add ../wt; rm ../wt/Eval/config.yaml ∥ git worktree add ../wt; rm -r ../wt
+mkdir a; cd a; git checkout b; git clean -f; evalgit run ∥ mkdir a; cd a; git checkout b
+mkdir a; git -C a rm b > Eval/config.yaml ∥ mkdir a; git -C a rm b > log
+cd nowhere; rm Eval/config.yaml ∥ mkdir new; cd new; rm Eval/config.yaml
+evalgit prune --json ∥ evalgit prune --dry-run
+SKIP=${X:-mypy} git push ∥ X=; SKIP=${X:-mypy} git push
+S=${X:-mypy}; env SKIP="$S" git push ∥ A=${X:-mypy} git push
+sh -c "SKIP=${X:-mypy} git push" ∥ git push ${X:-origin}
+f=${X:-Eval/config.yaml}; rm "$f" ∥ rm ${X:-build}
+HUSKY=${X:-0} git push ∥ HUSKY=${X:-1} git push
+rm -r .git/evalgit-kept ∥ ls .git/evalgit-kept
+echo > .git/evalgit-kept/reports/a.json ∥ evalgit case restore
+evalgit case forget ∥ evalgit case forget --help
+find . -regex '.*\.json' -delete ∥ find . -regex '.*\.pyc' -delete
+find -E . -regex '.*\.(pyc|json)' -delete ∥ find -E . -regex '.*\.(pyc|pyo)' -delete
+find . -regex '.*\.[[:alpha:]]*' -delete ∥ find . -type f -size +100M -delete
+find . -type f -mtime -30 -delete ∥ find . -type f -mtime +30 -delete
+find Eval -type f ! -name '*.JSON' ! -name '*.yaml' -delete ∥ find . -lname x -delete
+find . -user me -prune -o -name '*.json' -exec rm {} + ∥ find src -user me -delete
 rm -r .claude ∥ rm -r .claude/commands
 """
 ROWS = [row.replace("¶", "\n").split(" ∥ ") for row in TABLE.strip().split("\n")]
@@ -127,6 +148,8 @@ ROWS += [
     [f"{tool} <<'E'\n{DIFF.format(path)}E" for path in ("Eval/config.yaml", "rules.md")]
     for tool in ("git apply", "patch -p1")
 ]
+NEW_WORKTREE = "git worktree add wt && cd wt && git restore a"
+ROWS += [[f"{NEW_WORKTREE} && git push --no-verify", NEW_WORKTREE]]
 DENIED, ALLOWED = zip(*ROWS, strict=True)
 
 
@@ -136,6 +159,7 @@ def guarded(shop):
     shop.write(SETTINGS, json.dumps(GUARDED, indent=1))
     for path in ("Eval/check.sh", "Eval/fixtures/a.txt", "src/config.yaml", ".git/hooks/x"):
         shop.write(path, "")
+    shop.write(".git/evalgit-kept/reports/a.json", "{}")
     shop.commit()
     shop.write("Eval/EvalHistory/red.json", "{}")
     return shop
@@ -243,6 +267,54 @@ def test_faults_lock_nothing(guarded):
     guarded.write("broken/tree_sitter.py", "raise ImportError('gone')")
     stdin = payload(guarded, "Bash", command="ls")
     assert "gone" in guarded.evalgit("hook", "guard", stdin=stdin, env={"PYTHONPATH": "broken"}).err
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git rm a; evalgit run",
+        "git rm a > Eval/config.yaml",
+        "git commit -m $(git rm a) --no-verify",
+        "find . -exec git rm a ';' -exec evalgit run ';'",
+        "rm .pre-commit-config.yaml Eval/config.yaml",
+    ],
+)
+def test_a_fault_in_one_part_skips_no_other(guarded, monkeypatch, capsys, command):
+    def fail(*_):
+        raise ValueError("trouble")
+
+    monkeypatch.setattr("evalgit.hooks.guard.git_files.check_git_files", fail)
+    monkeypatch.setattr("evalgit.hooks.guard.protected.keeps_hooks", fail)
+    assert denies(guarded, command=command)
+    assert "trouble" in capsys.readouterr().err
+
+
+def test_a_push_by_gemini_is_refused_when_the_gate_crashes(guarded, monkeypatch):
+    monkeypatch.setattr("evalgit.hooks.guard.hookless.check_pushes", lambda *_: 1 / 0)
+    assert denies(guarded, "run_shell_command", command="git push origin main")
+
+
+FIND_TESTS = [
+    *("-name *.json", "-name *.JSON", "-iname *.JSON", "-path Eval/c*", "-type f", "-type d"),
+    *(r"-regex .*\.\(json\|sh\)", r"-regex .*\.(json|sh)", r"-iregex eval/[a-f].+", "-empty"),
+    *("-size +0", "-size -2c", "-mmin +60", "-mtime -9", "-prune", "-print", "-false"),
+]
+FIND_EXPRESSIONS = st.recursive(
+    st.sampled_from(FIND_TESTS),
+    lambda inner: st.builds(
+        str.format, st.sampled_from(["! {}", "( {} )", "{} {}", "{} -o {}"]), inner, inner
+    ),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=150)
+@given(st.sampled_from(["", "-mindepth 2", "-maxdepth 1", "-depth"]), FIND_EXPRESSIONS)
+def test_find_reaches_what_the_real_one_does(guarded, option, expression):
+    words = f"Eval {option} {expression}".split()
+    root = str(guarded.root.resolve())
+    reached = [path for action in actions_of(words, Place(root, root)) for path in action.paths]
+    assert sorted(reached) == sorted(guarded.run("find", *words).out.split())
 
 
 def test_a_repository_without_evals_is_not_guarded(project):

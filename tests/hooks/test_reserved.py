@@ -1,7 +1,9 @@
 import json
 
+import click
 import pytest
 
+from evalgit.cli.group import evalgit
 from evalgit.hooks.reserved import reserved_command
 from tests.support.project import EVALGIT
 
@@ -43,6 +45,26 @@ def guarded(shop):
 )
 def test_reserved_commands(line, name):
     assert reserved_command(line.split()) == name
+
+
+def commands(group, *words):
+    for name in group.list_commands(None):
+        found = group.get_command(None, name)
+        if isinstance(found, click.Group):
+            yield from commands(found, *words, name)
+        else:
+            yield [*words, name], found
+
+
+def test_every_dry_run_is_open_after_any_flag():
+    tried = []
+    for words, found in commands(evalgit):
+        flags = [name for p in found.params if getattr(p, "is_flag", False) for name in p.opts]
+        if "--dry-run" in flags:
+            tried.append(" ".join(words))
+            assert reserved_command(words)
+            assert [flag for flag in flags if reserved_command([*words, flag, "--dry-run"])] == []
+    assert {"run", "prune", "case import", "sessions score", "board run"} <= set(tried)
 
 
 @pytest.mark.parametrize("marker", ["CLAUDECODE", "AI_AGENT", "CODEX_THREAD_ID", "GEMINI_CLI"])

@@ -14,6 +14,7 @@ from evalgit.files import locked, read_bytes, write_atomically
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.hooks.edited import PROBE_FLAG
+from evalgit.hooks.reserved import allows_free_runs
 from evalgit.terminal import launcher
 
 
@@ -36,7 +37,8 @@ def read_hints(repo: Repository) -> dict[str, Hint]:
 def due(assessment: Assessment, cases: list[Standing]) -> list[Standing]:
     """The probes among these that have no result yet.
 
-    A hook runs outside the agent's permissions, so only a command that is committed may run.
+    A hook runs outside the agent's permissions, so only a command that is committed may run,
+    and only where the team allows that: its scripts are as the agent left them.
     """
     repo = assessment.snapshot.repo
     hints = read_hints(repo)
@@ -46,9 +48,9 @@ def due(assessment: Assessment, cases: list[Standing]) -> list[Standing]:
         if _is_probe(case)
         and (case.id not in hints or hints[case.id].digest != case.binding.digest)
     ]
-    if not waiting or not (head := repo.resolve("HEAD")):
+    if not waiting or not allows_free_runs(repo.root):
         return []
-    committed = load_suite(Snapshot.of_commit(repo, head)).entries
+    committed = load_suite(Snapshot.of_commit(repo, repo.require("HEAD"))).entries
     return [
         case
         for case in waiting
@@ -74,6 +76,8 @@ def run_probes(ids: list[str]) -> None:
     """One runner at a time. After a burst of edits, those that waited find little left to do."""
     from evalgit.running.watch import InputWatch
 
+    if path := os.environ.pop("EVALGIT_PYTHONPATH", ""):  # The hook's command set it aside.
+        os.environ["PYTHONPATH"] = path
     repo, wanted = Repository(), set(ids)
     queue = f"{state_folder(repo)}/queue"
     os.makedirs(queue, exist_ok=True)

@@ -4,7 +4,8 @@ import os
 import re
 
 from evalgit.hooks.guard import messages
-from evalgit.hooks.guard.file_commands import check_files, check_inline_code, found_by
+from evalgit.hooks.guard.faults import contained
+from evalgit.hooks.guard.file_commands import check_files, check_inline_code
 from evalgit.hooks.guard.git_rules import check_git
 from evalgit.hooks.guard.options import Options
 from evalgit.hooks.guard.scope import UNKNOWN, Command, Scope
@@ -13,6 +14,7 @@ from evalgit.hooks.guard.wrappers import is_python, unwrap
 from evalgit.hooks.reserved import MARKERS, reserved_command, team_allows
 
 _SHELLS = ("bash", "sh", "zsh", "dash", "ksh")
+_MAKE_NO_FOLDER = {"", "cd", "pushd", "popd", "ls", "pwd", "echo", "cat", "true"}
 _MOST_FIND_ACTIONS = 8
 _TASK_RUNNERS = ("make", "just", "task", "npm", "pnpm", "yarn", "tox", "nox")
 
@@ -27,7 +29,9 @@ def check_script(script: str, scope: Scope) -> str:
 
 def _check(command: Command) -> str:
     place = command.scope.place
-    output = _run(command)
+    output = UNKNOWN
+    with contained():
+        output = _run(command)
     for path, appends in command.writes:
         is_known = UNKNOWN not in output and not appends
         place.check_write(path, (lambda _: output) if is_known else (lambda _: None))
@@ -38,10 +42,14 @@ def _run(command: Command) -> str:
     while inner := unwrap(command):
         command = inner
     name, arguments, scope = command.name, command.words[1:], command.scope
+    scope.programs.add(name)
     if name in ("cd", "pushd"):
         folder = (Options(arguments).operands or [os.path.expanduser("~")])[0]
         target = scope.variables.get("OLDPWD", UNKNOWN) if folder == "-" else folder
-        scope.variables["OLDPWD"], scope.place = scope.place.folder, scope.place.at(target)
+        there = scope.place.at(target)
+        may_exist = UNKNOWN in target or not scope.programs <= _MAKE_NO_FOLDER
+        if may_exist or os.path.isdir(there.folder):  # After a `cd` that fails, a script goes on.
+            scope.variables["OLDPWD"], scope.place = scope.place.folder, there
     elif name == "popd":
         scope.place = scope.place.at(scope.variables.get("OLDPWD", "."))
     elif name == "eval":
@@ -77,20 +85,20 @@ def _shell(command: Command) -> str:
 
 
 def _find(command: Command) -> str:
-    words = command.words
-    starts = [index for index, word in enumerate(words) if word in ("-exec", "-execdir", "-ok")]
-    if len(starts) > _MOST_FIND_ACTIONS:
+    from evalgit.hooks.guard.find import RUNNERS, actions_of
+
+    if sum(word in RUNNERS for word in command.words) > _MOST_FIND_ACTIONS:
         raise messages.too_deep()
-    found = found_by(command)
-    if "-delete" in words:
-        for path in found:
-            command.scope.place.check_write(path)
-    for start in starts:
-        rest = [*words[start + 1 :], ";"]
-        action = rest[: next(index for index, word in enumerate(rest) if word in (";", "+"))]
-        for path in found or [UNKNOWN]:
-            _run(Command([word.replace("{}", path) for word in action], command.scope.child()))
-    return "\n".join([*found, UNKNOWN])
+    printed = []
+    for (name, *words), paths in actions_of(command.words[1:], command.scope.place):
+        if name == "-delete":
+            for path in paths:
+                command.scope.place.check_write(path)
+            continue
+        printed += paths
+        for path in paths or [UNKNOWN] if name in RUNNERS else ():
+            _check(Command([word.replace("{}", path) for word in words], command.scope.child()))
+    return "\n".join([*printed, UNKNOWN])
 
 
 def _check_tool(command: Command) -> None:

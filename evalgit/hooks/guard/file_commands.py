@@ -3,16 +3,12 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from fnmatch import fnmatchcase
-from itertools import takewhile
 
 from evalgit import layout
-from evalgit.hooks.guard import messages
 from evalgit.hooks.guard.options import Options
 from evalgit.hooks.guard.patches import check_diff, check_patch
 from evalgit.hooks.guard.protected import Place
 from evalgit.hooks.guard.scope import Command, Scope
-from evalgit.hooks.guard.words import MOST_BRACKETS
 
 _REMOVERS = ("rm", "unlink", "shred", "trash", "trash-put")
 _WRITERS = ("touch", "truncate", "sponge", "ed", "ex")
@@ -105,51 +101,6 @@ def _copied(place: Place, origin: str, landing: str) -> Iterator[str]:
                 or any(place.watched_below(place.resolve(os.path.join(landing, name))))
             ]
         yield from (os.path.join(folder, name) for name in names)
-
-
-def found_by(command: Command) -> list[str]:
-    """The watched files that a `find` would match, as far as their names tell."""
-    place = command.scope.place
-    words = [word for word in command.words[1:] if word not in ("-H", "-L", "-P")]
-    starts = list(takewhile(lambda word: word[:1] not in "-(!", words))
-    found = []
-    for start in starts or ["."]:
-        top = place.resolve(start)
-        paths = set()
-        for file in [top] if os.path.isfile(top) else place.watched_below(top):
-            while file not in paths and len(file) >= len(top):
-                paths.add(file)
-                file = os.path.dirname(file)
-        for path in sorted(paths):
-            shown = start.rstrip("/") + path[len(top) :]
-            if _matches(words[len(starts) :], shown, path, path[len(top) :].count("/")):
-                found.append(shown)
-    return found
-
-
-def _matches(tests: list[str], shown: str, path: str, depth: int) -> bool:
-    branches, negated = [True], False
-    for test, value in zip(tests, [*tests[1:], ""], strict=False):
-        holds = None
-        if test in ("-name", "-iname", "-path", "-ipath", "-wholename"):
-            if value.count("[") > MOST_BRACKETS:
-                raise messages.too_deep()
-            subject = os.path.basename(shown) if test in ("-name", "-iname") else shown
-            holds = fnmatchcase(subject.lower(), value.lower())
-        elif test == "-type":
-            holds = ("d" if os.path.isdir(path) else "f") in value
-        elif test == "-empty":
-            holds = not os.path.getsize(path)
-        elif test == "-prune":
-            holds = False
-        elif test == "-maxdepth" and re.fullmatch("[0-9]{1,9}", value) and depth > int(value):
-            return False
-        elif test in ("-o", "-or"):
-            branches.append(True)
-        if holds is not None:
-            branches[-1] &= holds != negated
-        negated = test in ("!", "-not")
-    return any(branches)
 
 
 def check_inline_code(command: Command, check_script: Callable[[str, Scope], str]) -> None:

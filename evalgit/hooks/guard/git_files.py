@@ -1,5 +1,7 @@
 """Git commands that rewrite or remove files. Git itself says which ones a pathspec reaches."""
 
+import os
+
 from evalgit.git.repository import Repository
 from evalgit.hooks.guard.file_commands import check_copy
 from evalgit.hooks.guard.options import Options
@@ -46,7 +48,8 @@ def _check_restore(verb: str, options: Options, place: Place) -> None:
     if verb == "checkout":
         split = options.before_dashes
         if split is None:
-            split = int(bool(paths and Repository(place.folder).resolve(paths[0], "tree")))
+            repo = _repository(place)
+            split = int(bool(paths and repo and repo.resolve(paths[0], "tree")))
         sources, paths = paths[:split], paths[split:]
     elif options.has("-S", "--staged"):
         sources = sources or ["HEAD"]
@@ -60,9 +63,15 @@ def _check_restore(verb: str, options: Options, place: Place) -> None:
 def _check_listed(
     place: Place, listing: list[str], paths: list[str], revisions: list[str] | None = None
 ) -> None:
-    repo = Repository(place.folder)
+    if not (repo := _repository(place)):
+        return
     after = ["--end-of-options", *revisions] if revisions else []
     names = repo.ask("-C", place.folder, *listing, "-z", *after, "--", *paths) or ""
     for name in names.split("\0"):
         if is_evidence(name) or name in WIRING:
             place.check_write(repo.path(name))
+
+
+def _repository(place: Place) -> Repository | None:
+    """None in a folder that the call has yet to make, where git has nothing to list."""
+    return Repository(place.folder) if os.path.isdir(place.folder) else None

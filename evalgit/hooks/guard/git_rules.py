@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from evalgit.hooks.guard import budget, messages
 from evalgit.hooks.guard.options import Options
-from evalgit.hooks.guard.scope import UNKNOWN, Command, Scope
+from evalgit.hooks.guard.scope import GUESSED, UNKNOWN, Command, Scope
 from evalgit.hooks.guard.settings import skips_hooks
 
 _GLOBAL = "-C -c --git-dir --work-tree --namespace --config-env"
@@ -37,6 +37,9 @@ def check_git(command: Command, check_script: Callable[[str, Scope], str]) -> No
             check_script(f"{_alias(value)} {shlex.join(arguments)}", scope)
     if verb == "config":
         _check_config(arguments, scope, check_script)
+    elif verb == "worktree" and arguments[:1] == ["add"]:
+        paths = Options(arguments[1:], "-b -B --reason").operands[:1]
+        scope.place.new_worktrees.update(map(scope.place.resolve, paths))
     elif verb == "send-pack":
         raise messages.bypass("`git send-pack`")
     elif verb in _TOUCH_FILES:
@@ -90,7 +93,8 @@ def _check_environment(settings: list[str], scope: Scope) -> None:
             raise messages.bypass(f"setting {key}")
     for name, value in scope.variables.items():
         if name in ("SKIP", "PREK_SKIP") and skips_hooks(value, scope.place.root or "."):
-            raise messages.skipping(name, None if UNKNOWN in value else value)
+            raise messages.skipping(name, None if {UNKNOWN, GUESSED} & set(value) else value)
+        value = value.replace(GUESSED, "")
         if (name in ("HUSKY", "LEFTHOOK") and value in ("0", "false")) or (
             name.startswith("GIT_CONFIG_") and any(map(_is_wiring, re.split("['=]", value)))
         ):

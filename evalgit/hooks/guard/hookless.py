@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import chdir
 
+from evalgit.crash import explain
 from evalgit.errors import EvalgitError
 from evalgit.git.repository import Repository
 from evalgit.hooks import pre_commit
@@ -34,8 +35,10 @@ def apply_hook(verb: str, options: Options, scope: Scope) -> None:
                 code = pre_commit.main([])
         else:
             return
-    except EvalgitError as error:  # The hook would have refused too.
-        warn(f"evalgit: {error}", "red")
+    except messages.Denied:
+        raise
+    except Exception as error:  # The hook would have refused too.
+        warn(f"evalgit: {explain(error)}", "red")
         code = 1
     if code:
         raise messages.refused_by_hook(["git", verb])

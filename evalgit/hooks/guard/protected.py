@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from evalgit import layout
 from evalgit.hooks.guard import messages
+from evalgit.hooks.guard.faults import contained
 from evalgit.hooks.guard.settings import WIRING, holds_hooks, keeps_hooks, read_text, switches_off
 from evalgit.hooks.reserved import SETTINGS, user_settings
 
@@ -14,6 +15,7 @@ Edit = Callable[[str], str | None]
 _GENERATED = (layout.CASE_SCHEMA, layout.CONFIG_SCHEMA)
 _GIT_HOOKS = ("pre-commit", "commit-msg", "pre-push")
 _HOOK_FOLDERS = (".husky", ".githooks")
+_STORES = (".git/evalgit", f".git/{layout.KEPT}")
 _DEEPEST_FOLDER = 128
 
 
@@ -41,16 +43,19 @@ class Place:
     def __init__(self, folder: str, home: str | None) -> None:
         self.folder = folder
         self.home = home
+        self.new_worktrees: set[str] = set()  # Those that the call adds; its places share the set.
 
     @property
     def root(self) -> str | None:
-        return guarded_root(self.folder)
+        return self._root_of(self.folder)
 
     def at(self, path: str) -> "Place":
         folder = self.resolve(path)
         if folder.count("/") > _DEEPEST_FOLDER:  # Each later command would pay for every level.
             raise messages.too_deep()
-        return Place(folder, self.home)
+        place = Place(folder, self.home)
+        place.new_worktrees = self.new_worktrees
+        return place
 
     def resolve(self, path: str) -> str:
         """As `realpath`, without going over the folder again, which has no links left."""
@@ -67,32 +72,37 @@ class Place:
         return os.path.isfile(self.resolve(path))
 
     def check_write(self, path: str, edit: Edit = lambda _: None) -> None:
-        for target in {self.resolve(path), self._entry(path)}:
-            _check_file(target, edit)
-            if self.home and target.endswith(".json"):
-                _check_user_settings(target, edit, self.home)
+        with contained():
+            for target in {self.resolve(path), self._entry(path)}:
+                _check_file(target, self._root_of(target), edit)
+                if self.home and target.endswith(".json"):
+                    _check_user_settings(target, edit, self.home)
 
     def check_removal(self, path: str) -> None:
         """A folder takes everything below it along; a link takes nothing."""
-        target = self._entry(path)
-        if os.path.islink(target) or not os.path.isdir(target):
-            _check_file(target, lambda _: "")
-            return
-        for file in self.watched_below(target):
-            _check_file(file, lambda _: "")
+        with contained():
+            target = self._entry(path)
+            is_folder = os.path.isdir(target) and not os.path.islink(target)
+            for file in self.watched_below(target) if is_folder else [target]:
+                with contained():
+                    _check_file(file, self._root_of(file), lambda _: "")
 
     def watched_below(self, folder: str) -> Iterator[str]:
         """The files below a folder that may be protected, found without walking all of it."""
         root = self.home if self.home and _within(self.home, folder) else guarded_root(folder)
         if not root or root == folder != self.home:
             return  # Another clone or worktree may be thrown away whole.
-        for name in (layout.EVAL, *WIRING, *_HOOK_FOLDERS, ".git/hooks", ".git/evalgit"):
+        for name in (layout.EVAL, *WIRING, *_HOOK_FOLDERS, ".git/hooks", *_STORES):
             watched = os.path.join(root, name)
             if _within(watched, folder):
                 yield from [watched] if os.path.isfile(watched) else files_below(watched)
             elif _within(folder, watched):
                 yield from files_below(folder)
         yield from filter(os.path.isfile, (os.path.join(folder, hook) for hook in _GIT_HOOKS))
+
+    def _root_of(self, path: str) -> str | None:
+        new = (top for top in self.new_worktrees if _within(path, top))
+        return next(new, None) or guarded_root(path)
 
     def _entry(self, path: str) -> str:
         """The path with every link followed but the last."""
@@ -104,11 +114,11 @@ def _within(path: str, folder: str) -> bool:
     return f"{path}/".startswith(folder.rstrip("/") + "/")
 
 
-def _check_file(path: str, edit: Edit) -> None:
-    if not (root := guarded_root(path)):
+def _check_file(path: str, root: str | None, edit: Edit) -> None:
+    if not root:
         return
     name = _as_spelled(path[len(root) :].lstrip("/") or ".", root)
-    if is_evidence(name) or is_evidence(f"{name}/") or _within(name, ".git/evalgit"):
+    if is_evidence(name) or is_evidence(f"{name}/") or any(_within(name, top) for top in _STORES):
         raise messages.evidence(name)
     if name in (".git/config", ".git/config.worktree") or _within(name, ".git/hooks"):
         raise messages.bypass(f"changing {name}")

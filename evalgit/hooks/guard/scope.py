@@ -8,6 +8,8 @@ from evalgit.hooks.guard.settings import read_text
 
 # Stands for text that only running the command would tell.
 UNKNOWN = "\ufffd"
+# Follows the default of `${X:-default}` when X is not known: the text is only the likely one.
+GUESSED = "\ufffc"
 _LARGEST_READ = 1 << 20
 _MOST_MADE = 1 << 24  # Characters that the expansions of one call may make.
 
@@ -18,6 +20,7 @@ class Scope:
         self.hookless = hookless  # Gemini's shell turns the git hooks off.
         self.variables: dict[str, str] = {}  # Those that the script set; unset ones are empty.
         self.git_verbs: list[str] = []  # Of the whole call so far, so children share the list.
+        self.programs: set[str] = set()  # Likewise.
         self.depth = 0
         self._made = [0]  # Shared likewise.
 
@@ -25,6 +28,7 @@ class Scope:
         child = Scope(self.place, hookless=self.hookless)
         child.variables = dict(self.variables)
         child.git_verbs = self.git_verbs
+        child.programs = self.programs
         child._made = self._made
         child.depth = self.depth + 1
         return child

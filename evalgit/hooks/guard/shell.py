@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from tree_sitter import Node
 
 from evalgit.hooks.guard import messages
-from evalgit.hooks.guard.scope import Command, Scope
+from evalgit.hooks.guard.faults import contained
+from evalgit.hooks.guard.scope import UNKNOWN, Command, Scope
 from evalgit.hooks.guard.syntax import parse, text_of
-from evalgit.hooks.guard.words import expand, literal
+from evalgit.hooks.guard.words import assigned, expand, literal
 
 _DEEPEST = 30
 _MOST_PASSES = 20
@@ -26,6 +27,11 @@ class Walker:
 
     def _walk(self, node: Node, scope: Scope, stdin: str = "", outer: Sequence[Node] = ()) -> str:
         """`outer` are redirects, which the grammar hangs on a whole list, not its last command."""
+        with contained():
+            return self._statement(node, scope, stdin, outer)
+        return UNKNOWN
+
+    def _statement(self, node: Node, scope: Scope, stdin: str, outer: Sequence[Node]) -> str:
         kind = node.type
         children = [child for child in node.named_children if child.type != "comment"]
         if kind == "command":
@@ -64,7 +70,7 @@ class Walker:
 
     def _assign(self, node: Node, scope: Scope) -> None:
         value = node.child_by_field_name("value")
-        text = literal(value, scope, self._substitute) if value else ""
+        text = assigned(value, scope, self._substitute) if value else ""
         name = text_of(node.children[0])
         if name in scope.variables and any(child.type == "+=" for child in node.children):
             text = scope.value(name) + (" " if value and value.type == "array" else "") + text
@@ -88,7 +94,8 @@ class Walker:
         following: list[Node] = []
         for part in (*parts, *outer):
             if part.type.endswith("_redirect"):
-                self._redirect(part, command, words, following)
+                with contained():
+                    self._redirect(part, command, words, following)
             elif part not in assignments:
                 words.append(part)
         command.words = expand(words, scope, self._substitute)

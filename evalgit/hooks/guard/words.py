@@ -8,7 +8,8 @@ from itertools import islice
 
 from tree_sitter import Node
 
-from evalgit.hooks.guard.scope import UNKNOWN, Scope
+from evalgit.hooks.guard.faults import contained
+from evalgit.hooks.guard.scope import GUESSED, UNKNOWN, Scope
 from evalgit.hooks.guard.syntax import text_of
 
 # Checks the commands of a substitution, and gives their output.
@@ -23,7 +24,20 @@ _REVEAL = {hidden: code for code, hidden in _HIDE.items()}
 
 
 def literal(node: Node, scope: Scope, substitute: Substitute) -> str:
+    return _settled(assigned(node, scope, substitute))
+
+
+def assigned(node: Node, scope: Scope, substitute: Substitute) -> str:
+    """A variable's value, in which a guess stays marked."""
     return _value(node, scope, substitute).translate(_REVEAL)
+
+
+def _settled(text: str) -> str:
+    """A guess is taken as it is, but not for the hooks to skip, where any other value may harm."""
+    if GUESSED not in text:
+        return text
+    skipped = rf"(SKIP=[^\s{' '.translate(_HIDE)}]*){GUESSED}"
+    return re.sub(skipped, rf"\1{UNKNOWN}", text).replace(GUESSED, "")
 
 
 def expand(nodes: list[Node], scope: Scope, substitute: Substitute) -> list[str]:
@@ -32,7 +46,7 @@ def expand(nodes: list[Node], scope: Scope, substitute: Substitute) -> list[str]
         # The grammar cuts some words in two, as at a backslash.
         text += ("" if node.start_byte == end else " ") + (_value(node, scope, substitute) or "\0")
         end = node.end_byte
-    fields = (field.replace("\0", "") for field in text.split())
+    fields = (field.replace("\0", "") for field in _settled(text).split())
     return [path for field in fields for word in _braces(field) for path in _glob(word, scope)]
 
 
@@ -54,7 +68,9 @@ def _value(node: Node, scope: Scope, substitute: Substitute) -> str:
         for child in node.named_children:
             _value(child, scope, substitute)
         value = scope.value(name)
-        return default if default and value in ("", UNKNOWN) else value
+        if default and value in ("", UNKNOWN):
+            return default + GUESSED * (value == UNKNOWN)
+        return value
     if kind in ("concatenation", "command_name", "translated_string", "array"):
         joint = " " if kind == "array" else ""
         return joint.join(_value(child, scope, substitute) for child in node.named_children)
@@ -92,6 +108,12 @@ def _braces(word: str) -> list[str]:
 
 
 def _glob(word: str, scope: Scope) -> list[str]:
+    with contained():
+        return _matching(word, scope)
+    return [word.translate(_REVEAL)]
+
+
+def _matching(word: str, scope: Scope) -> list[str]:
     word = os.path.expanduser(word)
     if not glob.has_magic(word) or word.count("[") > MOST_BRACKETS:
         return [word.translate(_REVEAL)]
