@@ -154,9 +154,8 @@ class _Copies:
         with suppress(OSError, msgspec.DecodeError):
             discarded = read_bytes(self.original(layout.DISCARDED))
             before -= {each.id for each in msgspec.json.decode(discarded, type=list[_Discarded])}
-        with suppress(EvalgitError):  # A case that was promoted is not lost either.
-            public = load_suite(Snapshot.of_worktree(self._repo)).entries
-            before -= {name for name, entry in public.items() if entry.case.promoted_from}
+        with suppress(EvalgitError):  # A case that was made public is not lost either.
+            before -= load_suite(Snapshot.of_worktree(self._repo)).entries.keys()
         return bool(before)
 
     def _entries(self, file: str) -> list[Entry]:

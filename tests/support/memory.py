@@ -26,6 +26,7 @@ class Objects:
 
     def __init__(self):
         self.root = self.main_root = os.getcwd()
+        self.git_dir = self.common_dir = os.path.join(self.root, "no-git")
         self.cache = _Unsaved(os.path.join(self.root, "no-cache"))
         self._blobs = {}
 

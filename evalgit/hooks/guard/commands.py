@@ -42,7 +42,8 @@ def _run(command: Command) -> str:
     while inner := unwrap(command):
         command = inner
     name, arguments, scope = command.name, command.words[1:], command.scope
-    scope.programs.add(name)
+    if name not in ("eval", *_SHELLS):  # Their commands come by one at a time.
+        scope.programs.add(name)
     if name in ("cd", "pushd"):
         folder = (Options(arguments).operands or [os.path.expanduser("~")])[0]
         target = scope.variables.get("OLDPWD", UNKNOWN) if folder == "-" else folder
@@ -81,6 +82,7 @@ def _shell(command: Command) -> str:
         return check_script(script, scope)
     if options.has("-s") or options.operands in ([], ["-"]):
         return check_script(command.stdin, scope)
+    scope.programs.add(command.name)
     return UNKNOWN
 
 
