@@ -21,7 +21,7 @@ def step_of(event, arguments):
     if event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR):
         return None
     if event in ("open", "os.rename", "os.remove") and isinstance(arguments[0], str):
-        is_own = arguments[0].startswith(ROOT) and "/.git/evalgit/" not in arguments[0]
+        is_own = arguments[0].startswith(ROOT) and "/.git/evalgit" not in arguments[0]
         if is_own and (event != "os.remove" or os.path.lexists(arguments[0])):
             return event
     return None
