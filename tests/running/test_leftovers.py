@@ -16,6 +16,7 @@ prompt = json.loads(sys.stdin.readline())["message"]["content"]
 pathlib.Path("said").write_text(prompt)
 if prompt.startswith("hang"):
     time.sleep(600)
+print(json.dumps({"type": "assistant", "message": {"model": "m", "content": []}}))
 print(json.dumps({"type": "result", "subtype": "success", "is_error": False, "result": prompt}))
 """
 
