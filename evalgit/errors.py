@@ -62,3 +62,9 @@ class TrialError(Noted):
 
 class UnavailableError(TrialError):
     """A subject or judge cannot answer any prompt, so asking it again is a waste."""
+
+    def again(self) -> "UnavailableError":
+        """The same fault, for a prompt that is not sent and so costs nothing."""
+        error = UnavailableError(str(self), public=self.public)
+        error.quoted = self.quoted
+        return error

@@ -232,6 +232,10 @@ class Child:
         self._owner.end_groups([self._process.pid], cut_short=not self._has_exited())
         self._process.__exit__(None, None, None)
 
+    @property
+    def is_closed(self) -> bool:
+        return self._process.returncode is not None
+
     def _has_exited(self) -> bool:
         return self._process.poll() is not None
 

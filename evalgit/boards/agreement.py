@@ -91,7 +91,8 @@ class Comparison:
             )
             votes.append((person, judge))
             if person != judge:
-                (result.false_passes if judge else result.false_failures)[call.id] = outcome.notes
+                differing = result.false_passes if judge else result.false_failures
+                differing[call.id] = self.asking.publisher.mask(outcome.notes)
         return _summed(result, votes)
 
     def _fill(self, call: Call, kept: Kept) -> None:

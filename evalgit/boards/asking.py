@@ -9,9 +9,10 @@ from evalgit.errors import TrialError
 from evalgit.evidence.answer_cache import AnswerCache, Kept
 from evalgit.evidence.board_digests import BoardBinding
 from evalgit.git.snapshot import Snapshot
-from evalgit.processes import Processes
+from evalgit.running.own_code import processes_in
 from evalgit.running.panel import OverBudget, Panel
 from evalgit.running.plan import Request, new_id
+from evalgit.running.publishing import Publisher
 from evalgit.running.scheduler import run_all, undisturbed
 from evalgit.running.spending import Spending, spending_of
 from evalgit.running.trials import Progress
@@ -47,7 +48,8 @@ class Asking:
         self._lanes = request.jobs or config.jobs
         self._cache = AnswerCache(snapshot.repo)
         self._watch = InputWatch(snapshot.repo, calls)
-        self.processes = Processes()
+        self.publisher = Publisher(self._root, config.privacy)
+        self.processes = processes_in(self._root)
         self.panel = Panel(dict([responder]), snapshot, self.processes, request.max_calls)
         self.interrupted = False
         cached = {} if request.afresh else self._cache.find(call.key for call in calls)
@@ -101,7 +103,7 @@ class Asking:
         except OverBudget:
             call.fault = "--max-calls was reached"
         except TrialError as error:
-            call.fault, call.erred = str(error), True
+            call.fault, call.erred = self.publisher(str(error), error.quoted), True
         else:
             self._cache.add(kept, now=True)
             call.kept = kept

@@ -112,6 +112,7 @@ class Config(Record, frozen=True):
     trials: Trials = 1
     min_pass: Trials | None = None
     jobs: Annotated[int, Meta(ge=1, le=512)] = 16
+    answers: Literal["local"] = "local"
     gate: Gate = Gate()
     guard: Guard = Guard()
     privacy: Privacy = Privacy()
@@ -150,6 +151,9 @@ def parse_config(path: str, data: bytes) -> Config:
     from evalgit.cases.document import Document
 
     document = Document(path, data)
+    if isinstance(document.data, dict) and document.data.get("answers") == "commit":
+        refusal = "this evalgit cannot commit answers: write `answers: local`, or remove the key"
+        raise document.error(("answers",), refusal)
     config = document.build(document.data or {}, Config)
     for role, responder in config.responders.items():
         if responder and (fault := responder_fault(responder)):

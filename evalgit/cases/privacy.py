@@ -1,4 +1,4 @@
-"""The one scanner for text that must not be published. It names what it finds; it never scrubs."""
+"""The one scanner for text that must not be published. It names what it finds."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -30,7 +30,25 @@ _SECRETS: tuple[_Rule, ...] = (
     ("a Slack webhook", ("hooks.slack",), r"hooks\.slack\.com/services/\w+/\w+/\w{16}"),
     ("a JWT", ("eyj",), _START + r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{4}"),
     ("a bearer token", ("bearer",), rf"(?i)\bbearer\s{{1,9}}{_MIXED}[\w/+=.~-]{{20}}"),
-    ("a password in a URL", ("://",), r"://[\w.%+-]{1,99}:(?![$<{*])[^\s/@]{3,200}@"),
+    ("a password in a URL", ("://",), r"://[\w.%+-]{0,99}:(?![$<{*])[^\s/@]{3,200}@"),
+    (
+        "a basic-auth login",
+        ("basic",),
+        r"(?i:authorization\W{1,9}basic) {1,9}(?![A-Z_]+\b|[a-z]+\b)[A-Za-z0-9+/]{8}"
+        r"|\bBasic (?:[A-Za-z0-9+/]{10,500}=|(?=[A-Za-z]{0,200}\d)[A-Za-z0-9+]{16})",
+    ),
+    (
+        "a basic-auth login",
+        ("curl",),
+        r"\bcurl\b[^\n]{0,200}? (?:-u|--user)[ =]?[\"']?[\w.@+-]{1,99}:"
+        r"(?![$<{*]|(?i:pass(?:word)?)\b)[^\s\"']{4}",
+    ),
+    (
+        "a key in a URL",
+        ("key=", "token=", "sig=", "signature=", "auth="),
+        r"(?i)[?&](?:[\w-]{0,20}[_-])?(?:(?:api)?key|token|sig|signature|auth)="
+        r"(?:(?=[\w%+/.~-]{0,200}\d)[\w%+/.~-]{8}|[a-z]{16})",
+    ),
     (
         "a secret value",
         ("passw", "secret", "token", "key"),
@@ -73,11 +91,24 @@ _EXPORT_ONLY: tuple[_Rule, ...] = (
 )
 _HINTS = "|".join(re.escape(hint) for _, hints, _ in _SECRETS + _PERSONAL for hint in hints)
 _NO_SETTINGS = Privacy()
+_REST_OF_WORD = re.compile(r"[^\s\"'…]{0,4000}")
+_REST_OF_KEY = re.compile(r"(?s).{0,9000}?(?:-----END [A-Z0-9 ]{0,50}-----|\Z)|.{0,9000}")
 
 
 def find_secret(text: str, settings: Privacy = _NO_SETTINGS) -> str | None:
     """What kind of secret the text seems to hold."""
     return _find(_SECRETS, text, settings)
+
+
+def secrets_in(text: str, settings: Privacy = _NO_SETTINGS) -> dict[str, str]:
+    """The text of each secret, with its kind. A rule matches only as much as gives one away."""
+    secrets = {}
+    for name, found in _matches(_SECRETS, text, settings):
+        rest = _REST_OF_KEY if name == "a private key" else _REST_OF_WORD
+        tail = None if found[0].endswith("@") else rest.match(text, found.end())
+        secret = found[0] + (tail[0] if tail else "")
+        secrets[secret] = secrets[" ".join(secret.split())] = name
+    return secrets
 
 
 def find_private(text: str, settings: Privacy = _NO_SETTINGS) -> str | None:
@@ -127,13 +158,18 @@ def may_be_private(json_text: str, settings: Privacy) -> bool:
 
 
 def _find(rules: Iterable[_Rule], text: str, settings: Privacy) -> str | None:
+    return next((name for name, _ in _matches(rules, text, settings)), None)
+
+
+def _matches(
+    rules: Iterable[_Rule], text: str, settings: Privacy
+) -> Iterator[tuple[str, re.Match[str]]]:
     lowered = text.lower()
     for name, hints, pattern in rules:
         if any(hint in lowered for hint in hints):
             for found in re.finditer(pattern, text):
                 if not any(_allows(entry, text, found) for entry in settings.allow or ()):
-                    return name
-    return None
+                    yield name, found
 
 
 def _allows(entry: str, text: str, found: re.Match[str]) -> bool:

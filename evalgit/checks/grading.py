@@ -30,7 +30,7 @@ class Submission(Struct, gc=False):
 
 class Grader:
     def __init__(self, checkout: Checkout, publish: Callable[[str, str], str]) -> None:
-        """`publish` turns a note, and the text that it quotes, into what a report may hold."""
+        """`publish` turns a note, and the text that it quotes, into what a terminal may show."""
         self._checkout = checkout
         self._publish = publish
         self._corpora: dict[tuple[str, ...], Corpus] = {}
@@ -68,9 +68,10 @@ class Grader:
             return self._check(name, submission) or Outcome("passed", name)
         except Failure as failure:
             notes = self._publish(str(failure), failure.quoted)
-            return Outcome("failed", name, notes, failure.rank, failure.verdicts)
+            return Outcome("failed", name, notes, failure.rank, failure.verdicts, failure.public)
         except TrialError as error:
-            return Outcome("error", name, self._publish(str(error), error.quoted))
+            notes = self._publish(str(error), error.quoted)
+            return Outcome("error", name, notes, public=error.public)
 
     def _check(self, name: str, submission: Submission) -> Outcome | None:
         case, answer = submission.case, submission.answer

@@ -83,12 +83,12 @@ def _ask(judge: Judge, prompt: str, parse: Callable[[str], T]) -> T:
         except ValueError as error:
             fault = str(error)
         request = f"{prompt}\n\nAn earlier reply could not be used. Give only that JSON object."
-    raise UnusableReplyError(f"the judge's reply was unusable {ATTEMPTS} times: {fault}", reply)
+    raise UnusableReplyError(f"the judge's reply was unusable {ATTEMPTS} times", fault, reply)
 
 
 class UnusableReplyError(TrialError):
-    def __init__(self, message: str, reply: str) -> None:
-        super().__init__(f'{message}; it said "{excerpt(reply)}"')
+    def __init__(self, public: str, fault: str, reply: str) -> None:
+        super().__init__(f'{public}: {fault}; it said "{excerpt(reply)}"', public=public)
         self.quoted = reply
 
 
@@ -96,7 +96,7 @@ def _marked(exhibits: list[Exhibit]) -> list[str]:
     """How to read the material, and then each exhibit between its markers."""
     if (size := sum(len(text) for _, text in exhibits)) > MOST_CHARACTERS:
         largest = max(exhibits, key=lambda exhibit: len(exhibit[1]))[0]
-        raise TrialError(
+        raise TrialError.plain(
             f"the judge would have to read {size:,} characters, over the limit of "
             f"{MOST_CHARACTERS:,}, and nothing is cut short. The largest part is {largest}"
         )

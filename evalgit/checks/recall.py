@@ -35,7 +35,9 @@ class Corpus:
                 "fts5(body, content='', tokenize='porter unicode61 remove_diacritics 2')"
             )
         except sqlite3.OperationalError as error:
-            raise TrialError(f"`corpus` needs a Python whose SQLite has FTS5: {error}") from None
+            raise TrialError.quoting(
+                "`corpus` needs a Python whose SQLite has FTS5", error
+            ) from None
         rows = enumerate(_spaced(part.text) for _, part in found)
         self._index.executemany("insert into sections(rowid, body) values (?, ?)", rows)
 
@@ -60,7 +62,7 @@ def check_recall(case: Case, answer: Answer | None, corpus: Corpus | None) -> in
     elif answer and answer.retrieved is not None:
         retrieved = answer.retrieved
     else:
-        raise TrialError(
+        raise TrialError.plain(
             "the subject reported no `retrieved` list. A command needs `output: json`; "
             "to search files instead, give `corpus`"
         )
@@ -75,9 +77,8 @@ def check_recall(case: Case, answer: Answer | None, corpus: Corpus | None) -> in
     if corpus and not any(map(is_gold, corpus.ids)):
         where = "no section of the corpus has that id"
     got = some(retrieved[: probe.top]) or "nothing"
-    raise Failure(
-        f"expected {some(gold)} in the first {probe.top}, but {where}; got {got}", rank=rank
-    )
+    public = f"expected {some(gold)} in the first {probe.top}, but {where}"
+    raise Failure(f"{public}; got {got}", rank=rank, public=public)
 
 
 def _names_section(gold: str, section_id: str) -> bool:

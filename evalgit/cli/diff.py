@@ -4,6 +4,7 @@ import click
 
 from evalgit.cli.options import json_option
 from evalgit.errors import FINE
+from evalgit.evidence.local_notes import for_publication
 from evalgit.git.repository import Repository
 from evalgit.history.diff import make_diff
 from evalgit.history.diff_display import as_markdown, show_diff
@@ -37,7 +38,8 @@ def diff(base: str, revision: str | None, style: str | None, markdown: bool, as_
         raise click.UsageError(f"choose one format, not {' and '.join(sorted(styles))}")
     if ".." in base and revision is None:
         base, _, revision = base.replace("...", "..").partition("..")
-    found = make_diff(Repository(), base or "HEAD", revision or "HEAD")
+    with for_publication("markdown" in styles):
+        found = make_diff(Repository(), base or "HEAD", revision or "HEAD")
     if "json" in styles:
         say_json(found.as_json())
     elif "markdown" in styles:

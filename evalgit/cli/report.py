@@ -10,6 +10,7 @@ import click
 from evalgit.cli.options import json_option
 from evalgit.errors import FINE
 from evalgit.evidence.assessment import Assessment
+from evalgit.evidence.local_notes import for_publication
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.terminal import say, say_json, warn
@@ -19,7 +20,7 @@ _MOST_AUDIT_ROWS = 100
 
 @click.command()
 @click.option("--out", type=click.Path(dir_okay=False), help="Default: Eval/private/report.html.")
-@click.option("--private", is_flag=True, help="Include private cases, critiques and proposals.")
+@click.option("--private", is_flag=True, help="Include private cases, quotes and critiques.")
 @click.option("--open", "in_browser", is_flag=True, help="Open the page in a browser.")
 @json_option
 def report(out: str | None, private: bool, in_browser: bool, as_json: bool) -> int:
@@ -40,7 +41,9 @@ def report(out: str | None, private: bool, in_browser: bool, as_json: bool) -> i
     assessment = Assessment(Snapshot.of_worktree(repo), private=private)
     assessment.suite.require_cases()
     path = os.path.abspath(out) if out else default_path(repo, private=private)
-    if save(repo, path, _page(assessment, private), private=private):
+    with for_publication(not private):
+        page = _page(assessment, private)
+    if save(repo, path, page, private=private):
         warn(f"git does not ignore {path}. A case whose inputs take it in will go stale.")
     if as_json:
         say_json({"path": path, "private": private})

@@ -126,7 +126,7 @@ def _draft_all(
     unsaved: set[Origin] = set()
 
     def judge(prompt: str) -> str:
-        return panel.ask("judge", Question([prompt]), private=True).response
+        return panel.ask("judge", Question([prompt])).response
 
     def draft(origin: Origin) -> None:
         try:

@@ -13,6 +13,7 @@ from evalgit.evidence.answers import Outcome
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.display import headline, show_boards, show_cases
 from evalgit.evidence.findings import Findings
+from evalgit.evidence.local_notes import LocalNotes
 from evalgit.evidence.reports import Report, check_seal
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
@@ -62,7 +63,7 @@ def _show_history(repo: Repository, name: str, as_json: bool) -> bool:
     if commit := repo.resolve(name):
         _show_commit(History(repo), commit, as_json)
     elif run := find_run(repo, name):
-        _show_run(*run, as_json)
+        _show_run(repo, *run, as_json)
     else:
         return False
     return True
@@ -94,7 +95,7 @@ def _show_commit(history: History, name: str, as_json: bool) -> None:
         say(f"Evidence: {some(reports)}", "dim")
 
 
-def _show_run(path: str, report: Report, as_json: bool) -> None:
+def _show_run(repo: Repository, path: str, report: Report, as_json: bool) -> None:
     check_seal(path, report)
     if as_json:
         say_json({"path": printable(path), **msgspec.structs.asdict(report)})
@@ -104,13 +105,17 @@ def _show_run(path: str, report: Report, as_json: bool) -> None:
     say(f"Run at {report.triggered_at}, trigger: {report.triggered_by}{agent}", "dim")
     if not report.evidence:
         say("A monitoring run: it is not evidence, and never blocks.", "yellow")
+    local = LocalNotes(repo, report.cases)
     for result in sorted(report.cases, key=lambda result: result.status == "passed"):
-        notes = "" if result.status == "passed" else f"  {result.evaluator}: {result.notes}"
+        notes = "" if result.status == "passed" else f"  {result.evaluator}: {local.of(result)}"
         say(f"  {result.status:9} {result.id}{notes}", _STYLES.get(result.status, "yellow"))
     for overrule in report.overruled:
         say(f"  overruled {overrule.id}  {overrule.reason}", "yellow")
     passed = sum(result.status == "passed" for result in report.cases)
     say(f"{passed:,} of {count(len(report.cases), 'trial')} passed")
+    if any(map(local.is_elsewhere, report.cases)):
+        again = command("run", "--all")
+        say(f"What was said stays on the machine that ran it. To see it here: {again}", "dim")
 
 
 def _show_trial(detail: TrialDetail) -> None:
@@ -135,7 +140,7 @@ def _show_trial(detail: TrialDetail) -> None:
     say("\nChecks", "bold")
     for outcome in detail.checks:
         _show_outcome(outcome)
-    if detail.prompts and not detail.cached:
+    if not detail.cached and (detail.prompts or detail.status != "passed"):
         again = command("run", "--all", detail.id)
         say(f"\nWhole answers stay on the machine that got them. To ask again: {again}", "dim")
 

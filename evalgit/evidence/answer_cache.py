@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -23,6 +24,7 @@ create table if not exists trials (
     primary key (key, trial, case_id)
 ) without rowid;
 create table if not exists finished_runs (run text primary key);
+create table if not exists notes (key text primary key, body blob) without rowid;
 """
 
 
@@ -51,6 +53,7 @@ class AnswerCache:
         self._run = os.urandom(8).hex()
         self._connection: sqlite3.Connection | None = None
         self._waiting: list[Kept] = []
+        self._waiting_notes: list[tuple[str, bytes]] = []
         self._lock = threading.Lock()
 
     def find(self, keys: Iterable[str]) -> dict[str, list[Kept]]:
@@ -72,11 +75,24 @@ class AnswerCache:
         if now:
             self.flush()
 
+    def notes(self, keys: Iterable[str]) -> dict[str, str]:
+        query = "select key, body from notes where key in (select value from json_each(?))"
+        rows = self._rows(query, msgspec.json.encode(list(keys)).decode())
+        bodies = {key: if_intact(body) for key, body in rows if isinstance(body, bytes)}
+        return {key: bytes(body).decode() for key, body in bodies.items() if body}
+
+    def add_note(self, key: str, note: str) -> None:
+        """Kept apart from the trial, which may be graded again or be no evidence."""
+        with self._lock:
+            self._waiting_notes.append((key, with_checksum(note.encode())))
+
     def flush(self) -> None:
-        if self._waiting:
+        if self._waiting or self._waiting_notes:
             with self._transaction() as database:
                 waiting, self._waiting = self._waiting, []
+                notes, self._waiting_notes = self._waiting_notes, []
                 if database:
+                    database.executemany("insert or replace into notes values (?, ?)", notes)
                     database.executemany(
                         "insert or replace into trials values (?, ?, ?, ?, ?, ?)",
                         map(_row, waiting),
@@ -100,17 +116,20 @@ class AnswerCache:
         with self._lock:
             self._connection = None  # Closing it gives back its page cache.
 
-    def _select(self, condition: str, value: str) -> list[Kept]:
-        if not os.path.exists(self._path):
-            return []
+    def _rows(self, query: str, value: str) -> list[Any]:
         rows = []
-        with self._transaction() as database:
-            if database:
-                rows = database.execute(
-                    "select body, run in (select run from finished_runs) from trials "
-                    f"where {condition} order by at desc",
-                    (value,),
-                ).fetchall()
+        if os.path.exists(self._path):
+            with self._transaction() as database:
+                if database:
+                    rows = database.execute(query, (value,)).fetchall()
+        return rows
+
+    def _select(self, condition: str, value: str) -> list[Kept]:
+        rows = self._rows(
+            "select body, run in (select run from finished_runs) from trials "
+            f"where {condition} order by at desc",
+            value,
+        )
         found = []
         for body, finished in rows:
             with suppress(msgspec.DecodeError, TypeError):

@@ -12,6 +12,7 @@ Status = Literal["passed", "failed", "error"]
 
 # The outcome of giving the judge a wrong answer on purpose.
 NEGATIVE_EXAMPLE = "negative_example"
+_GENERIC = {"failed": "the check failed", "error": "the trial ended in an error"}
 
 
 class ToolCall(Struct, frozen=True, omit_defaults=True):
@@ -50,7 +51,7 @@ class Answer(Struct, frozen=True, omit_defaults=True):
         for tool in tools:
             for server in self.absent_servers:
                 if is_tool_of(server, tool):
-                    raise TrialError(
+                    raise TrialError.plain(
                         f"the MCP server `{server}` did not start in the sandbox, so the agent "
                         "never saw its tools. The sandbox has no ignored files, such as .venv: "
                         "start the server from tracked files or a program on PATH, and name the "
@@ -80,6 +81,12 @@ class Outcome(Struct, frozen=True, omit_defaults=True, gc=False):
     notes: str = ""
     rank: int | None = None
     verdicts: tuple[Verdict, ...] = ()
+    public: str = ""  # The part of `notes` that is no subject's, probe's or judge's text.
+
+    @property
+    def public_note(self) -> str:
+        """A pass quotes nothing."""
+        return self.notes if self.status == "passed" else self.public or _GENERIC[self.status]
 
 
 def overall(outcomes: list[Outcome]) -> Outcome:

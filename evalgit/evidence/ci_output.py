@@ -10,6 +10,8 @@ from msgspec import Struct
 
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.findings import Findings
+from evalgit.evidence.local_notes import for_publication
+from evalgit.evidence.reasons import explain
 from evalgit.files import write_atomically
 from evalgit.terminal import count, excerpt, printable
 
@@ -51,11 +53,9 @@ def publish(
 
 def _rows(findings: Findings, selected: list[Standing] | None) -> list[_Row]:
     assessment = findings.assessment
-    cases, reasons = assessment.cases, findings.reasons
-    if selected is not None:
-        from evalgit.evidence.reasons import explain
-
-        cases, reasons = selected, explain(assessment, selected)
+    cases = assessment.cases if selected is None else selected
+    with for_publication():
+        reasons = explain(assessment, cases)
     # A draft that is run by name decides the outcome of that run.
     counted = {case.id for case in cases if case.gates or not case.entry.case.is_live}
     rows = [

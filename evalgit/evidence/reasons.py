@@ -4,21 +4,28 @@ from collections.abc import Iterator
 
 from evalgit import layout
 from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.evidence.local_notes import LocalNotes
 from evalgit.evidence.recorded_inputs import Changes, Comparison
-from evalgit.terminal import count, some
+from evalgit.evidence.reports import Result
+from evalgit.terminal import command, count, some
 
 # How far back to look for the last pass of a case that now fails.
 _REPORTS_SEARCHED = 20
 
 
 def explain(assessment: Assessment, cases: list[Standing]) -> dict[str, str]:
-    """The reason for each case that has not passed, by id."""
+    """The reason for each case that has not passed, by id.
+
+    It may quote an answer, unless it is asked for within `for_publication`.
+    """
     changes = changes_since(assessment, [case for case in cases if case.state == "stale"])
     failed = [case for case in cases if case.state == "failed"]
     changes |= changes_since(assessment, failed, passing=True)
     untracked = assessment.snapshot.untracked
+    telling = [_telling(case) for case in cases if case.state in ("failed", "error")]
+    notes = LocalNotes(assessment.snapshot.repo, telling)
     return {
-        case.id: _reason(case, changes.get(case.id), untracked)
+        case.id: _reason(case, changes.get(case.id), untracked, notes)
         for case in cases
         if case.state != "passed"
     }
@@ -64,16 +71,17 @@ def stamp_fault(case: Standing) -> str:
     return "it has no stamp yet"
 
 
-def _reason(case: Standing, changes: Changes | None, untracked: set[str]) -> str:
+def _reason(case: Standing, changes: Changes | None, untracked: set[str], notes: LocalNotes) -> str:
     if case.state == "unstamped":
         return stamp_fault(case)
     if case.state == "never_run":
         return "it has never run"
     if case.state == "failed":
         since = "; ".join(_phrases(case, changes)) if changes else ""
-        return _failure(case) + (f"\nSince it last passed, {since}" if since else "")
+        reason = _failure(case, notes) + (f"\nSince it last passed, {since}" if since else "")
+        return reason + _how_to_see_more(case, notes)
     if case.state == "error":
-        return case.tally.with_status("error")[-1].notes
+        return notes.of(_telling(case)) + _how_to_see_more(case, notes)
     if batch := case.policy.open_batch(case.tally):
         done = case.tally.counts(batch)[1]
         return f"only {done} of its {count(case.policy.trials, 'trial')} ran"
@@ -84,12 +92,25 @@ def _reason(case: Standing, changes: Changes | None, untracked: set[str]) -> str
     return "; ".join(phrases) or "its results are for other inputs"
 
 
-def _failure(case: Standing) -> str:
-    batch = min(case.policy.failed_batches(case.tally))
-    failures, definite = case.tally.counts(batch)
-    trials = case.tally.batches[batch]
-    result = next(each for each in case.tally.with_status("failed") if each.trial in trials)
-    reason = f"{result.evaluator}: {result.notes}"
+def _telling(case: Standing) -> Result:
+    """The trial that explains a failure or an error."""
+    if case.state == "error":
+        return case.tally.with_status("error")[-1]
+    trials = case.tally.batches[min(case.policy.failed_batches(case.tally))]
+    return next(each for each in case.tally.with_status("failed") if each.trial in trials)
+
+
+def _how_to_see_more(case: Standing, notes: LocalNotes) -> str:
+    if not notes.is_elsewhere(_telling(case)):
+        return ""
+    again = command("run") if case.state == "error" else command("run", "--all", case.id)
+    return f"\nWhat was said stays on the machine that ran it. To see it here: {again}"
+
+
+def _failure(case: Standing, notes: LocalNotes) -> str:
+    failures, definite = case.tally.counts(min(case.policy.failed_batches(case.tally)))
+    result = _telling(case)
+    reason = f"{result.evaluator}: {notes.of(result)}"
     if case.policy.trials > 1 and failures > case.policy.allowed_failures:
         allowed = (
             "none may"

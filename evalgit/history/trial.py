@@ -2,13 +2,16 @@
 
 import time
 
-from msgspec import Struct
+from msgspec import Struct, convert, to_builtins
+from msgspec.structs import replace
 
 from evalgit.errors import EvalgitError
 from evalgit.evidence.answer_cache import AnswerCache, Kept
-from evalgit.evidence.answers import Answer, Outcome, overall
+from evalgit.evidence.answers import Answer, Outcome, Verdict, overall
 from evalgit.evidence.assessment import Assessment
+from evalgit.evidence.local_notes import LocalNotes
 from evalgit.evidence.reports import Result
+from evalgit.running.publishing import Publisher
 from evalgit.terminal import command
 
 
@@ -34,7 +37,8 @@ def latest_trial(assessment: Assessment, case_id: str) -> TrialDetail:
     if standing.state == "failed":
         tally = standing.tally
         recorded = [(tally.reports[each.trial], each) for each in tally.with_status("failed")]
-    cached = AnswerCache(assessment.snapshot.repo).of_case(case_id)
+    repo = assessment.snapshot.repo
+    cached = AnswerCache(repo).of_case(case_id)
     path, result = recorded[-1] if recorded else (None, None)
     at = assessment.ledger.read([path])[path].triggered_at if path else ""
     kept = next((each for each in cached if result and _same(each, result)), None)
@@ -46,7 +50,16 @@ def latest_trial(assessment: Assessment, case_id: str) -> TrialDetail:
         raise EvalgitError(f"`{case_id}` has no trial yet. To take one: {command('run', case_id)}")
     checks = kept.outcomes if kept else []
     if result and not checks:
-        checks = [Outcome(result.status, result.evaluator, result.notes, result.rank)]
+        note = LocalNotes(repo, [result]).of(result)
+        checks = [Outcome(result.status, result.evaluator, note, result.rank)]
+    answer = kept.answer if kept else None
+    if kept:
+        mask = Publisher(repo.root, assessment.suite.config.privacy).mask_all
+        answer = convert(mask(to_builtins(answer)), Answer) if answer else None
+        checks = [
+            replace(each, verdicts=convert(mask(to_builtins(each.verdicts)), tuple[Verdict, ...]))
+            for each in checks
+        ]
     return TrialDetail(
         id=case_id,
         trial=source.trial,
@@ -54,7 +67,7 @@ def latest_trial(assessment: Assessment, case_id: str) -> TrialDetail:
         at=_time(kept) if kept else at,
         current=source.digest == standing.binding.digest,
         prompts=entry.case.prompts,
-        answer=kept.answer if kept else None,
+        answer=answer,
         checks=checks,
         report=path,
         cached=kept is not None,

@@ -23,6 +23,7 @@ class Question(Struct, frozen=True):
     allowed_tools: list[str] | None = None
     sandbox: "Sandbox | None" = None  # Where an agent subject works. A judge has none.
     system: str = ""  # Follows whatever system prompt the subject has of its own.
+    case: str = ""  # The id of the case that asks, if one does.
 
 
 class Responds(Protocol):
@@ -58,9 +59,10 @@ def to_answer(value: Any) -> Answer:
     try:
         reply = msgspec.convert(value, Reply)
     except msgspec.ValidationError as error:
-        raise TrialError(f"the reply is not {_SHAPE}: {error}") from None
+        raise TrialError.quoting(f"the reply is not {_SHAPE}", error) from None
     if reply == Reply():
-        raise TrialError(f"the reply is not {_SHAPE}: its keys are {excerpt(str(list(value)))}")
+        keys = f"its keys are {excerpt(str(list(value)))}"
+        raise TrialError.quoting(f"the reply is not {_SHAPE}", keys)
     calls, retrieved = reply.trajectory, reply.retrieved
     return Answer(
         reply.response or "",

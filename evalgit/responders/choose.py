@@ -33,7 +33,7 @@ def choose(
         from evalgit.responders.agents import connect as connect_agent
 
         return connect_agent(settings, snapshot.repo.root, processes)
-    raise UnavailableError(
+    raise UnavailableError.plain(
         f"there is no {role} to ask: set `{role}.command`, `.python`, `.provider` or `.agent` "
         f"in {layout.CONFIG}"
     )

@@ -5,7 +5,7 @@ import msgspec
 from evalgit.cases.config import Responder
 from evalgit.errors import TrialError
 from evalgit.evidence.answers import Answer
-from evalgit.processes import Processes, describe_exit
+from evalgit.processes import Processes, describe_ending, describe_exit
 from evalgit.responders.base import DEFAULT_TIMEOUT, Question, converse, to_answer
 
 
@@ -25,12 +25,15 @@ class Command:
     def _ask(self, prompt: str, timeout: float) -> Answer:
         done = self._processes.shell(self._settings.command or "", self._root, timeout, prompt)
         if done.code:
-            raise TrialError(f"the command {describe_exit(done)}")
+            public = f"the command {describe_ending(done)}"
+            fault = TrialError(f"the command {describe_exit(done)}", public=public)
+            fault.quoted = done.stderr
+            raise fault
         if self._settings.output != "json":
             return Answer(done.stdout)
         try:
             return to_answer(msgspec.json.decode(done.stdout))
         except (msgspec.DecodeError, RecursionError) as error:
-            raise TrialError(
-                f"with `output: json`, stdout must be one JSON object; log to stderr ({error})"
+            raise TrialError.quoting(
+                "with `output: json`, stdout must be one JSON object, so log to stderr", error
             ) from None

@@ -1,7 +1,8 @@
 """A Python function, called in long-lived workers under the project's own interpreter."""
 
 import os
-from contextlib import suppress
+import threading
+from collections import Counter
 
 import msgspec
 from msgspec import Struct
@@ -9,7 +10,7 @@ from msgspec import Struct
 from evalgit.cases.config import Responder
 from evalgit.errors import TrialError, UnavailableError
 from evalgit.evidence.answers import Answer
-from evalgit.processes import Child, Deadline, Processes, describe_exit
+from evalgit.processes import Child, Deadline, Processes, describe_ending, describe_exit
 from evalgit.responders import python_worker
 from evalgit.responders.base import (
     DEFAULT_TIMEOUT,
@@ -18,6 +19,11 @@ from evalgit.responders.base import (
     to_answer,
     usual_interpreter,
 )
+
+# How many idle workers are kept for other questions when one more must start.
+MOST_SPARE = 8
+# Different cases with one prompt are kept apart only so often. A case's own trials always are.
+_MOST_RESTARTS = 16
 
 
 class _Message(Struct, gc=False):
@@ -28,8 +34,16 @@ class _Message(Struct, gc=False):
 _decode = msgspec.json.Decoder(_Message).decode
 
 
+class _Worker(Struct):
+    child: Child
+    asked: set[int] = set()  # Hashes of the questions that it has had.
+
+
 class PythonFunction:
-    """Each worker takes one call at a time, so the function need not be thread-safe."""
+    """Each worker takes one conversation at a time, so the function need not be thread-safe.
+
+    None gets a question twice, since the function might remember its answer.
+    """
 
     def __init__(
         self, settings: Responder, root: str, processes: Processes, home: str = ""
@@ -39,25 +53,46 @@ class PythonFunction:
         self._settings = settings
         self._root = root
         self._processes = processes
-        self._idle: list[Child] = []
+        self._idle: list[_Worker] = []  # The longest idle is first.
+        self._restarts: Counter[int] = Counter()
+        self._lock = threading.Lock()
 
     def prepare(self) -> None:
-        self._idle.append(self._start())
+        self._idle.append(_Worker(self._start()))
 
     def answer(self, question: Question) -> Answer:
         timeout = question.timeout or self._settings.timeout or DEFAULT_TIMEOUT
-        return converse(question, lambda prompt: self._ask(prompt, timeout))
+        worker = self._worker_for(question)
+        try:
+            return converse(question, lambda prompt: self._ask(worker.child, prompt, timeout))
+        finally:
+            if not worker.child.is_closed:
+                with self._lock:
+                    self._idle.append(worker)
 
-    def _ask(self, prompt: str, timeout: float) -> Answer:
-        worker = None
-        with suppress(IndexError):
-            worker = self._idle.pop()
-        worker = worker or self._start()
+    def _worker_for(self, question: Question) -> _Worker:
+        text = hash((question.system, question.turns[0]))
+        own = hash((question.case, text))
+        with self._lock:
+            avoided = text if self._restarts[text] < _MOST_RESTARTS else own
+            fit = (n for n, each in enumerate(self._idle) if avoided not in each.asked)
+            place = max(fit, default=None)
+            worker = None if place is None else self._idle.pop(place)
+            if worker is None and self._idle:
+                self._restarts[text] += 1
+            spent = self._idle.pop(0) if not worker and len(self._idle) >= MOST_SPARE else None
+        if spent:
+            spent.child.close()
+        worker = worker or _Worker(self._start())
+        worker.asked.update((text, own))
+        return worker
+
+    def _ask(self, worker: Child, prompt: str, timeout: float) -> Answer:
         worker.send(python_worker.pack(prompt) + b"\n")
         message = _receive(worker, Deadline(timeout))
-        self._idle.append(worker)
         if message.error is not None:
-            raise TrialError(f"{self._settings.python} {message.error}")
+            name = self._settings.python
+            raise TrialError(f"{name} {message.error}", public=f"{name} gave no answer")
         return Answer(message.value) if isinstance(message.value, str) else to_answer(message.value)
 
     def _start(self) -> Child:
@@ -74,7 +109,9 @@ class PythonFunction:
             error = str(failure)
         if error is not None:
             worker.close()
-            raise UnavailableError(f"{interpreter} cannot load {self._settings.python}: {error}")
+            raise UnavailableError.quoting(
+                f"{interpreter} cannot load {self._settings.python}", error
+            )
         return worker
 
     def _interpreter(self) -> str:
@@ -97,14 +134,16 @@ def _receive(worker: Child, deadline: Deadline) -> _Message:
     try:
         line = worker.read_line(deadline)
         if line is None:
-            raise TrialError(f"the worker {describe_exit(worker.finish(deadline))}")
+            done = worker.finish(deadline)
+            public = f"the worker {describe_ending(done)}"
+            raise TrialError(f"the worker {describe_exit(done)}", public=public)
         worker.stderr.clear()
         if line.startswith(python_worker.TEXT):
             return _Message(python_worker.unpack(line[1:]))
         return _decode(line)
     except (ValueError, RecursionError) as error:
         worker.close()
-        raise TrialError(f"the worker's reply is unreadable: {error}") from None
+        raise TrialError.quoting("the worker's reply is unreadable", error) from None
     except BaseException:
         worker.close()
         raise

@@ -11,8 +11,6 @@ from evalgit.processes import Processes
 from evalgit.responders.base import Question, Responds
 from evalgit.responders.choose import choose
 
-_SHORTEST_QUOTE = 16
-
 
 class OverBudget(Exception):
     """The cap allows no more calls. The trial leaves no result, and its case stays unproven."""
@@ -34,8 +32,7 @@ class Panel:
         self._snapshot = snapshot
         self._processes = processes
         self._responders: dict[str, Responds] = {}
-        self._unavailable: dict[str, str] = {}
-        self._private_turns: list[str] = []
+        self._unavailable: dict[str, UnavailableError] = {}
         self._cap = max_calls
         self._promised = 0
         self._spent = 0
@@ -49,32 +46,29 @@ class Panel:
         try:
             self._responder(role).prepare()
         except UnavailableError as error:
-            self._unavailable[role] = str(error)
+            self._unavailable[role] = error
         except TrialError:
             pass  # The first question meets the same fault, and records it.
 
-    def ask(self, role: str, question: Question, private: bool = False) -> Answer:
+    def ask(self, role: str, question: Question) -> Answer:
         """Once a responder proves unavailable, it is not asked again."""
         self.require(role)
-        if private:
-            self._private_turns.extend(question.turns)
         try:
             responder = self._responder(role)
             if self._cap is not None:
                 self._spend(role, question)
             return responder.answer(question)
         except TrialError as error:
-            if isinstance(error, UnavailableError):
-                error.args = (self._fit_for_any_case(str(error)),)
             if role == "judge":
-                error.args = (f"the judge: {error}",)
+                error.within("the judge")
             if isinstance(error, UnavailableError):
-                error.args = (self._unavailable.setdefault(role, str(error)),)
+                first = self._unavailable.setdefault(role, error)
+                error.args, error.public, error.quoted = first.args, first.public, first.quoted
             raise
 
     def require(self, role: str) -> None:
         if role in self._unavailable:
-            raise UnavailableError(self._unavailable[role])
+            raise self._unavailable[role].again()
 
     def promise(self, calls: int) -> bool:
         """Set calls aside for a whole trial, so that the cap is not spent on halves of many."""
@@ -89,16 +83,6 @@ class Panel:
     def release(self, calls: int) -> None:
         with self._lock:
             self._promised -= calls
-
-    def _fit_for_any_case(self, message: str) -> str:
-        """It becomes the note of every case left, so it must not quote a private one."""
-        event, _, said = message.partition(": ")
-        pieces = [said[at : at + _SHORTEST_QUOTE] for at in range(len(said) - _SHORTEST_QUOTE + 1)]
-        for turn in self._private_turns:
-            words = " ".join(turn.split())
-            if words in said or any(piece in words for piece in pieces):
-                return f"{event}; the rest is withheld, because it quotes a prompt"
-        return message
 
     def _spend(self, role: str, question: Question) -> None:
         settings = self._settings[role]

@@ -14,9 +14,10 @@ from evalgit.evidence.answer_cache import AnswerCache, Kept
 from evalgit.evidence.answers import Answer, Outcome, Usage, overall
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.digests import SCHEME
+from evalgit.evidence.local_notes import note_key, remember
 from evalgit.evidence.reports import Result
-from evalgit.processes import Processes
 from evalgit.responders.base import Question
+from evalgit.running.own_code import processes_in
 from evalgit.running.panel import OverBudget, Panel
 from evalgit.running.plan import Request, new_id
 from evalgit.running.publishing import Publisher
@@ -77,7 +78,7 @@ class Trials:
         self._request = request
         self._watch = watch
         self._cache = cache
-        self._processes = copy.processes if copy else Processes()
+        self._processes = copy.processes if copy else processes_in(self._root)
         self.panel = Panel(
             config.responders,
             snapshot,
@@ -85,7 +86,8 @@ class Trials:
             request.max_calls,
             copy.snapshot if copy else None,
         )
-        self._publish = Publisher(self._snapshot.repo.root, config.privacy)
+        self._publish = Publisher(self._snapshot.repo.root, config.privacy, self._root)
+        self._is_recorded = copy is None
         self._checkout = Checkout(self._snapshot, self._processes)
         self._static_grader = self._grader = Grader(self._checkout, self._publish)
         if copy:
@@ -138,12 +140,12 @@ class Trials:
         subject = self._config.subject_of(case)
         try:
             if obstacle := self._watch.obstacle(task.job.case):
-                raise TrialError(obstacle)
+                raise TrialError.plain(obstacle)
             if case.prompts and kept.answer is None:
                 kept.answer = self._ask_subject(trial)
         except TrialError as error:
             notes = self._publish(str(error), error.quoted)
-            kept.outcomes = [Outcome("error", case.checks[0], notes)]
+            kept.outcomes = [Outcome("error", case.checks[0], notes, public=error.public)]
             return
         workspace: Workspace = self._checkout
         if trial.sandbox:
@@ -165,12 +167,14 @@ class Trials:
             if case.is_judged and self._config.judge:
                 self.panel.require("judge")  # No use in paying for what cannot be graded.
             trial.sandbox = self._sandbox() if subject.agent else None
-        question = Question(case.prompts, case.scenario_timeout, case.allowed_tools, trial.sandbox)
+        question = Question(
+            case.prompts, case.scenario_timeout, case.allowed_tools, trial.sandbox, case=case.id
+        )
         return self._ask(trial, role, question)
 
     def _ask(self, trial: _Trial, role: str, question: Question) -> Answer:
         try:
-            answer = self.panel.ask(role, question, trial.task.job.case.entry.private)
+            answer = self.panel.ask(role, question)
         except TrialError as error:
             trial.pay(error.usage)
             raise
@@ -180,7 +184,7 @@ class Trials:
     def _judge(self, trial: _Trial, prompt: str) -> str:
         self._cache.add(trial.kept, now=True)  # Whatever happens to this call, keep the rest.
         trial.judge_calls += 1
-        reply = self._ask(trial, "judge", Question([prompt]))
+        reply = self._ask(trial, "judge", Question([prompt], case=trial.kept.case_id))
         trial.kept.judge_model = reply.model or (self._config.judge or Responder()).model
         return reply.response
 
@@ -194,27 +198,34 @@ class Trials:
             with self._lock:
                 self._failures[case.id] += 1
         subject = self._config.subject_of(case)
-        self.results.append(
-            Result(
-                id=case.id,
-                digest=kept.digest,
-                batch=job.batch,
-                trial=kept.trial,
-                status=outcome.status,
-                evaluator=outcome.evaluator,
-                eval_method=case.method,
-                duration_ms=round(seconds * 1000),
-                notes=outcome.notes,
-                scheme=SCHEME,
-                tested=standing.entry.tested[:12],
-                inputs=tuple([inputs.name for inputs in standing.binding.sets]),
-                rank=outcome.rank,
-                model=(kept.answer.model or subject.model) if kept.answer and subject else None,
-                judge_model=kept.judge_model,
-                usage=trial.usage,
-                cached=trial.task.kept is not None,
-            )
+        judge, answer = self._config.judge or Responder(), kept.answer
+        result = Result(
+            id=case.id,
+            digest=kept.digest,
+            batch=job.batch,
+            trial=kept.trial,
+            status=outcome.status,
+            evaluator=outcome.evaluator,
+            eval_method=case.method,
+            duration_ms=round(seconds * 1000),
+            notes=self._public_note(outcome) if self._is_recorded else outcome.notes,
+            scheme=SCHEME,
+            tested=standing.entry.tested[:12],
+            inputs=tuple([inputs.name for inputs in standing.binding.sets]),
+            rank=outcome.rank,
+            model=self._publish.model(answer.model, subject.model) if answer and subject else None,
+            judge_model=kept.judge_model and self._publish.model(kept.judge_model, judge.model),
+            usage=trial.usage,
+            cached=trial.task.kept is not None,
         )
+        if self._is_recorded and result.status != "passed":
+            remember(result, outcome.notes)
+            self._cache.add_note(note_key(result), outcome.notes)
+        self.results.append(result)
+
+    def _public_note(self, outcome: Outcome) -> str:
+        note = outcome.public_note
+        return note if outcome.status == "passed" else self._publish.public(note)
 
     def _sandbox(self) -> "Sandbox":
         from evalgit.git.sandbox import Sandboxes

@@ -11,14 +11,14 @@ from evalgit.running.tasks import make_tasks
 from evalgit.running.watch import InputWatch
 
 
-class _NoCache(AnswerCache):
+class _NotesOnly(AnswerCache):
     """For answers that are no evidence, and must not become it in a later run."""
 
     def add(self, kept: Kept, *, now: bool) -> None:
         pass
 
     def finish(self, discarded: Iterable[str]) -> None:
-        pass
+        self.flush()
 
 
 class Work:
@@ -26,7 +26,7 @@ class Work:
         repo, config = assessment.snapshot.repo, assessment.suite.config
         self._cases = [job.case for job in plan.jobs]
         self._repo = repo
-        self.cache = AnswerCache(repo) if request.evidence else _NoCache(repo)
+        self.cache = AnswerCache(repo) if request.evidence else _NotesOnly(repo)
         self.tasks = make_tasks(
             assessment, plan.jobs, request, self.cache, lambda case: self.watch.seal(case)
         )

@@ -15,10 +15,11 @@ from evalgit.checks.judge import Exhibit, ask_for
 from evalgit.errors import EvalgitError, TrialError
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.processes import Processes
 from evalgit.responders.base import Question
 from evalgit.responders.choose import payer
+from evalgit.running.own_code import processes_in
 from evalgit.running.panel import OverBudget, Panel
+from evalgit.running.publishing import Publisher
 from evalgit.running.scheduler import run_all
 from evalgit.running.spending import Route
 from evalgit.sessions.excerpts import WITHHELD, exhibits, is_cut, withhold
@@ -104,7 +105,8 @@ class Scoring:
         snapshot = Snapshot.of_worktree(repo)
         self._repo, self._config = repo, load_config(snapshot)
         self.judge = judge = required_judge(self._config)
-        self._processes = Processes()
+        self._processes = processes_in(repo.root)
+        self._publish = Publisher(repo.root, self._config.privacy)
         self.panel = Panel({"judge": judge}, snapshot, self._processes, max_calls)
         self._material: dict[Summary, list[Exhibit]] = {}
         self._cannot_save = False
@@ -159,7 +161,7 @@ class Scoring:
         models = [self.judge.model]
 
         def ask(prompt: str) -> str:
-            answer = self.panel.ask("judge", Question([prompt]), private=True)
+            answer = self.panel.ask("judge", Question([prompt]))
             models.append(answer.model or self.judge.model)
             return answer.response
 
@@ -168,7 +170,7 @@ class Scoring:
         except OverBudget:
             return
         except TrialError as error:
-            self.result.errors[session.id] = str(error)
+            self.result.errors[session.id] = self._publish(str(error), error.quoted)
             return
         score = Score(
             session=session,

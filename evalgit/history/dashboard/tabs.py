@@ -11,6 +11,7 @@ from evalgit.cases.breakdown import breakdowns, labels
 from evalgit.cases.schema import Case
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.display import headline
+from evalgit.evidence.local_notes import LocalNotes
 from evalgit.evidence.reasons import explain
 from evalgit.evidence.reports import Report
 from evalgit.git.repository import Repository
@@ -44,6 +45,9 @@ def standard_tabs(assessment: Assessment, corrections: tuple[int, int] | None) -
     repo = assessment.snapshot.repo
     reports = list(all_reports(repo, newest=MOST_RUNS))
     runs = [_run(path, report) for path, report in reversed(reports)]
+    notes = LocalNotes(repo, (trial for run in runs for trial in run["trials"]))
+    for run in runs:
+        run["trials"] = [msgspec.structs.replace(t, notes=notes.of(t)) for t in run["trials"]]
     reasons = explain(assessment, assessment.cases)
     flakes = flake_rates(report for _, report in reports)
     limits = {"most_runs": MOST_RUNS, "most_trials": MOST_TRIALS}

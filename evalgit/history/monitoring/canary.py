@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from evalgit.evidence.assessment import Standing
+from evalgit.evidence.local_notes import LocalNotes
 from evalgit.evidence.verdict import State
 from evalgit.running.plan import Request
 from evalgit.running.run import Ran
@@ -18,10 +19,11 @@ class Checked(Struct, frozen=True):
 
 def describe_cases(ran: Ran) -> list[Checked]:
     states = ran.outcomes
-    return [Checked(c.id, states[c.id], _reason(c, states[c.id], ran)) for c in ran.selected]
+    notes = LocalNotes(ran.after.snapshot.repo, ran.results)
+    return [Checked(c.id, states[c.id], _reason(c, states[c.id], ran, notes)) for c in ran.selected]
 
 
-def _reason(case: Standing, state: State, ran: Ran) -> str:
+def _reason(case: Standing, state: State, ran: Ran, notes: LocalNotes) -> str:
     if state == "passed":
         return ""
     if case.problems:
@@ -29,4 +31,4 @@ def _reason(case: Standing, state: State, ran: Ran) -> str:
     if case.id in ran.discarded:
         return f"{ran.discarded[case.id][0]} changed during the run"
     trials = case.tally.with_status(state)
-    return trials[0].notes if trials else "it did not finish"
+    return notes.of(trials[0]) if trials else "it did not finish"

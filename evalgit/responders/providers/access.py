@@ -48,9 +48,13 @@ def parse_url(text: str, name: str = "`base_url`") -> SplitResult:
     except ValueError:
         valid = False
     if not valid:
-        raise UnavailableError(f"{name} must look like https://host/path or http://host:port/path")
+        raise UnavailableError.plain(
+            f"{name} must look like https://host/path or http://host:port/path"
+        )
     if "@" in url.netloc:
-        raise UnavailableError(f"{name} holds a login; name a key's variable in `api_key_env`")
+        raise UnavailableError.plain(
+            f"{name} holds a login; name a key's variable in `api_key_env`"
+        )
     return url._replace(path=url.path.rstrip("/"), fragment="")
 
 
@@ -76,7 +80,7 @@ def aws_endpoint(settings: Responder) -> SplitResult | None:
 def aws_identity(settings: Responder) -> str:
     """The credentials that boto3 will pick, in its own order."""
     if settings.api_key_env not in (None, AWS_TOKEN):
-        raise UnavailableError(f"Bedrock reads an API key only from ${AWS_TOKEN}")
+        raise UnavailableError.plain(f"Bedrock reads an API key only from ${AWS_TOKEN}")
     if settings.api_key_env or os.environ.get(AWS_TOKEN):
         _read_key(AWS_TOKEN)
         return f"the key in ${AWS_TOKEN}"
@@ -96,7 +100,7 @@ def _refuse_unbound_server(variable: str, own: SplitResult) -> None:
     """Obeying it would swap the model under one digest; ignoring it would misdirect the key."""
     named = os.environ.get(variable)
     if named and parse_url(named, f"${variable}")[:2] != own[:2]:
-        raise UnavailableError(
+        raise UnavailableError.plain(
             f"${variable} names a server that results would not be bound to: "
             f"set `base_url` in {layout.CONFIG}, or unset it"
         )
@@ -105,7 +109,9 @@ def _refuse_unbound_server(variable: str, own: SplitResult) -> None:
 def _read_key(variable: str) -> str:
     key = os.environ.get(variable, "").strip()
     if not key:
-        raise UnavailableError(f"no key is set in ${variable}")
+        raise UnavailableError.plain(f"no key is set in ${variable}")
     if not (key.isascii() and key.isprintable()):
-        raise UnavailableError(f"${variable} holds a line break or another character no key has")
+        raise UnavailableError.plain(
+            f"${variable} holds a line break or another character no key has"
+        )
     return key

@@ -109,15 +109,15 @@ def _aws_setup() -> Iterator[None]:
     try:
         yield
     except NoRegionError:
-        raise UnavailableError(
+        raise UnavailableError.plain(
             f"Bedrock needs `region` in {layout.CONFIG}, or $AWS_REGION"
         ) from None
     except NoCredentialsError:
-        raise UnavailableError(
+        raise UnavailableError.plain(
             f"no AWS credentials are set: give $AWS_PROFILE, access keys or ${access.AWS_TOKEN}"
         ) from None
     except (BotoCoreError, ClientError, ValueError, RuntimeError, OSError) as error:
-        raise UnavailableError(f"cannot call Bedrock: {excerpt(str(error), 200)}") from None
+        raise UnavailableError.quoting("cannot call Bedrock", excerpt(str(error), 200)) from None
 
 
 def _check_unbound(server: SplitResult, *, named: bool) -> None:
@@ -126,7 +126,7 @@ def _check_unbound(server: SplitResult, *, named: bool) -> None:
         return
     remedy = f"set `base_url` in {layout.CONFIG}"
     if not named:
-        raise UnavailableError(
+        raise UnavailableError.plain(
             f"$AWS_ENDPOINT_URL or the AWS profile sends calls to {server.netloc}, "
             f"which results would not be bound to: {remedy}, or unset it"
         )

@@ -85,7 +85,7 @@ class Chat:
             return self._api.complete(system, messages, timeout)
         except BadRequest as error:
             if self._settings.temperature is not None and "temperature" in error.said.lower():
-                raise UnavailableError(
+                raise UnavailableError.plain(
                     f"{self._settings.model} rejects this `temperature`: "
                     f"remove it from {layout.CONFIG}"
                 ) from None
@@ -97,18 +97,20 @@ def read_system(settings: Responder, snapshot: Snapshot) -> str:
         return ""
     path = real_file(snapshot, settings.system)
     if path is None:
-        raise UnavailableError(f"`system: {settings.system}` is not a file that git would commit")
+        raise UnavailableError.plain(
+            f"`system: {settings.system}` is not a file that git would commit"
+        )
     try:
         return decode(dict(snapshot.read([path]))[path], path).replace("\r\n", "\n")
     except EvalgitError as error:
-        raise UnavailableError(str(error)) from None
+        raise UnavailableError.plain(str(error)) from None
 
 
 def parse_reply(body: bytes, shape: type[T]) -> T:
     try:
         return msgspec.json.decode(body, type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise TrialError(f"the server's reply is not a model's answer: {error}") from None
+        raise TrialError.quoting("the server's reply is not a model's answer", error) from None
 
 
 def without_unset(**fields: object) -> dict[str, object]:
@@ -117,19 +119,20 @@ def without_unset(**fields: object) -> dict[str, object]:
 
 def _whole_text(reply: Completion) -> str:
     if reply.refusal:
-        error = TrialError(f"the model refused: {excerpt(reply.refusal)}")
+        error = TrialError.quoting("the model refused", excerpt(reply.refusal))
         error.quoted = reply.refusal
         raise error
     if reply.stop in ("length", "max_tokens"):
-        raise TrialError(
+        raise TrialError.plain(
             "the reply was cut off at the token limit: raise `max_tokens`, "
             "or the server's context size"
         )
     if reply.stop not in _NORMAL_STOPS:
         reason = excerpt(reply.stop or "not given")
-        raise TrialError(f"the model did not finish its reply (stop reason: {reason})")
+        public = "the model did not finish its reply"
+        raise TrialError(f"{public} (stop reason: {reason})", public=public)
     if reply.text is None:
-        raise TrialError("the model's reply holds no text")
+        raise TrialError.plain("the model's reply holds no text")
     return reply.text
 
 
@@ -139,7 +142,7 @@ def _require_whole_prompt(texts: list[str], tokens: int) -> None:
         return
     words = sum(len(_WORD.findall(text)) for text in texts)
     if tokens < words * _FEWEST_TOKENS_PER_WORD:
-        raise TrialError(
+        raise TrialError.plain(
             f"the server truncated the prompt: it read {tokens:,} tokens of {words:,} words. "
             "Raise its context size"
         )

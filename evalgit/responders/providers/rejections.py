@@ -11,7 +11,7 @@ from evalgit.terminal import excerpt
 
 _RETRIED = (408, 409, 429)
 # Faults of the account or the settings that come under the status of a fault in one request.
-# They are reworded, since a server may quote the prompt and this text goes to every case.
+# They are reworded, since what a server says is never public.
 _LASTING = {
     r"insufficient_quota|enforced_spend_limit_reached|credit balance is too low"
     r"|reached your specified (workspace )?API usage limits": (
@@ -29,9 +29,9 @@ _LASTING = {
 class BadRequest(TrialError):
     """HTTP 400. `said` is the server's whole message."""
 
-    def __init__(self, message: str, said: str) -> None:
-        super().__init__(message)
-        self.said = said
+    def __init__(self, event: str, detail: str, said: str) -> None:
+        super().__init__(f"{event}: {detail}", public=event)
+        self.said = self.quoted = said
 
 
 def rejection(
@@ -50,21 +50,21 @@ def rejection(
         said = said.replace(secret, "[key]")
     detail = excerpt(said, 200) or "no message"
     if status < 400:
-        return UnavailableError(f"{event}: redirects are not followed; correct `base_url`")
+        return UnavailableError.plain(f"{event}: redirects are not followed; correct `base_url`")
     if status == 401:  # Its message often quotes a part of the key.
-        return UnavailableError(f"{event}, asked with {whose}: not authorised")
+        return UnavailableError.plain(f"{event}, asked with {whose}: not authorised")
     if status in (402, 403):
-        return UnavailableError(f"{event}, asked with {whose}: {detail}")
+        return UnavailableError.quoting(f"{event}, asked with {whose}", detail)
     if status in (404, 405):
-        return UnavailableError(f"{event}; check `model` and `base_url`: {detail}")
+        return UnavailableError.quoting(f"{event}; check `model` and `base_url`", detail)
     for signs, meaning in _LASTING.items():
         if status in (400, 429) and re.search(signs, text, re.IGNORECASE):
-            return UnavailableError(f"{event}: {meaning.format(whose=whose)}")
+            return UnavailableError.plain(f"{event}: {meaning.format(whose=whose)}")
     if status in _RETRIED or status >= 500:
         return Transient(event, detail, general=status == 429, wait=asked_wait(headers))
     if status == 400:
-        return BadRequest(f"{event}: {detail}", said)
-    return TrialError(f"{event}: {detail}")
+        return BadRequest(event, detail, said)
+    return TrialError.quoting(event, detail)
 
 
 def _message(text: str) -> str:

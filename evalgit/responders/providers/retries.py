@@ -37,7 +37,8 @@ class TimedOut(TrialError):
     """Not retried: the server may have done, and billed, the work."""
 
     def __init__(self, seconds: float) -> None:
-        super().__init__(f"timed out after {seconds:g} s")
+        message = f"timed out after {seconds:g} s"
+        super().__init__(message, public=message)
 
 
 class Retries:
@@ -46,7 +47,7 @@ class Retries:
     def __init__(self, stopping: threading.Event) -> None:
         self._stopping = stopping
         self._warned: dict[str, float] = {}
-        self._unavailable = ""
+        self._unavailable: UnavailableError | None = None
         self._successes = 0
         self._failed_calls = 0
         self._lock = threading.Lock()
@@ -55,7 +56,7 @@ class Retries:
         try:
             return self._repeat(attempt)
         except UnavailableError as error:
-            self._unavailable = str(error)
+            self._unavailable = error.again()
             raise
 
     def _repeat(self, attempt: Callable[[], T]) -> T:
@@ -63,7 +64,7 @@ class Retries:
         successes = self._successes
         while not self._stopping.is_set():
             if self._unavailable:
-                raise UnavailableError(self._unavailable)
+                raise self._unavailable.again()
             try:
                 result = attempt()
             except Transient as failure:
@@ -93,8 +94,8 @@ class Retries:
                 warn(f"{FAILED_CALLS} calls in a row have failed, so this model is asked no more.")
             if self._failed_calls >= FAILED_CALLS:
                 # This also stands for each prompt that is never sent.
-                cause = f"given up after {FAILED_CALLS} failed calls in a row; the last: {error}"
-                raise UnavailableError(cause) from None
+                cause = f"given up after {FAILED_CALLS} failed calls in a row; the last"
+                raise UnavailableError(str(error), public=error.public).within(cause) from None
 
     def _announce(self, event: str, wait: float) -> None:
         with self._lock:
@@ -121,13 +122,14 @@ def _next_wait(failures: list[Transient]) -> float:
     """Raises when it is time to give up."""
     last = failures[-1]
     if last.wait is not None and last.wait > LONGEST_WAIT:
-        raise (UnavailableError if last.general else TrialError)(
-            f"asked to wait {last.wait:,.0f} s, over the limit of {LONGEST_WAIT:g} s, by {last}"
-        )
+        asked = f"asked to wait {last.wait:,.0f} s, over the limit of {LONGEST_WAIT:g} s, by"
+        kind = UnavailableError if last.general else TrialError
+        raise kind(f"{asked} {last}", public=f"{asked} {last.event}")
     if len(failures) == ATTEMPTS:
         # Not the first: a server that dies breaks one connection before it refuses the rest.
         general = all(failure.general for failure in failures[1:])
-        raise (UnavailableError if general else TrialError)(f"after {ATTEMPTS} attempts, {last}")
+        kind, after = UnavailableError if general else TrialError, f"after {ATTEMPTS} attempts,"
+        raise kind(f"{after} {last}", public=f"{after} {last.event}")
     if last.wait is not None:
         return last.wait
     return _FIRST_WAIT * 2.0 ** (len(failures) - 1) * random.uniform(0.75, 1)

@@ -70,10 +70,10 @@ class Transport:
             cause = getattr(error.__cause__, "strerror", None) or "no answer"
             return Transient(f"cannot reach {self._host}", cause, general=True)
         if isinstance(error, exceptions.LocationValueError):
-            return UnavailableError(f"{self._host} is not a valid host; correct `base_url`")
+            return UnavailableError.plain(f"{self._host} is not a valid host; correct `base_url`")
         if isinstance(error, exceptions.SSLError):
             if isinstance(fault := error.args[0], ssl.SSLCertVerificationError):
-                return UnavailableError(
+                return UnavailableError.plain(
                     f"the certificate of {self._host} is not trusted ({fault.verify_message}); "
                     "$SSL_CERT_FILE names other authorities"
                 )
@@ -97,7 +97,7 @@ def _through(proxy: str, options: dict[str, Any]) -> urllib3.PoolManager:
         login = urllib3.make_headers(proxy_basic_auth=unquote(url.auth)) if url.auth else None
         return urllib3.ProxyManager(url._replace(auth=None).url, proxy_headers=login, **options)
     except ValueError:
-        raise UnavailableError(
+        raise UnavailableError.plain(
             "the proxy in $HTTPS_PROXY, $HTTP_PROXY or $ALL_PROXY must be an http or https URL"
         ) from None
 
@@ -107,7 +107,9 @@ def _trust(bundle: str | None) -> ssl.SSLContext:
     try:
         return ssl.create_default_context(cafile=bundle or None)
     except OSError as error:
-        raise UnavailableError(f"cannot load the CA bundle {bundle}: {error.strerror}") from None
+        raise UnavailableError.plain(
+            f"cannot load the CA bundle {bundle}: {error.strerror}"
+        ) from None
 
 
 def _read(reply: urllib3.BaseHTTPResponse, deadline: Deadline) -> bytes:
@@ -118,7 +120,7 @@ def _read(reply: urllib3.BaseHTTPResponse, deadline: Deadline) -> bytes:
             if deadline.left <= 0:
                 raise TimedOut(deadline.seconds)
             if len(content) > MOST_OUTPUT:
-                raise TrialError(f"the reply passed the limit of {MOST_OUTPUT >> 20} MiB")
+                raise TrialError.plain(f"the reply passed the limit of {MOST_OUTPUT >> 20} MiB")
     except TrialError:
         reply.close()
         raise

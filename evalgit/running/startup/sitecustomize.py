@@ -1,0 +1,1 @@
+../redirect_imports.py
