@@ -13,8 +13,10 @@ from evalgit.cases.board import (
     quotes,
     valid_grades,
 )
+from evalgit.cases.config import Privacy
 from evalgit.cases.privacy import find_secret
 from evalgit.errors import EvalgitError
+from evalgit.running.publishing import Publisher
 from evalgit.terminal import command, some, suggestion
 
 
@@ -101,7 +103,7 @@ def evidence_fault(sample: Sample, evidence: str) -> str | None:
 
 
 def _secret_fault(text: str) -> str | None:
-    if found := find_secret(text):
+    if found := Publisher(".", Privacy()).key_in(text) or find_secret(text):
         return f"That looks like {found}, and annotations.yaml is committed. Take it out."
     return None
 

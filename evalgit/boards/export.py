@@ -13,6 +13,7 @@ from evalgit.cases.config import Privacy, parse_config
 from evalgit.cases.privacy import find_unexportable, texts
 from evalgit.errors import EvalgitError
 from evalgit.files import write_atomically
+from evalgit.running.publishing import Publisher
 
 FORMAT = "agent-compose.eval-export.v1"
 _OWN_FILES = (
@@ -38,17 +39,18 @@ def payload(board: Board, score: Score, *, include_private: bool) -> dict[str, A
 def leaks(board: Board, export: dict[str, Any]) -> list[str]:
     """Where the payload holds what must not leave, and its kind. Never the text itself."""
     privacy = _privacy(board)
+    key_in = Publisher(board.root, privacy).key_in
     # A pair holds only text of its cases.
     records = [("the board", {key: export[key] for key in ("run", "provenance")})]
     for number, case in enumerate(export["cases"], 1):
-        is_secret = find_unexportable(case["id"], privacy)
+        is_secret = key_in(case["id"]) or find_unexportable(case["id"], privacy)
         records.append((f"case {number}" if is_secret else case["id"], case))
     verdicts: dict[str, str | None] = {}
     found = []
     for name, record in records:
         for field, text in texts(record):
             if text not in verdicts:
-                verdicts[text] = find_unexportable(text, privacy)
+                verdicts[text] = key_in(text) or find_unexportable(text, privacy)
             if kind := verdicts[text]:
                 found.append(f"{name}: `{field or text}` seems to hold {kind}")
     return found

@@ -14,6 +14,7 @@ from evalgit.terminal import excerpt, printable
 
 _MOST_CHARACTERS = 400
 _SHORTEST_FRAGMENT = 4
+_MOST_MASKED = 200  # Each costs a pass over the text.
 _MODEL_ID = re.compile(r"[A-Za-z0-9][\w.:/@+\[\]-]{0,127}", re.ASCII)
 
 
@@ -55,14 +56,13 @@ class Publisher:
 
     def mask(self, text: str, quoted: str = "") -> str:
         """`quoted` is the whole of what `text` quotes: a cut can hide what gives a secret away."""
-        secrets = {
-            **secrets_in(text, self._privacy),
-            **secrets_in(quoted, self._privacy),
-            **self._values,
-        }
+        secrets = secrets_in(text, self._privacy) | secrets_in(quoted, self._privacy)
+        if len(secrets) > _MOST_MASKED:
+            return f"withheld, because the text holds more than {_MOST_MASKED} secrets"
+        secrets |= self._values
         for secret in sorted(secrets, key=len, reverse=True):
             text = text.replace(secret, f"[{secrets[secret]}]")
-        return _mask_at_cuts(text, secrets) if quoted or len(text) < 10_000 else text
+        return _mask_at_cuts(text, secrets)
 
     def mask_all(self, value: Any) -> Any:
         """Plain data, with each text in it masked."""

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 from evalgit.cases.config import Privacy, parse_config
@@ -65,7 +65,7 @@ def test_nothing_that_was_said_is_committed_or_published(project):
     env = {"GITHUB_STEP_SUMMARY": str(out / "summary")}
     ci = ("--format", "github", "--junit")
 
-    @settings(max_examples=2, deadline=None, derandomize=True)
+    @settings(max_examples=2, deadline=None, derandomize=True, phases=[Phase.generate])
     @given(st.text("abé 1:;\"'`<>{}%", max_size=12))
     def check(noise):
         project.git("reset", "-q", "--hard", base)

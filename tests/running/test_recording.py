@@ -48,7 +48,8 @@ def test_a_secret_is_withheld_and_the_verdict_kept(project, body, secret):
     with_bot(project, body)
     done = project.evalgit("run", "--json", code=1, env={"SHOP_TOKEN": secret})
     report = project.reports()[0].read_text()
-    assert "withheld" in report and secret[:6] not in report + done.text
+    assert secret[:6] not in report + done.text
+    assert "SHOP_TOKEN]" in done.text or "[an AWS key id]" in done.text
     assert done.states == {"one": "error" if "exit" in body else "failed"}
 
 
