@@ -34,13 +34,14 @@ def regex_fault(pattern: str) -> str | None:
 def search(pattern: str, text: str) -> str | None:
     """The first match."""
     if fault := regex_fault(pattern):
-        raise TrialError(fault)
+        raise TrialError.plain(fault)
     try:
         found = _compile(pattern).search(text, timeout=MOST_SECONDS)
     except TimeoutError:
         raise _too_slow(pattern) from None
     except MemoryError:
-        raise TrialError(f"the regex `{excerpt(pattern)}` ran out of memory; simplify it") from None
+        fault = f"the regex `{excerpt(pattern)}` ran out of memory; simplify it"
+        raise TrialError.plain(fault) from None
     return None if found is None else found[0]
 
 
@@ -66,7 +67,7 @@ def matches_anything(pattern: str) -> bool:
 
 
 def _too_slow(pattern: str) -> TrialError:
-    return TrialError(
+    return TrialError.plain(
         f"the regex `{excerpt(pattern)}` ran past the limit of {MOST_SECONDS} s; simplify it"
     )
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
 from evalgit.errors import EvalgitError
@@ -21,8 +21,8 @@ _ASSIGNMENT = re.compile(
 )
 
 
-def secret_values(roots: Iterable[str]) -> dict[str, str]:
-    """Each value, the longest first, with what to call it."""
+def secret_values(root: str) -> dict[str, str]:
+    """Each value, with what to call it."""
     found = {
         value: f"the value of ${name}"
         for name, value in os.environ.items()
@@ -31,11 +31,11 @@ def secret_values(roots: Iterable[str]) -> dict[str, str]:
         and not name.startswith("GIT_CONFIG_KEY_")
         and not (value.startswith("/") and os.path.exists(value))
     }
-    for path in sorted({path for root in set(roots) for path in _env_files(root)}):
+    for path in sorted(set(_env_files(root))):
         for name, value in _settings(path):
             if _may_be_secret(name.upper(), value):
                 found.setdefault(value, f"the value of {name} in {os.path.basename(path)}")
-    return dict(sorted(found.items(), key=lambda item: -len(item[0])))
+    return found
 
 
 def _may_be_secret(name: str, value: str) -> bool:

@@ -30,7 +30,7 @@ class Publisher:
     @cached_property
     def _values(self) -> dict[str, str]:
         allowed = self._privacy.allow or ()
-        return {v: name for v, name in secret_values([self._home]).items() if v not in allowed}
+        return {v: name for v, name in secret_values(self._home).items() if v not in allowed}
 
     def __call__(self, note: str, quoted: str = "") -> str:
         """A whole note, for this machine. A terminal may be a CI log, so secrets are masked."""
@@ -60,9 +60,11 @@ class Publisher:
         if len(secrets) > _MOST_MASKED:
             return f"withheld, because the text holds more than {_MOST_MASKED} secrets"
         secrets |= self._values
-        for secret in sorted(secrets, key=len, reverse=True):
-            text = text.replace(secret, f"[{secrets[secret]}]")
-        return _mask_at_cuts(text, secrets)
+        secrets = dict(sorted(secrets.items(), key=lambda item: -len(item[0])))
+        text = _mask_at_cuts(text, secrets)
+        for secret, name in secrets.items():
+            text = text.replace(secret, f"[{name}]")
+        return text
 
     def mask_all(self, value: Any) -> Any:
         """Plain data, with each text in it masked."""

@@ -51,7 +51,7 @@ CASES = [
     {"id": "call", "prompt": "call", "forbidden_trajectory": ["Bash rm"]},
     {"id": "judged", "prompt": "judged", "assertions": ["It is kind"]},
     {"id": "garbled", "prompt": "garbled", "assertions": ["It is kind"]},
-    {"id": "recall", "prompt": "recall", "verification": {"gold": ["doc"]}},
+    {"id": "recall", "verification": {"query": "recall", "gold": ["doc"]}},
     {"id": "probe", "verification": PROBE, "affected_by": ["bot.py"]},
 ]
 
