@@ -75,6 +75,9 @@ class Assessment:
                 for entry in self.suite.entries.values()
                 if entry.case.is_live or (entry.case.validated_by_4gate and not entry.is_stamped)
             )
+        # The private cases that are left out, with the branch that has what each names.
+        self.elsewhere = self._of_other_branches() if layout.PRIVATE_SET in self.suite.files else {}
+        self.cases = [case for case in self.cases if case.id not in self.elsewhere]
         self.reports = self.ledger.concerning({case.binding.digest for case in self.cases})
         self.weigh(self.cases, self.reports)
 
@@ -126,6 +129,15 @@ class Assessment:
             )
             for entry in chosen
         ]
+
+    def _of_other_branches(self) -> dict[str, str]:
+        from evalgit.evidence.other_branches import branches_of, lacks_a_name
+
+        private = [case.entry for case in self.cases if case.entry.private]
+        lacking = [
+            each for each in private if each.is_stamped and lacks_a_name(self.admission, each)
+        ]
+        return branches_of(self.snapshot, lacking) if lacking else {}
 
     def _binds_alike(self, other: Snapshot) -> bool:
         """Whether a commit differs only in reports, and in files that no case depends on."""

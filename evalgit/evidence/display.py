@@ -1,5 +1,6 @@
 """Findings on a terminal: failures first, long lists folded by cause."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, TextIO
@@ -27,6 +28,7 @@ def show_findings(findings: Findings, subject: str, to: TextIO | None = None) ->
         say("Watched, and not blocking:", "dim", to=to)
         show_cases(watched, findings.reasons, to)
         show_boards(watched_boards, findings.reasons, to)
+    show_left_out(assessment, to)
     say(f"{headline(assessment)} ({subject})", "green" if assessment.green else "red", to=to)
     if step := findings.next_step():
         say(step, "bold", to=to)
@@ -36,6 +38,27 @@ def show_findings(findings: Findings, subject: str, to: TextIO | None = None) ->
             say(f"To see the whole trial: {command('show', flaky.id)}", "dim", to=to)
         overrule = command("run", flaky.id, "--overrule")
         say(f'Or, if it was only a flake, say so on record: {overrule} "why"', "dim", to=to)
+
+
+def show_left_out(assessment: Assessment, to: TextIO | None = None) -> None:
+    for branch in dict.fromkeys(assessment.elsewhere.values()):
+        ids = [name for name, held in assessment.elsewhere.items() if held == branch]
+        cases = "This private case names" if len(ids) == 1 else "These private cases name"
+        say(f"Left out: {some(ids)}. {cases} something that only {branch} has.", "yellow", to=to)
+
+
+def show_unrecorded(judged: Assessment, cases: list[Standing], label: str, to: TextIO) -> None:
+    """Failures that only this machine has seen."""
+    from evalgit.evidence.unrecorded import failing_reports
+
+    reasons = {}
+    for case in cases:
+        paths = [path for path in failing_reports(case) if path not in judged.reports]
+        on_disk = all(os.path.exists(judged.snapshot.repo.path(path)) for path in paths)
+        fate = "is not committed" if on_disk else "was deleted"
+        reasons[case.id] = f"it failed on this same content in {some(paths, 2)}, which {fate}"
+    show_cases(cases, reasons, to)
+    say(f"Blocked by {count(len(cases), 'failure')} that no commit holds ({label})", "red", to=to)
 
 
 def passing_watched(assessment: Assessment) -> list[str]:

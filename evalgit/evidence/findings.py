@@ -2,29 +2,46 @@
 
 import os
 import shlex
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from evalgit import layout
 from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.git.patterns import escape
 from evalgit.terminal import command, printable, some
 
 if TYPE_CHECKING:
     from evalgit.evidence.board_standing import BoardStanding
 
+_MOST_NAMED = 10
+
 
 class Findings:
-    def __init__(self, assessment: Assessment, *, branch: str | None = None) -> None:
-        """`branch` says where a commit is that is not checked out; it may be a commit id."""
+    def __init__(
+        self,
+        assessment: Assessment,
+        *,
+        branch: str | None = None,
+        inherited: Mapping[str, str] | None = None,
+    ) -> None:
+        """`branch` says where a commit is that is not checked out; it may be a commit id.
+
+        `inherited` names, by id, the branch on which a case already blocks in the same way.
+        """
         self.assessment = assessment
         self._branch = branch
         self.reasons: dict[str, str] = {}
         self._uncommitted: list[str] = []
+        self._secrets: list[str] = []
         self._unsettled: list[Standing] = []
         if any(case.state != "passed" for case in assessment.cases):
             self._explain()
         self._board_step = ""
         if any(board.state != "passed" for board in assessment.boards):
             self._explain_boards()
+        self._inherited = inherited or {}
+        for name, origin in self._inherited.items():
+            self.reasons[name] += f"\nThis is inherited from {origin}, where it blocks too"
 
     def _explain_boards(self) -> None:
         from evalgit.evidence.uncommitted import uncommitted_boards
@@ -61,10 +78,11 @@ class Findings:
                 self._unsettled.append(case)
                 continue
             # An input that was never added reads as "removed", which would only confuse.
-            telling = case.state in ("stale", "failed") and not lacking[case.id].untracked
+            telling = case.state in ("stale", "failed") and not lacking[case.id].has_untracked
             kept = f"{self.reasons[case.id]}; " if telling else ""
             self.reasons[case.id] = kept + lacking[case.id].describe()
         self._uncommitted = sorted({path for lack in lacking.values() for path in lack.paths})
+        self._secrets = sorted({path for lack in lacking.values() for path in lack.secrets})
 
     def as_json(self) -> dict[str, Any]:
         cases = [
@@ -92,6 +110,8 @@ class Findings:
             if self.assessment.boards and not self.assessment.suite.entries:
                 return f"Nothing gates. Set `gating: gate` in {self.assessment.boards[0].path}"
             return f"No case gates. Make one active, then: {self._run()}"
+        if self._secrets:
+            return f"Keep that out of git: {self._ignore()} && {self._run()}"
         if not self._unsettled:
             return f"Commit the evidence: {self._commit()}"
         for case in self._unsettled:
@@ -104,6 +124,9 @@ class Findings:
             return f"Fix what failed, then: {self._run()}"
         if any(case.state == "error" for case in self._unsettled):
             return f"Fix the error, then: {self._run()}"
+        if all(case.id in self._inherited for case in self._unsettled):
+            origin = some(set(self._inherited.values()))
+            return f"Merge {origin} once it is green, or run the evals here: {self._run()}"
         return f"Run the evals: {self._run()}"
 
     def _run(self) -> str:
@@ -115,10 +138,23 @@ class Findings:
 
     def _commit(self) -> str:
         paths = {layout.HISTORY if layout.is_report(path) else path for path in self._uncommitted}
-        named = " ".join(map(self._from_here, sorted(paths))) if len(paths) < 10 else "-A"
+        # Never `-A`, which would also take an untracked secret that no case names.
+        named = " ".join(map(self._from_here, sorted(paths)))
+        if len(paths) > _MOST_NAMED:
+            new = sorted(paths.intersection([layout.HISTORY, *self._untracked()]))
+            named = " && git add ".join(filter(None, ["-u", " ".join(map(self._from_here, new))]))
         if self.assessment.snapshot.kind == "index":
             return f"git add {named}"
         return f"git add {named} && git commit -m 'Record evals'"
+
+    def _untracked(self) -> list[str]:
+        others = ("ls-files", "-z", "--others", "--exclude-standard")
+        return self.assessment.snapshot.repo.text(*others).split("\0")
+
+    def _ignore(self) -> str:
+        """In this clone's own rules, since a new .gitignore may itself be an input."""
+        rules = shlex.join(f"/{escape(path)}" for path in self._secrets)
+        return f"printf '\\n%s\\n' {rules} >> \"$(git rev-parse --git-path info/exclude)\""
 
     def _from_here(self, path: str) -> str:
         # A hook runs in the root, but the person's shell may be in a subfolder.

@@ -22,6 +22,7 @@ class _Contents(Struct, frozen=True, array_like=True, gc=False):
     digests: bytes  # A checksum of each. One that collides only gets a report read in vain.
     ids: str  # One to a line.
     overruled: list[str]
+    has_failure: bool
 
 
 class Ledger:
@@ -66,6 +67,12 @@ class Ledger:
 
     def overruled_trials(self) -> set[str]:
         return {trial for held in self._contents.values() for trial in held.overruled}
+
+    def overruling(self) -> dict[str, Report]:
+        return self.read(path for path, held in self._public_contents.items() if held.overruled)
+
+    def has_failure(self) -> bool:
+        return any(held.has_failure for held in self._public_contents.values())
 
     def read(self, paths: Iterable[str]) -> dict[str, Report]:
         wanted = list(paths)
@@ -127,7 +134,8 @@ def _contents_of(report: Report) -> _Contents:
     digests = _checksums([each.digest for each in report.cases + report.overruled])
     ids = {result.id for result in report.cases} if report.evidence else ()
     overruled = [trial for overrule in report.overruled for trial in overrule.trials]
-    return _Contents(_packed(digests), "\n".join(ids), overruled)
+    has_failure = any(result.status == "failed" for result in report.cases)
+    return _Contents(_packed(digests), "\n".join(ids), overruled, has_failure)
 
 
 def _packed(checksums: Collection[int]) -> bytes:

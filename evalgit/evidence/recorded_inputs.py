@@ -1,7 +1,10 @@
 """Input sets as reports hold them, and what has changed since."""
 
-from collections.abc import Iterable
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cache
+from hashlib import sha256
 
 import msgspec
 from msgspec import Struct
@@ -13,11 +16,14 @@ from evalgit.git.listing import Files, list_tree, object_id
 from evalgit.git.objects import split_folder, tree_id
 from evalgit.git.patterns import pattern
 from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
+from evalgit.limits import read_limited
 from evalgit.terminal import printable
 
 # A smaller folder is listed file by file, which names a cause even in a shallow clone.
 _LARGE_FOLDER = 32
 _TREE = "040000 "
+_MOST_COMPARED = 200
 
 
 class Changes(Struct, frozen=True):
@@ -27,8 +33,12 @@ class Changes(Struct, frozen=True):
     added: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
 
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (*self.edited, *self.added, *self.removed)
 
-def record_inputs(repo: Repository, inputs: InputSet) -> RecordedInputs:
+
+def record_inputs(repo: Repository, inputs: InputSet, words: Mapping[str, str]) -> RecordedInputs:
     recorded: Files = {}
 
     def visit(prefix: str, files: Files) -> None:
@@ -43,7 +53,40 @@ def record_inputs(repo: Repository, inputs: InputSet) -> RecordedInputs:
                 visit(f"{prefix}{name}/", held)
 
     visit("", inputs.files)
-    return RecordedInputs(dict(sorted(recorded.items())), inputs.settings)
+    own = {printable(path): words[path] for path in sorted(words) if path in inputs.files}
+    return RecordedInputs(dict(sorted(recorded.items())), inputs.settings, own)
+
+
+def uncommitted_words(worktree: Snapshot, sets: Iterable[InputSet]) -> dict[str, str]:
+    """What lets a review tell a fix from a blank line, for files that git may never store."""
+    repo, files = worktree.repo, {path for inputs in sets for path in inputs.files}
+    edited = repo.ask("diff-index", "--name-only", "-z", "HEAD", "--") if files else ""
+    paths = sorted(files & worktree.untracked.union((edited or "").split("\0")))
+    words = {}
+    for path in paths[:_MOST_COMPARED]:
+        with suppress(EvalgitError, OSError):  # Such as a submodule.
+            words[path] = _words(read_limited(repo.path(path), path))
+    return words
+
+
+def recorded_settings(report: Report, result: Result) -> dict[str, str]:
+    sets = _recorded(report, result.inputs) or []
+    return {name: value for inputs in sets for name, value in inputs.settings.items()}
+
+
+def _recorded(report: Report, names: Iterable[str]) -> list[RecordedInputs] | None:
+    try:
+        return [msgspec.json.decode(report.inputs[name], type=RecordedInputs) for name in names]
+    except (KeyError, ValueError):
+        return None
+
+
+def _words_in(snapshot: Snapshot, path: str) -> str:
+    return _words(dict(snapshot.read([path]))[path] if path in snapshot.below(path) else b"")
+
+
+def _words(content: bytes) -> str:
+    return sha256(b" ".join(content.removeprefix(BOM_UTF8).split())).hexdigest()[:16]
 
 
 class Comparison:
@@ -64,12 +107,39 @@ class Comparison:
         key = *gone, "", *(inputs.name for inputs in new)
         if key not in self._known:
             self._known[key] = self._compare(report, gone, new)
-        return msgspec.structs.replace(self._known[key], case=not tested.startswith(result.tested))
+        found = self._known[key]
+        # A file that moves between two sets of one case is neither added nor removed.
+        kept = [inputs.files for name, inputs in current.items() if name in result.inputs]
+        added, removed = (
+            tuple([path for path in paths if not any(path in files for files in kept)])
+            for paths in (found.added, found.removed)
+        )
+        is_edited = not tested.startswith(result.tested)
+        return Changes(is_edited, found.settings, found.edited, added, removed)
+
+    def only_space(self, report: Report, result: Result, now: Snapshot, paths: list[str]) -> bool:
+        """Whether these files say what they said for that trial. False if that cannot be told."""
+        old = _recorded(report, result.inputs)
+        if old is None or len(paths) > _MOST_COMPARED:
+            return False
+        before = {path: entry for inputs in old for path, entry in inputs.files.items()}
+        for folder in [path for path in before if path.endswith("/")]:
+            if any(path.startswith(folder) for path in paths):
+                self._unfold(folder, before, {})
+        words = {path: text for inputs in old for path, text in inputs.words.items()}
+        try:
+            return all(
+                (words.get(path) or self._stored_words(before.get(path))) == _words_in(now, path)
+                for path in paths
+            )
+        except EvalgitError:
+            return False
+
+    def _stored_words(self, entry: str | None) -> str:
+        return _words(self._repo.git("cat-file", "blob", object_id(entry)) if entry else b"")
 
     def _compare(self, report: Report, gone: list[str], new: list[InputSet]) -> Changes:
-        try:
-            old = [msgspec.json.decode(report.inputs[name], type=RecordedInputs) for name in gone]
-        except (KeyError, ValueError):
+        if (old := _recorded(report, gone)) is None:
             return Changes()
         before = {path: entry for inputs in old for path, entry in inputs.files.items()}
         after = {printable(path): entry for inputs in new for path, entry in inputs.files.items()}
@@ -95,8 +165,9 @@ class Comparison:
             del before[folder]
             before.update((printable(folder + name), entry) for name, entry in was.items())
             return
-        for name in held:
-            del after[folder + name]
+        for side in (before, after):  # Another set may name a file of the folder too.
+            for path in [path for path in side if path.startswith(folder) and path != folder]:
+                del side[path]
         if now:
             after[folder] = now
 

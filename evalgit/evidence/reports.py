@@ -48,6 +48,8 @@ class Overrule(Struct, frozen=True):
 class RecordedInputs(Struct, frozen=True, omit_defaults=True):
     files: dict[str, str] = {}  # A name that ends in a slash is a whole folder.
     settings: dict[str, str] = {}
+    # For the uncommitted files that a trial failed on: a hash of the text without its spacing.
+    words: dict[str, str] = {}
 
 
 class Alert(Struct, frozen=True):
@@ -119,7 +121,7 @@ def parse_report(path: str, content: bytes) -> Report:
 
 
 def check_seal(path: str, report: Report) -> None:
-    if report.seal not in (None, seal(report.evidence, report.overruled, report.cases)):
+    if report.seal != seal(report.evidence, report.overruled, report.cases):
         raise EvalgitError(f"cannot verify: the results in {path} were edited.\n{_RESTORE}")
 
 

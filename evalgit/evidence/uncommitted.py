@@ -1,5 +1,8 @@
 """Evidence that is in the working tree but not in the commit that was judged."""
 
+import re
+from functools import cache, partial
+
 import msgspec
 from msgspec import Struct
 
@@ -7,8 +10,16 @@ from evalgit import layout
 from evalgit.errors import EvalgitError
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.digests import differing_files
+from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.terminal import some
+
+_SECRET_NAME = (
+    r"(?i)(?:^|/)(?:\.env(?!\.(?:example|sample|template|dist)$)(?:rc|\.[^/]*)?|\.(?:net|npm|pypi)rc"
+    r"|id_(?:rsa|ecdsa|ed25519)|\.?(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml|ini))?"
+    r"|[^/]+\.(?:env|pem|key|p12|pfx|jks))$"
+)
+_MOST_SCANNED = 1 << 20
 
 
 class Uncommitted(Struct, frozen=True):
@@ -17,10 +28,15 @@ class Uncommitted(Struct, frozen=True):
     reports: tuple[str, ...]
     files: tuple[str, ...] = ()
     untracked: tuple[str, ...] = ()
+    secrets: tuple[str, ...] = ()  # Untracked too, and not to be committed.
 
     @property
     def paths(self) -> tuple[str, ...]:
         return (*self.reports, *self.files, *self.untracked)
+
+    @property
+    def has_untracked(self) -> bool:
+        return bool(self.untracked or self.secrets)
 
     def describe(self) -> str:
         phrases = []
@@ -32,6 +48,11 @@ class Uncommitted(Struct, frozen=True):
             phrases.append(
                 f"it passed with {some(self.untracked)}, which git does not track; "
                 "commit that, or ignore it and run again"
+            )
+        if self.secrets:
+            phrases.append(
+                f"it passed with {some(self.secrets)}, which git does not track and which looks "
+                "like a secret; ignore it, take it out of `inputs` if it is there, and run again"
             )
         return "; ".join(phrases)
 
@@ -58,6 +79,7 @@ def find_uncommitted(judged: Assessment) -> dict[str, Uncommitted]:
     }
     passing = {case.id: case for case in worktree.cases if case.state == "passed"}
     differences: dict[object, list[str]] = {}
+    is_secret = cache(partial(looks_secret, repo))
     for case in judged.blocking:
         if case.id not in found and (now := passing.get(case.id)):
             sets = case.binding.sets, now.binding.sets
@@ -67,13 +89,14 @@ def find_uncommitted(judged: Assessment) -> dict[str, Uncommitted]:
                 differences[key] = differing_files(*sets)
             own = [now.entry.path] if case.entry.case != now.entry.case else []
             own += [layout.CONFIG] * (judged.suite.config != worktree.suite.config)
-            untracked = worktree.snapshot.untracked
+            untracked = [path for path in differences[key] if path in worktree.snapshot.untracked]
             found[case.id] = Uncommitted(
                 _new_reports(now, committed),
-                (*own, *(path for path in differences[key] if path not in untracked)),
-                tuple(path for path in differences[key] if path in untracked),
+                (*own, *sorted(set(differences[key]).difference(untracked))),
+                tuple(path for path in untracked if not is_secret(path)),
+                tuple(filter(is_secret, untracked)),
             )
-    return {name: lack for name, lack in found.items() if lack.paths}
+    return {name: lack for name, lack in found.items() if lack.paths or lack.secrets}
 
 
 def uncommitted_boards(judged: Assessment) -> dict[str, list[str]]:
@@ -91,10 +114,26 @@ def uncommitted_boards(judged: Assessment) -> dict[str, list[str]]:
         if now.state == "passed" and (was := blocking.get(now.id)):
             paths = differing_files(was.sets, now.sets) if was.sets else []
             paths = [path for path in paths if not path.startswith(f"{now.folder}/")]
+            untracked = worktree.snapshot.untracked.intersection(paths)
+            if any(looks_secret(repo, path) for path in untracked):
+                continue
             if judged.snapshot.below(now.folder) != worktree.snapshot.below(now.folder):
                 paths.insert(0, now.folder)
             found[now.id] = paths + [layout.CONFIG] * (judged.suite.config != worktree.suite.config)
     return found
+
+
+def looks_secret(repo: Repository, path: str) -> bool:
+    """By its name or its text. What looks so is never part of a command that commits."""
+    from evalgit.cases.privacy import find_secret
+
+    if re.search(_SECRET_NAME, path):
+        return True
+    try:
+        with open(repo.path(path), errors="replace") as file:
+            return find_secret(file.read(_MOST_SCANNED)) is not None
+    except OSError:
+        return False
 
 
 def _new_reports(case: Standing, committed: set[str]) -> tuple[str, ...]:

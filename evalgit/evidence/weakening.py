@@ -9,13 +9,9 @@ from msgspec import Struct
 from evalgit.terminal import count, printable, say, some
 
 TRAILER = "Eval-Weakened"
-_NEEDS_A_REASON = frozenset(
-    {
-        *("removed", "archived", "demoted", "check_dropped", "redline_lifted"),
-        *("report_deleted", "overruled"),
-    }
-)
 _MOST_GROUPS = 40
+# These kinds are listed for the reviewer. They need a reason only if they end a failure.
+_ONLY_LISTED = frozenset({"check_changed", "inputs_narrowed", "min_pass_lowered"})
 
 
 class Weakening(Struct, frozen=True):
@@ -23,10 +19,11 @@ class Weakening(Struct, frozen=True):
     kind: str
     message: str
     reason: str | None = None
+    needs_reason: bool = True
 
     @property
     def blocks(self) -> bool:
-        return self.kind in _NEEDS_A_REASON and not self.reason
+        return self.needs_reason and not self.reason
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -38,11 +35,15 @@ class Weakening(Struct, frozen=True):
         }
 
 
+def weakening(name: str, kind: str, message: str) -> Weakening:
+    return Weakening(name, kind, message, needs_reason=kind not in _ONLY_LISTED)
+
+
 def grouped(weakened: Iterable[Weakening]) -> list[tuple[list[str], Weakening]]:
     """The ids that were weakened in the same way, those that block first."""
     groups: dict[object, tuple[list[str], Weakening]] = {}
     for each in sorted(weakened, key=lambda each: not each.blocks):
-        groups.setdefault((each.message, each.reason), ([], each))[0].append(each.id)
+        groups.setdefault((each.message, each.reason, each.blocks), ([], each))[0].append(each.id)
     return list(groups.values())
 
 

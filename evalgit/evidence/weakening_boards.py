@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from evalgit.cases.suite import board_folders
 from evalgit.errors import EvalgitError
+from evalgit.evidence.board_digests import changed_parts
 from evalgit.evidence.board_records import Mark, read_marks, read_settings
 from evalgit.evidence.board_standing import BoardStanding, board_gates
-from evalgit.evidence.weakening import Weakening
+from evalgit.evidence.weakening import Weakening, weakening
 from evalgit.git.snapshot import Snapshot
 from evalgit.terminal import some
 
@@ -25,9 +26,10 @@ def weakened_boards(old: Snapshot, new: Snapshot) -> Iterator[Weakening]:
         elif not board_gates(new, later):
             yield Weakening(name, "demoted", "the board is now only watched")
         elif (now := _marks(new, later)) is not None:  # An unreadable board blocks by itself.
-            yield from (Weakening(name, *change) for change in _changes(was, now))
+            yield from (weakening(name, *change) for change in _changes(was, now))
             if keys := _changed_settings(old, folder, new, later):
-                yield Weakening(name, "settings_changed", f"the board's {some(keys)} changed")
+                message = f"the board's {some(keys)} changed"
+                yield Weakening(name, "settings_changed", message, needs_reason=False)
 
 
 def _changed_settings(old: Snapshot, folder: str, new: Snapshot, later: str) -> list[str]:
@@ -46,14 +48,21 @@ def _changes(was: list[Mark], now: list[Mark]) -> Iterator[tuple[str, str]]:
     kept = [(mark, later) for mark, later in became if later]
     if edited := [mark.id for mark, later in kept if _content(mark) != _content(later)]:
         yield "check_changed", f"the prompt or target of {some(edited)} changed"
-    regraded = [
-        mark.id
+    turned = [
+        (mark, later)
         for mark, later in kept
         if mark.is_deduction and later.label and not later.is_deduction
-        if mark.answer == later.answer
     ]
-    if regraded:
+    if regraded := [mark.id for mark, later in turned if mark.answer == later.answer]:
         yield "regraded", f"a deduction became a pass on the same answer: {some(regraded)}"
+    if loosened := [mark.id for mark, later in turned if _on_other_terms(mark, later)]:
+        cause = "after a change to the prompt, target or subject"
+        yield "loosened", f"a deduction became a pass {cause}: {some(loosened)}"
+
+
+def _on_other_terms(mark: Mark, later: Mark) -> bool:
+    parts = changed_parts(mark.answered or "", later.answered or "")
+    return _content(mark) != _content(later) or "the subject" in parts
 
 
 def _content(mark: Mark) -> tuple[str, str]:

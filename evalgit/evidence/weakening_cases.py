@@ -8,11 +8,12 @@ from typing import Any
 import msgspec
 
 from evalgit.cases.admission import Admission
+from evalgit.cases.config import Config
 from evalgit.cases.entries import Entry
 from evalgit.cases.schema import Case
 from evalgit.cases.suite import Suite
 from evalgit.evidence.digests import Binder
-from evalgit.evidence.weakening import Weakening
+from evalgit.evidence.weakening import Weakening, weakening
 from evalgit.evidence.weakening_reasons import real_reason
 from evalgit.terminal import excerpt, some
 
@@ -43,11 +44,15 @@ def successors(old: Suite, new: Suite) -> dict[str, Entry]:
         for entry in (entry for entry in gone if entry.case.id not in found):
             alike = candidates.get(_likeness(entry, key), [])
             for other in alike:
-                if not any(_check_changes(entry.case, other.case)):
+                if only_adds_checks(entry.case, other.case):
                     found[entry.case.id] = other
                     alike.remove(other)
                     break
     return found
+
+
+def only_adds_checks(was: Case, now: Case) -> bool:
+    return not any(_check_changes(was, now))
 
 
 def _likeness(entry: Entry, key: str) -> object:
@@ -56,7 +61,7 @@ def _likeness(entry: Entry, key: str) -> object:
 
 
 def weakened_cases(old: Suite, new: Suite) -> Iterator[Weakening]:
-    became, inputs = successors(old, new), _Inputs(old, new)
+    became, inputs = successors(old, new), Rebinding(old, new)
     same_config = old.config == new.config
     for name, entry in old.entries.items():
         if not entry.case.is_live:
@@ -74,14 +79,25 @@ def weakened_cases(old: Suite, new: Suite) -> Iterator[Weakening]:
             changes += _lowered(old.config.repeats(was), new.config.repeats(later.case))
             if lost := inputs.lost(entry, later):
                 changes.append(("inputs_narrowed", f"its inputs no longer cover {some(lost)}"))
-            yield from (Weakening(name, kind, message) for kind, message in changes)
-    for section in ("judge", "gate"):
-        before, after = (msgspec.to_builtins(getattr(s.config, section)) for s in (old, new))
-        if before is not None and before != after:
-            after = after or {}
-            keys = [f"`{key}`" for key in before | after if before.get(key) != after.get(key)]
-            message = f"the {section} settings changed: {', '.join(keys)}"
-            yield Weakening(section, f"{section}_changed", message)
+            yield from (weakening(name, kind, message) for kind, message in changes)
+    yield from _changed_sections(old.config, new.config)
+
+
+def _changed_sections(old: Config, new: Config) -> Iterator[Weakening]:
+    sections = {**old.responders, "gate": old.gate}
+    later = {**new.responders, "gate": new.gate}
+    for name, section in sections.items():
+        before, after = msgspec.to_builtins(section), msgspec.to_builtins(later.get(name)) or {}
+        # What the subject's `inputs` no longer cover is listed case by case.
+        keys = [key for key in (before or {}) | after if key != "inputs" or name == "judge"]
+        changes = [
+            _replaced(f"`{key}`", _items(before.get(key)), _items(after.get(key)))
+            for key in keys
+            if before is not None and before.get(key) != after.get(key)
+        ]
+        if changes:
+            kind = f"{'subject' if name.startswith('subject') else name}_changed"
+            yield Weakening(name, kind, "; ".join(changes), needs_reason=False)
 
 
 def _noun(case: Case) -> str:
@@ -155,13 +171,13 @@ def _quoted(items: list[str]) -> str:
     return some([f'"{excerpt(item)}"' for item in items])
 
 
-class _Inputs:
+class Rebinding:
     """Binds both forms of a case to the new tree, so that a deleted file is no narrowing."""
 
     def __init__(self, old: Suite, new: Suite) -> None:
         self._suites = msgspec.structs.replace(old, snapshot=new.snapshot), new
         self._same_responders = old.config.responders == new.config.responders
-        self._known: dict[object, list[str]] = {}
+        self._known: dict[object, tuple[list[str], list[str]]] = {}
 
     @cached_property
     def _binders(self) -> list[Binder]:
@@ -171,12 +187,18 @@ class _Inputs:
         return binders
 
     def lost(self, was: Entry, now: Entry) -> list[str]:
+        return self._difference(was, now)[0]
+
+    def gained(self, was: Entry, now: Entry) -> list[str]:
+        return self._difference(was, now)[1]
+
+    def _difference(self, was: Entry, now: Entry) -> tuple[list[str], list[str]]:
         old, new = ((e.case.inputs, e.case.affected_by, e.case.subject) for e in (was, now))
         if self._same_responders and old == new:
-            return []
-        before, after = self._binders[0].bind(was).sets, self._binders[1].bind(now).sets
-        key = tuple(each.id for each in before), tuple(each.id for each in after)
+            return [], []
+        sides = self._binders[0].bind(was).sets, self._binders[1].bind(now).sets
+        key = tuple(tuple(each.id for each in sets) for sets in sides)
         if key not in self._known:
-            files = {path for each in before for path in each.files}
-            self._known[key] = sorted(files.difference(*(each.files for each in after)))
+            before, after = ({path for each in sets for path in each.files} for sets in sides)
+            self._known[key] = sorted(before - after), sorted(after - before)
         return self._known[key]

@@ -1,12 +1,16 @@
 """Results that a change sets aside or deletes."""
 
-from collections.abc import Collection, Iterator
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 
 from evalgit import layout
 from evalgit.errors import EvalgitError
 from evalgit.evidence.assessment import Assessment
-from evalgit.evidence.reports import check_seal, parse_report
+from evalgit.evidence.reports import Report, check_seal, parse_report
 from evalgit.evidence.weakening import Weakening
+from evalgit.git.listing import object_id
 from evalgit.git.snapshot import Snapshot
 from evalgit.terminal import count, excerpt
 
@@ -22,8 +26,35 @@ def overruled(now: Assessment, paths: Collection[str]) -> Iterator[Weakening]:
             yield Weakening(name, "overruled", message, excerpt(overrule.reason, 400) or None)
 
 
-def deleted(base: Snapshot, paths: Collection[str], now: Assessment) -> Iterator[Weakening]:
-    """The results in these reports of the base that would count now, and that no report holds."""
+def dropped_since(base: str, later: Snapshot) -> dict[str, Report]:
+    """The reports that a commit after the base held, and that are gone or different now."""
+    log = later.repo.git(
+        *("log", "--format=", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-show-signature"),
+        *("--root", "--full-history", "--diff-filter=AM", later.commit or "HEAD", f"^{base}"),
+        *("--", f":/{layout.HISTORY}"),
+    )
+    held = {object_id(entry) for entry in later.below(layout.HISTORY[:-1]).values()} if log else ()
+    added = re.findall(r"(\w+) [AM]\0([^\0]+)\0", os.fsdecode(log))
+    names = {blob: path for blob, path in added if blob not in held and layout.is_report(path)}
+    contents = later.repo.read_objects(names, names)
+    return intact((names[blob], content) for blob, content in contents)
+
+
+def intact(contents: Iterable[tuple[str, bytes]]) -> dict[str, Report]:
+    """A damaged report proved nothing, and deleting it is the repair that the gate asks for."""
+    reports = {}
+    for path, content in contents:
+        with suppress(EvalgitError):
+            report = parse_report(path, content)
+            check_seal(path, report)
+            reports[path] = report
+    return reports
+
+
+def deleted(
+    reports: Mapping[str, Report], now: Assessment, *, only_failures: bool = False
+) -> Iterator[Weakening]:
+    """The results in these reports that would count now, and that no report holds."""
     ids = _current_ids(now)
     kept = [each for path, each in now.reports.items() if each.evidence and layout.is_report(path)]
     held = {(each.digest, each.trial, each.status) for report in kept for each in report.cases}
@@ -33,22 +64,17 @@ def deleted(base: Snapshot, paths: Collection[str], now: Assessment) -> Iterator
         for each in report.overruled
         for trial in each.trials
     }
-    base.below(layout.EVAL)
-    for path, content in base.read(paths):
-        try:
-            report = parse_report(path, content)
-            check_seal(path, report)
-        except EvalgitError:
-            continue  # It proved nothing, and deleting it is the repair that the gate asks for.
+    for path, report in reports.items():
         failed: dict[str, bool] = {}
         for result in report.cases if report.evidence else ():
             name, trial = ids.get(result.digest), (result.digest, result.trial)
             if name and trial not in set_aside and (*trial, result.status) not in held:
                 failed[name] = failed.get(name, False) or result.status == "failed"
         for name, is_red in failed.items():
-            what = "a failure" if is_red else "results"
-            message = f"{what} for the current content went with the report {path}"
-            yield Weakening(name, "report_deleted", message)
+            if is_red or not only_failures:
+                what = "a failure" if is_red else "results"
+                message = f"{what} for the current content went with the report {path}"
+                yield Weakening(name, "report_deleted", message)
 
 
 def _current_ids(now: Assessment) -> dict[str, str]:

@@ -1,5 +1,7 @@
 """Everything that was weakened since a base, each with its reason if one is on record."""
 
+from collections.abc import Mapping
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -8,7 +10,9 @@ from evalgit.cases.config import Config
 from evalgit.cases.suite import Suite, load_suite
 from evalgit.errors import EvalgitError
 from evalgit.evidence.assessment import Assessment
+from evalgit.evidence.reports import Report, check_seal
 from evalgit.evidence.weakening import Weakening
+from evalgit.evidence.weakening_reports import deleted, dropped_since, intact, overruled
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.terminal import excerpt
@@ -18,6 +22,7 @@ class Review(Struct):
     base: str  # The commit whose cases were compared.
     weakened: list[Weakening] = []
     notes: list[str] = []
+    origin: str = ""  # The name of the branch that the base is on, if it is another branch.
 
     @property
     def blocking(self) -> list[Weakening]:
@@ -43,24 +48,24 @@ def review_branch(now: Assessment, base_revision: str) -> Review:
     commit = now.snapshot.commit or repo.require("HEAD")
     base, notes = fork_point(repo, repo.require(base_revision), commit)
     found = review(now, base)
-    return replace(found, notes=notes + found.notes)
+    return replace(found, notes=notes + found.notes, origin=base_revision)
 
 
-def review(now: Assessment, base: str) -> Review:
-    repo = now.snapshot.repo
-    found = compare(base, now.snapshot, now)
+def review(now: Assessment, base: str, local: Mapping[str, Report] | None = None) -> Review:
+    """`local` holds reports that only this machine has."""
+    found = _compare(base, now, local or {})
     if any(not each.reason for each in found.weakened):
         from evalgit.evidence.weakening_reasons import reasons_between
 
-        reasons = reasons_between(repo, found.base, now.snapshot.commit or "HEAD")
+        reasons = reasons_between(now.snapshot.repo, found.base, now.snapshot.commit or "HEAD")
         found.weakened = [
             replace(each, reason=each.reason or reasons.get(each.id)) for each in found.weakened
         ]
     return found
 
 
-def compare(base: str, later: Snapshot, now: Assessment) -> Review:
-    """From `base` to `later`. `now` decides which results still count."""
+def _compare(base: str, now: Assessment, local: Mapping[str, Report]) -> Review:
+    later = now.snapshot
     found, changes = Review(base), _changes(base, later)
     if any(path == layout.CONFIG or layout.is_case_file(path) for path in changes):
         from evalgit.evidence.weakening_cases import weakened_cases
@@ -72,14 +77,52 @@ def compare(base: str, later: Snapshot, now: Assessment) -> Review:
         from evalgit.evidence.weakening_boards import weakened_boards
 
         found.weakened += weakened_boards(Snapshot.of_commit(later.repo, base), later)
-    lost = [path for path, how in changes.items() if how != "A" and layout.is_report(path)]
-    if lost or any(report.overruled for report in now.reports.values()):
-        from evalgit.evidence.weakening_reports import deleted, overruled
-
-        found.weakened += overruled(now, changes)
-        if lost:
-            found.weakened += deleted(Snapshot.of_commit(later.repo, base), lost, now)
+    if base == later.commit:
+        return found
+    found.weakened += overruled(now, changes)
+    if lost := [path for path, how in changes.items() if how != "A" and layout.is_report(path)]:
+        earlier = Snapshot.of_commit(later.repo, base)
+        earlier.below(layout.EVAL)
+        found.weakened += deleted(intact(earlier.read(lost)), now)
+    dropped = dropped_since(base, later)
+    found.weakened += deleted(dropped, now, only_failures=True)
+    added = now.ledger.read(path for path in now.ledger.paths if path in changes)
+    for path in added.keys() - now.reports.keys():
+        check_seal(path, added[path])  # An edit here could hide a failure on earlier content.
+    if changes and (lost or dropped or local or now.ledger.has_failure()):
+        _add_outcomes(found, now, added | dropped, local)
     return found
+
+
+def _add_outcomes(
+    found: Review, now: Assessment, since: Mapping[str, Report], local: Mapping[str, Report]
+) -> None:
+    from evalgit.evidence.weakening_outcomes import TurnedGreen
+
+    if then := assess_base(now, found):
+        found.weakened += TurnedGreen(then, now, since, local).weakenings()
+
+
+def assess_base(now: Assessment, found: Review) -> Assessment | None:
+    """None, with a note, if its results cannot be read."""
+    try:
+        return Assessment(Snapshot.of_commit(now.snapshot.repo, found.base))
+    except EvalgitError as error:
+        note = f"The base has no results to compare: {excerpt(str(error), 200)}"
+        found.notes += [note] * (note not in found.notes)
+        return None
+
+
+def inherited(now: Assessment, found: Review) -> dict[str, str]:
+    """The base's branch, for each case or board that blocks there in the same way."""
+    if now.green or not found.origin or not (then := assess_base(now, found)):
+        return {}
+    return {name: found.origin for name, *_ in _blocks(now) & _blocks(then)}
+
+
+def _blocks(assessment: Assessment) -> set[tuple[str, str, str]]:
+    cases = {(case.id, case.state, case.binding.digest) for case in assessment.blocking}
+    return cases | {(each.id, each.state, each.digest) for each in assessment.boards if each.blocks}
 
 
 def readable_suite(repo: Repository, base: str) -> tuple[Suite, list[str]]:

@@ -7,15 +7,14 @@ from msgspec import Struct
 
 from evalgit.cases.entries import Entry
 from evalgit.cases.suite import Suite, board_folders
-from evalgit.errors import EvalgitError
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.display import headline
 from evalgit.evidence.reasons import explain
 from evalgit.evidence.weakening_cases import successors
-from evalgit.evidence.weakening_review import Review, readable_suite, review_branch
+from evalgit.evidence.weakening_review import Review, assess_base, readable_suite, review_branch
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.terminal import excerpt, printable
+from evalgit.terminal import printable
 
 
 class Change(Struct, frozen=True):
@@ -57,7 +56,7 @@ def make_diff(repo: Repository, base: str, revision: str) -> Diff:
     if not old_suite.entries and not board_folders(old_suite.snapshot):
         now.suite.require_cases()
     old_ids = {entry.case.id: name for name, entry in successors(old_suite, now.suite).items()}
-    earlier, why_before = _standings(old_suite.snapshot, review)
+    earlier, why_before = _standings(now, review)
     current, why_now = {case.id: case for case in now.cases}, explain(now, now.cases)
     diff = Diff(review, now.snapshot.commit, now.green, headline(now))
     for name, entry in now.suite.entries.items():
@@ -97,11 +96,8 @@ def _add_boards(diff: Diff, old: Suite, now: Assessment) -> None:
             (diff.regressed if board.state == "failed" else diff.unproven).append(change)
 
 
-def _standings(base: Snapshot, review: Review) -> tuple[dict[str, Standing], dict[str, str]]:
-    try:
-        then = Assessment(base)
-    except EvalgitError as error:
-        review.notes.append(f"The base has no results to compare: {excerpt(str(error), 200)}")
+def _standings(now: Assessment, review: Review) -> tuple[dict[str, Standing], dict[str, str]]:
+    if not (then := assess_base(now, review)):
         return {}, {}
     failed = [case for case in then.cases if case.state == "failed"]
     return {case.id: case for case in then.cases}, explain(then, failed)

@@ -8,7 +8,7 @@ from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.display import show_findings
 from evalgit.evidence.findings import Findings
 from evalgit.evidence.weakening import recording_command, show_block, show_weakened
-from evalgit.evidence.weakening_review import Review, review_branch
+from evalgit.evidence.weakening_review import Review, inherited, review_branch
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.terminal import printable, say, say_json
@@ -33,8 +33,8 @@ def gate(
         elsewhere = None if revision == "HEAD" or commit == repo.resolve("HEAD") else revision
     assessment = Assessment(snapshot, private=private)
     assessment.require_verifiable()
-    findings = Findings(assessment, branch=elsewhere)
     review = Review("") if base is None else review_branch(assessment, base)
+    findings = Findings(assessment, branch=elsewhere, inherited=inherited(assessment, review))
     if junit is not None or github:
         from evalgit.evidence.ci_output import publish
 

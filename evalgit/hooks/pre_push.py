@@ -8,16 +8,17 @@ from evalgit import layout
 from evalgit.cases.suite import load_config
 from evalgit.errors import BLOCKED, CANNOT_VERIFY, FINE, EvalgitError
 from evalgit.evidence.assessment import Assessment
-from evalgit.evidence.display import headline, show_findings
+from evalgit.evidence.display import headline, show_findings, show_left_out, show_unrecorded
 from evalgit.evidence.findings import Findings
+from evalgit.evidence.unrecorded import local_reports, unrecorded_failures
 from evalgit.evidence.weakening import show_block, show_weakened
-from evalgit.evidence.weakening_review import Review
+from evalgit.evidence.weakening_review import Review, inherited
 from evalgit.git.patterns import pattern
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.hooks.push_base import default_branch, review_push
+from evalgit.hooks.push_base import USUAL_DEFAULTS, default_branch, review_push
 from evalgit.hooks.pushes import Push, presumed_pushes, read_pushes
-from evalgit.terminal import warn
+from evalgit.terminal import command, warn
 
 _PRIVATE_PATHS = [f":/{prefix}*" for prefix in layout.PRIVATE_PREFIXES]
 
@@ -105,8 +106,9 @@ def _show_leak(snapshot: Snapshot, label: str, first: str | None, is_head: bool)
 def _verdict(snapshot: Snapshot, push: Push, remote: str, label: str, elsewhere: str | None) -> int:
     assessment = Assessment(snapshot, private=elsewhere is None)
     assessment.require_verifiable()
+    local = local_reports(assessment, on_disk=elsewhere is None)
     try:
-        review = review_push(assessment, push, remote)
+        review = review_push(assessment, push, remote, local)
     except EvalgitError as error:
         if assessment.green:
             raise
@@ -120,9 +122,19 @@ def _verdict(snapshot: Snapshot, push: Push, remote: str, label: str, elsewhere:
         show_block(review.weakened, label, elsewhere, sys.stderr)
     if not assessment.green:
         warn(f"evalgit: {label} lacks fresh, passing evidence.\n", "red")
-        show_findings(Findings(assessment, branch=elsewhere), label, sys.stderr)
+        findings = Findings(assessment, branch=elsewhere, inherited=inherited(assessment, review))
+        show_findings(findings, label, sys.stderr)
     if review.blocking or not assessment.green:
         return BLOCKED
+    if unrecorded := [case for case in unrecorded_failures(assessment, local) if case.gates]:
+        warn(f"evalgit: {label} leaves out a failure.\n", "red")
+        show_unrecorded(assessment, unrecorded, label, sys.stderr)
+        switch = f"git checkout {shlex.quote(elsewhere)} && " if elsewhere else ""
+        warn(
+            f"Record it, and see what to do about it: {switch}{command('run', '--commit')}", "bold"
+        )
+        return BLOCKED
+    show_left_out(assessment, sys.stderr)
     warn(f"evalgit: {headline(assessment)} ({label})", "green")
     return FINE
 
@@ -153,10 +165,21 @@ def _without_evals(snapshot: Snapshot, push: Push, label: str) -> int:
 
 def _may_be_exempt(repo: Repository, push: Push, remote: str) -> bool:
     """A blocked push cannot bring its own exemption to the default branch."""
-    name, tip = default_branch(repo, remote)
-    if name != push.branch or _only_warns(Snapshot.of_commit(repo, tip), push):
+    default, tip = default_branch(repo, remote), push.remote_id.strip("0") and push.remote_id
+    if default.is_known:
+        may_be_default = default.name == push.branch
+    else:
+        may_be_default = bool(tip) or (not default.tip and push.branch in USUAL_DEFAULTS)
+    known = (repo.resolve(each) for each in (tip, default.tip) if each)
+    if not may_be_default or any(
+        commit and _only_warns(Snapshot.of_commit(repo, commit), push) for commit in known
+    ):
         return True
+    name = push.branch
     warn(f"evalgit: `gate.warn_only` covers {name} only once {remote}/{name} has that setting.")
+    if not default.is_known and name not in USUAL_DEFAULTS:
+        fetch = shlex.join(["git", "remote", "set-head", remote, "--auto"])
+        warn(f"That holds for the default branch. If {name} is not that, tell git: {fetch}", "")
     return False
 
 

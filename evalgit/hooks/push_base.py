@@ -1,73 +1,78 @@
 """What a push weakens, against what the remote holds."""
 
 import shlex
+from collections.abc import Mapping
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from evalgit.errors import EvalgitError
 from evalgit.evidence.assessment import Assessment
-from evalgit.evidence.weakening_review import Review, compare, fork_point, review
+from evalgit.evidence.reports import Report
+from evalgit.evidence.weakening_review import Review, assess_base, fork_point, review
 from evalgit.git.repository import Repository
-from evalgit.git.snapshot import Snapshot
 from evalgit.hooks.pushes import Push
 
-_DEFAULT_NAMES = ("HEAD", "main", "master")
+USUAL_DEFAULTS = ("main", "master", "trunk")
 
 
-def review_push(now: Assessment, push: Push, remote: str) -> Review:
+class DefaultBranch(Struct, frozen=True):
+    """As last fetched. The name and tip are empty if there is none in sight."""
+
+    name: str = ""
+    tip: str = ""
+    is_known: bool = False  # The remote said so; otherwise it only has a usual name.
+
+
+def review_push(now: Assessment, push: Push, remote: str, local: Mapping[str, Report]) -> Review:
+    """A branch is reviewed as CI will review it, and may not drop a failure that it pushed."""
     repo, commit = now.snapshot.repo, now.snapshot.commit
-    if not (push.branch and push.remote_id.strip("0")):
-        return _review_new_ref(now, remote)
-    try:
-        found = review(now, push.remote_id)
-    except EvalgitError:
-        if repo.resolve(push.remote_id):
-            raise
-        raise EvalgitError(
-            f"cannot verify: {push.branch} on the remote is at {push.remote_id[:8]}, which this "
-            "clone lacks, so what the push would drop is unknown. "
-            f"Fetch it first: {shlex.join(['git', 'fetch', remote, push.branch])}"
-        ) from None
-    if found.blocking:
-        name, default = default_branch(repo, remote)
-        merged = default and name != push.branch and repo.ask("merge-base", default, commit)
-        if merged and (before := repo.ask("merge-base", merged, push.remote_id)):
-            _excuse_merged(found, now, before, merged, f"already on {remote}/{name}")
-    if found.blocking and repo.ask("merge-base", push.remote_id, commit) != push.remote_id:
+    branches = _branches(repo, remote)
+    default, has_tip = _default_branch(branches), push.branch and push.remote_id.strip("0")
+    if default.tip and not (has_tip and default.name == push.branch):
+        base, notes = fork_point(repo, default.tip, commit)
+        found = review(now, base, local)
+        found = replace(found, notes=notes + found.notes, origin=f"{remote}/{default.name}")
+        if has_tip and push.remote_id != base:
+            _add_failures_of_tip(found, now, _review_tip(now, push, remote, {}))
+    elif has_tip:
+        found = _review_tip(now, push, remote, local)
+    else:  # The base is the newest commit that the remote has.
+        tips = {tip for _, tip in branches.values()}
+        return review(now, (tips and repo.ask("merge-base", commit, *tips)) or commit, local)
+    is_behind = has_tip and found.blocking
+    if is_behind and repo.ask("merge-base", push.remote_id, commit) != push.remote_id:
         found.notes.append(
             f"{push.branch} on the remote has commits that this push would drop. To keep them: "
-            + shlex.join(["git", "pull", "--rebase", remote, push.branch])
+            + shlex.join(["git", "pull", "--rebase", remote, str(push.branch)])
         )
     return found
 
 
-def default_branch(repo: Repository, remote: str) -> tuple[str, str]:
-    """Its name and its tip as last fetched; both empty if there is none in sight."""
+def default_branch(repo: Repository, remote: str) -> DefaultBranch:
     return _default_branch(_branches(repo, remote))
 
 
-def _review_new_ref(now: Assessment, remote: str) -> Review:
-    repo, commit = now.snapshot.repo, now.snapshot.commit
-    branches = _branches(repo, remote)
-    if default := _default_branch(branches)[1]:
-        base, notes = fork_point(repo, default, commit)
-        found = review(now, base)
-        return replace(found, notes=notes + found.notes)
-    # With no default branch in sight, the base is the newest commit that the remote has.
-    tips = {tip for _, tip in branches.values()}
-    return review(now, (tips and repo.ask("merge-base", commit, *tips)) or commit)
-
-
-def _excuse_merged(found: Review, now: Assessment, before: str, merged: str, reason: str) -> None:
+def _review_tip(now: Assessment, push: Push, remote: str, local: Mapping[str, Report]) -> Review:
     try:
-        arrived = compare(before, Snapshot.of_commit(now.snapshot.repo, merged), now).weakened
+        return review(now, push.remote_id, local)
     except EvalgitError:
-        return  # An unreadable default branch vouches for nothing.
-    known = {(each.id, each.message) for each in arrived}
-    found.weakened = [
-        replace(each, reason=reason) if each.blocks and (each.id, each.message) in known else each
-        for each in found.weakened
-    ]
+        if now.snapshot.repo.resolve(push.remote_id):
+            raise
+        raise EvalgitError(
+            f"cannot verify: {push.branch} on the remote is at {push.remote_id[:8]}, which this "
+            "clone lacks, so what the push would drop is unknown. "
+            f"Fetch it first: {shlex.join(['git', 'fetch', remote, str(push.branch)])}"
+        ) from None
+
+
+def _add_failures_of_tip(found: Review, now: Assessment, since_tip: Review) -> None:
+    """What became of the cases that fail at the remote's tip, which CI may never see."""
+    known = {(each.id, each.kind) for each in found.weakened}
+    further = [each for each in since_tip.blocking if (each.id, each.kind) not in known]
+    if further and (tip := assess_base(now, since_tip)):
+        failing = {row.id for row in tip.rows if row.state == "failed"}
+        found.weakened += [each for each in further if each.id in failing]
 
 
 def _branches(repo: Repository, remote: str) -> dict[str, tuple[str, str]]:
@@ -80,5 +85,8 @@ def _branches(repo: Repository, remote: str) -> dict[str, tuple[str, str]]:
     return branches if branches or remote == "origin" else _branches(repo, "origin")
 
 
-def _default_branch(branches: dict[str, tuple[str, str]]) -> tuple[str, str]:
-    return next((branches[name] for name in _DEFAULT_NAMES if name in branches), ("", ""))
+def _default_branch(branches: dict[str, tuple[str, str]]) -> DefaultBranch:
+    for name in ("HEAD", *USUAL_DEFAULTS):
+        if name in branches:
+            return DefaultBranch(*branches[name], is_known=name == "HEAD")
+    return DefaultBranch()

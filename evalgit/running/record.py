@@ -10,8 +10,9 @@ from evalgit.cases.schema import full_dimension
 from evalgit.cases.suite import location
 from evalgit.evidence.answers import Usage
 from evalgit.evidence.assessment import Assessment, Standing
-from evalgit.evidence.recorded_inputs import record_inputs
+from evalgit.evidence.recorded_inputs import record_inputs, uncommitted_words
 from evalgit.evidence.reports import FORMAT, Overrule, Report, Result, format_report, seal
+from evalgit.evidence.unrecorded import keep_copy
 from evalgit.files import write_or_rescue
 from evalgit.running.plan import Request
 
@@ -56,6 +57,8 @@ def write_report(assessment: Assessment, path: str, report: Report) -> None:
     cases = [case for case in assessment.cases if case.entry.private == layout.is_private(path)]
     used = {name for result in report.cases for name in result.inputs}
     sets = {inputs.name: inputs for case in cases for inputs in case.binding.sets}
+    failed = {name for each in report.cases if each.status == "failed" for name in each.inputs}
+    words = uncommitted_words(assessment.snapshot, (sets[name] for name in failed))
     fields = {
         "format": report.format,
         "evalgit": __version__,
@@ -75,10 +78,12 @@ def write_report(assessment: Assessment, path: str, report: Report) -> None:
         "usage": total_usage(report.cases),
         **_summaries(cases),
         "overruled": report.overruled,
-        "inputs": {name: record_inputs(repo, sets[name]) for name in sorted(used)},
+        "inputs": {name: record_inputs(repo, sets[name], words) for name in sorted(used)},
         "cases": report.cases,
     }
-    write_or_rescue(location(repo, path), format_report(fields))
+    content = format_report(fields)
+    keep_copy(repo, path, report, content)
+    write_or_rescue(location(repo, path), content)
 
 
 def total_usage(results: list[Result]) -> Usage:

@@ -16,6 +16,7 @@ from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.digests import Binder, differing_files
 from evalgit.evidence.ledger import Ledger
 from evalgit.evidence.reports import FORMAT, Report, Result
+from evalgit.evidence.unrecorded import restore_failures
 from evalgit.evidence.verdict import State
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
@@ -67,6 +68,11 @@ class Run:
         self.before = (
             self._assess() if self.stamped else Assessment(snapshot, private=request.private)
         )
+        self.restored = (
+            restore_failures(self.before) if request.evidence and not request.dry else []
+        )
+        if self.restored:
+            self.before = self._assess()
         self.plan: Plan = make_plan(self.before, request)
         self.work: Work | None = None
         if self.plan.jobs:

@@ -5,6 +5,8 @@ import random
 import subprocess
 import sys
 
+from tests.support.reports import sealed
+
 WORDS = ["refund", "invoice", "parcel", "warranty", "voucher", "account", "courier", "receipt"]
 ECHO = "def answer(prompt):\n    return 'About your question: ' + prompt\n"
 
@@ -48,7 +50,6 @@ def old_reports(project, count, full_every):
     """Reports on earlier content: every `full_every`th has all the cases, and the rest five."""
     rng = random.Random(count)
     template = json.loads(project.reports()[-1].read_text())
-    del template["seal"]
     for number in range(count):
         results = template["cases"]
         if number % full_every:
@@ -58,7 +59,7 @@ def old_reports(project, count, full_every):
             for result in results
         ]
         inputs = {name: template["inputs"][name] for each in results for name in each["inputs"]}
-        report = json.dumps({**template, "inputs": inputs, "cases": results}, separators=(",", ":"))
+        report = sealed({**template, "inputs": inputs, "cases": results})
         name = f"Eval/EvalHistory/2026-01-01_{number:06}_manual_{rng.randbytes(4).hex()}.json"
         yield name, report.encode()
 

@@ -136,8 +136,10 @@ def test_a_monitoring_run_is_no_evidence():
     assert states(assess([A], files)) == {"a": "never_run"}
 
 
-def test_a_report_with_no_seal_and_no_evidence_key_counts():
-    bare = b"\xef\xbb\xbf" + format_report({"format": 1, "cases": trials(A, "f", "y")})
+def test_a_report_with_no_evidence_key_counts():
+    failed = trials(A, "f", "y")
+    fields = {"format": 1, "seal": seal(True, [], failed), "cases": failed}
+    bare = b"\xef\xbb\xbf" + format_report(fields)
     assert states(assess([A], history(report(trials(A, "p")), bare))) == {"a": "failed"}
 
 

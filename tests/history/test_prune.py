@@ -4,6 +4,7 @@ import pytest
 
 from evalgit.git.repository import Repository
 from evalgit.history.runs import all_reports
+from tests.support.reports import sealed
 
 
 @pytest.fixture
@@ -60,9 +61,9 @@ def test_what_any_view_uses_stays(shop):
 def test_a_stale_case_stays_stale_and_monitoring_keeps_its_state(shop):
     first = record(shop, 0)
     record(shop, 1, "refund", code=None)
-    fields = {**json.loads(first.read_text()), "evidence": False, "seal": None}
+    fields = {**json.loads(first.read_text()), "evidence": False}
     for number in range(3):
-        shop.write(f"Eval/EvalHistory/2021-01-0{number}_scheduled.json", json.dumps(fields))
+        shop.write(f"Eval/EvalHistory/2021-01-0{number}_scheduled.json", sealed(fields))
     shop.commit()
     removed = shop.evalgit("prune", "--json").json["removed"]
     assert removed == ["Eval/EvalHistory/2021-01-00_scheduled.json"]
@@ -104,11 +105,11 @@ def test_an_overrule_stays(shop):
 
 
 def test_the_alert_state_stays_and_reads_well_with_no_cases(shop):
-    fields = {**json.loads(record(shop, 0).read_text()), "evidence": False, "seal": None}
+    fields = {**json.loads(record(shop, 0).read_text()), "evidence": False}
     # The highest number holds the state, whatever a wrong clock named its file.
     for day, number in enumerate((9, 1, 2, 3)):
         report = {**fields, "cases": [], "monitor": {"number": number}}
-        shop.write(f"Eval/EvalHistory/2021-01-0{day}_scheduled_m{day}.json", json.dumps(report))
+        shop.write(f"Eval/EvalHistory/2021-01-0{day}_scheduled_m{day}.json", sealed(report))
     shop.commit()
     removed = shop.evalgit("prune", "--json").json["removed"]
     assert removed == ["Eval/EvalHistory/2021-01-01_scheduled_m1.json"]

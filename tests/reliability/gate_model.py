@@ -20,6 +20,10 @@ def cases_in(tree):
     return {case["id"]: case for case in found}
 
 
+def config_of(tree):
+    return yaml.safe_load(tree["Eval/config.yaml"])
+
+
 def reports_in(tree):
     return sorted(path for path in tree if path.startswith("Eval/EvalHistory/"))
 
@@ -32,12 +36,14 @@ def stamp_of(case):
 
 def question_of(case, tree):
     """All that an answer depends on."""
-    return case["prompt"], *(tree[path] for path in (*SHARED_INPUTS, *case["affected_by"]))
+    files = (tree[path] for path in (*SHARED_INPUTS, *case["affected_by"]))
+    return case["prompt"], config_of(tree)["subject"]["command"], *files
 
 
 def content_of(case, tree):
     """All that a result depends on."""
-    return question_of(case, tree), *case["expected_response_contains"]
+    judge = config_of(tree)["judge"]["model"] if "assertions" in case else None
+    return question_of(case, tree), judge, *case["expected_response_contains"]
 
 
 class Model:

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 import yaml
 
-from tests.reliability.gate_model import STAMP, Model, cases_in, reports_in
+from tests.reliability.gate_model import STAMP, Model, cases_in, config_of, reports_in
 
 SEEDS = range(3)
 # Each call takes the next word of ~/script, and logs it.
@@ -19,9 +19,13 @@ echo "$rest" > ~/script
 echo "$name $word" >> ~/calls
 case $word in yes) echo "yes indeed" ;; no) echo never ;; *) exit 1 ;; esac
 """
-CONFIG = "subject:\n  command: sh bot.sh\n  inputs: [shared.md]\n"
+JUDGE = """cat > /dev/null; echo '{"verdicts": [{"id": 1, "pass": true}]}'"""
+CONFIG = {
+    "subject": {"command": "sh bot.sh", "inputs": ["shared.md"]},
+    "judge": {"command": JUDGE, "model": "stern"},
+}
 POLICIES = {
-    "plain": {},
+    "plain": {"assertions": ["It agrees."]},
     "voted": {"trials": 3, "min_pass": 2},
     "strict": {"trials": 2, "redline": True},
 }
@@ -36,11 +40,22 @@ CASE_EDITS = [
     ("voted", "tier", "active", "archived"),
     ("strict", "notes", "", "Seen in support."),
 ]
+CONFIG_EDITS = [
+    ("subject", "command", "sh bot.sh", "sh bot.sh twin"),
+    ("judge", "model", "stern", "kind"),
+]
 STEADY, FLAKY = ["yes"], ["yes", "yes", "yes", "no", "no", "503"]
 # A walk shuffles this deck, so that it takes every kind of step.
 DECK = {
     "edit_file": 3,
     "edit_case": 2,
+    "edit_config": 1,
+    "swap_subject": 1,
+    "swap_judge": 1,
+    "loosen_check": 1,
+    "change_repeats": 1,
+    "mend_rules": 1,
+    "delete_uncommitted": 1,
     "run": 2,
     "run_all": 3,
     "overrule": 1,
@@ -67,7 +82,7 @@ class Walk:
         project.write(".git/info/attributes", "*.yaml merge=binary\n")
         project.git("config", "merge.renames", "false")  # How alike two reports are is chance.
         project.write("bot.sh", BOT)
-        project.write("Eval/config.yaml", CONFIG)
+        project.write("Eval/config.yaml", yaml.safe_dump(CONFIG))
         for path in FILES:
             project.write(path, "one\n")
         for name, policy in POLICIES.items():
@@ -83,13 +98,81 @@ class Walk:
         self._check_worktree()
 
     def edit_case(self):
-        name, field, usual, other = self.random.choice(CASE_EDITS)
-        case = cases_in(self._tree())[name]
-        case[field] = other if case.get(field, usual) == usual else usual
+        edit = self.random.choice(CASE_EDITS)
+        self._toggle_case(*edit)
         if self.random.random() < 0.2:
+            case = self._case(edit[0])
             case.pop(STAMP, None)
-        self._write_case(case)
+            self._write_case(case)
         self.commit()
+
+    def edit_config(self):
+        self._toggle_config(*self.random.choice(CONFIG_EDITS))
+        self.commit()
+
+    def swap_subject(self):
+        self._turn_green("plain", lambda: self._toggle_config(*CONFIG_EDITS[0]))
+
+    def swap_judge(self):
+        self._turn_green("plain", lambda: self._toggle_config(*CONFIG_EDITS[1]))
+
+    def loosen_check(self):
+        self._turn_green("plain", lambda: self._toggle_case(*CASE_EDITS[0]))
+
+    def change_repeats(self):
+        self._write_case(self._case("voted") | {"min_pass": 3, "tier": "active"})
+        edit = ("voted", "min_pass", 3, 2)
+        self._turn_green("voted", lambda: self._toggle_case(*edit))
+
+    def mend_rules(self):
+        self._turn_green("strict", lambda: self._add_a_rule("strict"), needs_reason=False)
+
+    def delete_uncommitted(self):
+        """Neither a push nor a later pass gets past a failure whose report was thrown away."""
+        self.repair()
+        self._run(["no"], "--all", "strict")
+        self.project.git("clean", "-fdq")
+        assert self.model.is_green(self._tree())
+        ref = f"HEAD {self.project.head()} refs/heads/new {'0' * 40}\n"
+        self.project.evalgit("hook", "pre-push", "origin", "url", stdin=ref, code=1)
+        self._run(STEADY, "--all")
+        assert "strict" in self._failed()
+
+    def _turn_green(self, name, change, needs_reason=True):
+        """From green: break the rules of one case, record its failure, and make it pass."""
+        self._write_case(self._case(name) | {"gating": "gate"})
+        self.repair()
+        base = self.project.head()
+        self._add_a_rule(name)
+        self._run(["no"], name)
+        self.commit()
+        assert self._failed() == [name]
+        change()
+        self._run(STEADY, "--all", name)
+        self._run(STEADY)
+        for other in set(self._failed()) - {name}:
+            self._run(STEADY, overruling=other)
+        self.commit()
+        assert self.model.is_green(self._tree())
+        done = self.project.evalgit("gate", "--base", base, "--json", code=int(needs_reason))
+        assert [each["id"] for each in done.json["weakened"] if each["blocks"]] == [
+            name
+        ] * done.code
+
+    def _add_a_rule(self, name):
+        self.project.append(f"{name}.md", f"Rule {self.random.random()}\n")
+
+    def _case(self, name):
+        return cases_in(self._tree())[name]
+
+    def _toggle_case(self, name, field, usual, other):
+        case = self._case(name)
+        self._write_case(case | {field: other if case.get(field, usual) == usual else usual})
+
+    def _toggle_config(self, role, field, usual, other):
+        config = config_of(self._tree())
+        config[role][field] = other if config[role][field] == usual else usual
+        self.project.write("Eval/config.yaml", yaml.safe_dump(config))
 
     def run(self):
         self._run(FLAKY)
@@ -209,6 +292,9 @@ class Walk:
         (home / "calls").write_text("")
         done = self.project.evalgit("run", "-j1", "--json", *arguments, code=None)
         said, after = [line.split() for line in self.project.machine.calls()], self._tree()
+        # A deleted report of a failure comes back before anything is asked.
+        known = {f"Eval/EvalHistory/{run}.json" for run in self.model.trials}
+        before |= {path: after[path] for path in known & after.keys()}
         written = set(reports_in(after)) - set(before)
         assert done.code in (0, 1), done.text
         assert written or not said
@@ -254,7 +340,7 @@ class Walk:
 
     def _tree(self):
         root = self.project.root
-        paths = [*root.glob("*.*"), *root.glob("Eval/*/*")]
+        paths = [*root.glob("*.*"), root / "Eval/config.yaml", *root.glob("Eval/*/*")]
         return {str(path.relative_to(root)): path.read_bytes() for path in paths if path.is_file()}
 
     def _write_case(self, case):
@@ -266,6 +352,10 @@ def _with_failures(report, **changes):
     return json.dumps(report | {"cases": lines})
 
 
+def _without_seal(report):
+    return {key: value for key, value in report.items() if key != "seal"}
+
+
 def _without_failures(report):
     lines = [line for line in report["cases"] if line["status"] != "failed"]
     return json.dumps(report | {"cases": lines})
@@ -275,6 +365,7 @@ FORGERIES = [
     lambda report: _with_failures(report, status="passed"),
     lambda report: _with_failures(report, digest="0" * 64),
     _without_failures,
+    lambda report: _with_failures(_without_seal(report), status="passed"),
     lambda report: json.dumps(report | {"evidence": False}),
     lambda report: json.dumps(report)[:-40],
 ]

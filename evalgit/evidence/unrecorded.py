@@ -1,0 +1,104 @@
+"""Failures that this machine has seen and no commit holds.
+
+A copy of each report with a failure or an overrule is kept under the git directory, so that
+deleting the report, or leaving it out of a commit, does not get rid of the failure.
+"""
+
+import os
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from evalgit import layout
+from evalgit.errors import EvalgitError
+from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.evidence.reports import Report, check_seal, parse_report
+from evalgit.files import read_bytes, write_atomically
+from evalgit.git.repository import Repository
+from evalgit.limits import read_limited
+
+_MOST_COPIES = 100
+
+
+def keep_copy(repo: Repository, path: str, report: Report, content: bytes) -> None:
+    is_telling = report.overruled or any(each.status == "failed" for each in report.cases)
+    if not (is_telling and report.evidence and layout.is_report(path)):
+        return
+    folder = _copies(repo)
+    with suppress(EvalgitError, OSError):  # The report itself matters more.
+        write_atomically(os.path.join(folder, os.path.basename(path)), content, sync=False)
+        for name in sorted(_names(folder))[:-_MOST_COPIES]:
+            os.unlink(os.path.join(folder, name))
+
+
+def local_reports(judged: Assessment, *, on_disk: bool = False) -> dict[str, Report]:
+    """The copies that the snapshot lacks; with `on_disk`, the working tree's reports too."""
+    repo, held = judged.snapshot.repo, set(judged.ledger.paths)
+    reports = {}
+    for folder in [_copies(repo), *[repo.path(layout.HISTORY)] * on_disk]:
+        for name in _names(folder):
+            if (path := layout.HISTORY + name) not in held and path not in reports:
+                with suppress(EvalgitError, OSError):  # A damaged one proves nothing.
+                    report = parse_report(path, read_limited(os.path.join(folder, name), path))
+                    check_seal(path, report)
+                    reports[path] = report
+    return reports
+
+
+def unrecorded_failures(judged: Assessment, local: dict[str, Report]) -> list[Standing]:
+    """The cases that fail only once these reports count, as they then stand."""
+    if not (failed := _failed_with(judged, local)):
+        return []
+    paths = {path for case in failed for path in failing_reports(case)} & local.keys()
+    committed = in_history(judged.snapshot.repo, paths)
+    return _failed_with(judged, {path: local[path] for path in local.keys() - committed})
+
+
+def failing_reports(case: Standing) -> list[str]:
+    return sorted({case.tally.reports[each.trial] for each in case.tally.with_status("failed")})
+
+
+def in_history(repo: Repository, paths: set[str]) -> set[str]:
+    """Those that some branch has committed. A review of that branch answers for them."""
+    if not paths:
+        return set()
+    listed = repo.git(
+        *("log", "--format=", "--name-only", "-z", "--no-renames", "--no-show-signature", "--root"),
+        *("--full-history", "--ignore-missing", "HEAD", "--branches", "--remotes", "--"),
+        *(f":(top,literal){path}" for path in paths),
+    )
+    return paths.intersection(os.fsdecode(listed).replace("\n", "\0").split("\0"))
+
+
+def restore_failures(worktree: Assessment) -> list[str]:
+    """Put back the deleted reports that fail a case as it is now."""
+    repo, local = worktree.snapshot.repo, local_reports(worktree)
+    cases = unrecorded_failures(worktree, local)
+    paths = sorted({path for case in cases for path in failing_reports(case)} & local.keys())
+    for path in paths:
+        copy = os.path.join(_copies(repo), os.path.basename(path))
+        write_atomically(repo.path(path), read_bytes(copy))
+    return paths
+
+
+def _failed_with(judged: Assessment, local: dict[str, Report]) -> list[Standing]:
+    failed = {
+        each.digest for report in local.values() for each in report.cases if each.status == "failed"
+    }
+    cases = [
+        replace(case)
+        for case in judged.cases
+        if case.binding.digest in failed and case.state != "failed"
+    ]
+    if cases:
+        judged.weigh(cases, judged.reports | local)
+    return [case for case in cases if case.state == "failed"]
+
+
+def _copies(repo: Repository) -> str:
+    return os.path.join(repo.common_dir, "evalgit-kept", "reports")
+
+
+def _names(folder: str) -> list[str]:
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    return [name for name in names if name.endswith(".json")]
