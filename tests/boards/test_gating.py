@@ -215,14 +215,14 @@ def test_changed_settings_are_listed(diner):
     assert "epochs changed" in found["message"] and not found["blocks"]
 
 
-def test_a_regrade_is_listed(diner):
+def test_a_regrade_needs_a_reason(diner):
     grade(diner, {"cook-cm-in": "fail"})
     diner.commit()
     assert diner.evalgit("log", "--case", ID, "--json").json["went_red"]["commit"] == diner.head()
     grade(diner)
     diner.commit()
     diff = diner.evalgit("diff", "HEAD~", "--json").json
-    assert [(each["kind"], each["blocks"]) for each in diff["weakened"]] == [("regraded", False)]
+    assert [(each["kind"], each["blocks"]) for each in diff["weakened"]] == [("regraded", True)]
     assert [each["id"] for each in diff["fixed"]] == [ID]
 
 

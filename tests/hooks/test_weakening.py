@@ -106,7 +106,7 @@ def test_what_came_from_the_default_branch_does_not_block_again(pushed):
     push(pushed, "--no-verify", "main")
     pushed.git("checkout", "topic")
     pushed.git("merge", "--no-edit", "main")
-    assert "already on origin/main" in push(pushed, "topic").err
+    assert "weaken" not in push(pushed, "topic").err
 
 
 def test_an_unreadable_base_allows_the_repair_and_hides_nothing(pushed):
