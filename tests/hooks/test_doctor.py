@@ -3,6 +3,8 @@ import subprocess
 
 import pytest
 
+from evalgit.git.repository import Repository
+from evalgit.hooks.doctor import setup
 from evalgit.hooks.reserved import SETTINGS
 from evalgit.hooks.voiding import CLAUDE_TYPES, claude_faults
 from tests.support.project import Project
@@ -298,3 +300,12 @@ def test_faults_are_those_for_which_the_real_claude_drops_a_file(project, use_ag
         project.write(SETTINGS["claude"], json.dumps(settings))
         project.run("claude", "--init-only", code=None)
         assert (project.root / f"ran-{number}").exists() != any(claude_faults(settings)), settings
+
+
+def test_an_evalgit_that_the_agent_can_edit_is_noted(wired, monkeypatch):
+    def checks():
+        return {finding.check for finding in setup.check(Repository(str(wired.root)))}
+
+    assert "inside-project" not in checks()
+    monkeypatch.setattr("sys.prefix", str(wired.root / ".venv"))
+    assert "inside-project" in checks()

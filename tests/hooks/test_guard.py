@@ -264,6 +264,7 @@ def test_faults_lock_nothing(guarded):
     guard(guarded, "Bash", "--new", command="evalgit run --free", code=2)
     for stdin in ("", "{", "[]", '{"tool_name": "Bash", "tool_input": null}'):
         assert "did not check" in guarded.evalgit("hook", "guard", stdin=stdin).err
+    assert guarded.evalgit("hook", "guard", stdin="{}").text == ""
     guarded.write("broken/tree_sitter.py", "raise ImportError('gone')")
     stdin = payload(guarded, "Bash", command="ls")
     assert "gone" in guarded.evalgit("hook", "guard", stdin=stdin, env={"PYTHONPATH": "broken"}).err

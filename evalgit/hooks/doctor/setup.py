@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 
 from evalgit import layout
 from evalgit.cases.config import Config
@@ -10,7 +11,8 @@ from evalgit.cases.suite import board_folders, load_config, load_suite, location
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.hooks.doctor import responders
-from evalgit.hooks.doctor.findings import Findings, carrying_on, git_command, ok, problem
+from evalgit.hooks.doctor.findings import Findings, carrying_on, git_command, note, ok, problem
+from evalgit.hooks.reserved import guard_is_installed
 from evalgit.terminal import command, count
 
 _PRIVATE = (layout.PRIVATE_SET, layout.PRIVATE)
@@ -20,6 +22,12 @@ def check(repo: Repository) -> Findings:
     yield from carrying_on("cases", _suite(repo))
     yield from carrying_on("private", _private(repo))
     yield from carrying_on("reports-ignored", _reports(repo))
+    if f"{os.path.realpath(sys.prefix)}/".startswith(repo.path("")) and guard_is_installed(
+        repo.root
+    ):
+        message = f"evalgit runs from {sys.prefix}, so an agent can edit the code of its own hooks"
+        advice = "Install it outside the project, with `uv tool` or `pipx`, then run `install`."
+        yield note("inside-project", message, advice)
 
 
 def _suite(repo: Repository) -> Findings:

@@ -15,6 +15,8 @@ _EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "replace", "write_file
 def check_call(data: bytes) -> None:
     """Raises Denied."""
     call = json.loads(data)
+    if call == {}:  # With this, the installed command asks whether evalgit works.
+        return
     tool, given = call["tool_name"], call["tool_input"]
     folder = os.path.realpath(call.get("cwd") or ".")
     place = Place(folder, guarded_root(folder))
