@@ -191,3 +191,8 @@ def test_a_board_refuses_an_answer_with_a_value_from_an_env_file(project):
 def test_answers_cannot_be_committed():
     with pytest.raises(EvalgitError, match="cannot commit answers"):
         parse_config("Eval/config.yaml", b"answers: commit\n")
+
+
+def test_a_green_gate_does_not_open_the_cache_of_answers(green):
+    imported = green.evalgit("gate", "--junit", "out.xml", env={"PYTHONPROFILEIMPORTTIME": "1"}).err
+    assert "evalgit.evidence.reasons" in imported and "sqlite3" not in imported
