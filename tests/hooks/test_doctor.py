@@ -306,6 +306,7 @@ def test_an_evalgit_that_the_agent_can_edit_is_noted(wired, monkeypatch):
     def checks():
         return {finding.check for finding in setup.check(Repository(str(wired.root)))}
 
+    guard(wired, "claude")
     assert "inside-project" not in checks()
     monkeypatch.setattr("sys.prefix", str(wired.root / ".venv"))
     assert "inside-project" in checks()

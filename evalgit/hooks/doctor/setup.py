@@ -22,9 +22,8 @@ def check(repo: Repository) -> Findings:
     yield from carrying_on("cases", _suite(repo))
     yield from carrying_on("private", _private(repo))
     yield from carrying_on("reports-ignored", _reports(repo))
-    if f"{os.path.realpath(sys.prefix)}/".startswith(repo.path("")) and guard_is_installed(
-        repo.root
-    ):
+    is_inside = f"{os.path.realpath(sys.prefix)}/".startswith(repo.path(""))
+    if is_inside and guard_is_installed(repo.root):
         message = f"evalgit runs from {sys.prefix}, so an agent can edit the code of its own hooks"
         advice = "Install it outside the project, with `uv tool` or `pipx`, then run `install`."
         yield note("inside-project", message, advice)
