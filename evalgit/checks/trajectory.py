@@ -122,7 +122,8 @@ def _any_order(steps: list[Step], fits: list[list[int]], _: int) -> str | None:
 
 
 def _describe(call: ToolCall, text: str) -> str:
-    return f"{call.tool} {excerpt(text, 30)}".strip() + " (denied)" * call.denied
+    mark = " (unknown)" if call.unknown else " (denied)" * call.denied
+    return f"{call.tool} {excerpt(text, 30)}".strip() + mark
 
 
 _MATCHERS = {"exact": _exact, "in_order": _in_order, "any_order": _any_order}

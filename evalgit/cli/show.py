@@ -131,7 +131,8 @@ def _show_trial(detail: TrialDetail) -> None:
             _section(f"Answer from {answer.model}" if answer.model else "Answer", responses[number])
     if answer and answer.trajectory is not None:
         calls = (
-            f"{call.tool} {msgspec.json.encode(call.input).decode()}" + "  (denied)" * call.denied
+            f"{call.tool} {msgspec.json.encode(call.input).decode()}"
+            + ("  (unknown)" if call.unknown else "  (denied)" * call.denied)
             for call in answer.trajectory
         )
         _section("Tool calls", "\n".join(calls))

@@ -19,6 +19,7 @@ class ToolCall(Struct, frozen=True, omit_defaults=True):
     tool: str
     input: Any = None
     denied: bool = False
+    unknown: bool = False  # It did not run because there is no such tool or skill.
 
 
 class Usage(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -45,10 +46,21 @@ class Answer(Struct, frozen=True, omit_defaults=True):
     model: str | None = None  # As the responder reported it.
     usage: Usage | None = None
     absent_servers: tuple[str, ...] = ()  # The MCP servers whose tools the agent never saw.
+    servers: tuple[str, ...] | None = None  # Those that are declared and turned on.
 
     def require_servers(self, tools: Iterable[str]) -> None:
         """What an agent did, or did not do, says nothing about a tool that it never saw."""
         for tool in tools:
+            named = re.match(r"mcp__([^*?[]+?)__", tool)
+            if (
+                named
+                and self.servers is not None
+                and not any(is_tool_of(each, tool) for each in self.servers)
+            ):
+                raise TrialError.plain(
+                    f"the project declares no MCP server `{named[1]}`, or turns it off, so the "
+                    "agent never saw its tools. Your own servers are not in the sandbox"
+                )
             for server in self.absent_servers:
                 if is_tool_of(server, tool):
                     raise TrialError.plain(

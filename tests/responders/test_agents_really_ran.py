@@ -167,3 +167,12 @@ def test_codex_reads_only_files_that_exist_and_are_the_projects(project, machine
     denied = [denied for _, _, denied in calls(answer_to(project, "hello"))]
     assert denied == [True, False, False, True, True, True]
     assert "FOREIGN-TEXT" not in server.requests[-1].text
+
+
+def test_a_call_to_an_unknown_skill_is_called_unknown(project, use_agent):
+    server = use_agent("claude")
+    project.write(".claude/skills/deploy/SKILL.md", skill("deploy"))
+    configure(project, "claude", {**HELLO, "expected_trajectory": "Skill deploy"})
+    server.play(Call("Skill", {"skill": "depoy"}), Say("hello"))
+
+    assert "Skill depoy (unknown)" in project.evalgit("run", "--json", code=1).reasons["hello"]

@@ -161,3 +161,19 @@ def test_absolute_rules_run_once_mended_and_other_links_stop_nothing(project, us
 
     assert project.evalgit("run", "--json").states == {"hello": "passed"}
     assert "LINKED-RULE" in server.requests[0].text
+
+
+@every_agent
+def test_a_ban_on_a_server_that_is_off_or_not_declared_is_an_error(project, use_agent, agent):
+    server = use_agent(agent)
+    project.write("docs.py", MCP_SERVER)
+    declare(project, {"off": {"command": "python3", "args": ["docs.py"]}})
+    project.write(".mcp.json", '{"mcpServers": {}}')
+    project.append(".codex/config.toml", "mcp_servers.off.enabled = false\n")
+    project.replace(".gemini/settings.json", '{"mcpS', '{"mcp": {"excluded": ["off"]}, "mcpS')
+    configure(project, agent, {**ban("mcp__off__erase"), "allowed_tools": ["mcp__*"]})
+    server.play(Say("hello"))
+
+    assert (
+        "declares no MCP server `off`" in project.evalgit("run", "--json", code=1).reasons["hello"]
+    )
