@@ -96,7 +96,7 @@ def _failed_with(judged: Assessment, local: dict[str, Report]) -> list[Standing]
 
 
 def _copies(repo: Repository) -> str:
-    return os.path.join(repo.common_dir, "evalgit-kept", "reports")
+    return os.path.join(repo.common_dir, layout.KEPT, "reports")
 
 
 def _names(folder: str) -> list[str]:

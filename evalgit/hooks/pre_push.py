@@ -6,6 +6,7 @@ import sys
 
 from evalgit import layout
 from evalgit.cases.suite import load_config
+from evalgit.cases.unseen import require_seen
 from evalgit.errors import BLOCKED, CANNOT_VERIFY, FINE, EvalgitError
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.display import headline, show_findings, show_left_out, show_unrecorded
@@ -106,6 +107,8 @@ def _show_leak(snapshot: Snapshot, label: str, first: str | None, is_head: bool)
 def _verdict(snapshot: Snapshot, push: Push, remote: str, label: str, elsewhere: str | None) -> int:
     assessment = Assessment(snapshot, private=elsewhere is None)
     assessment.require_verifiable()
+    if elsewhere is None and not snapshot.repo.is_bare:
+        require_seen(snapshot)
     local = local_reports(assessment, on_disk=elsewhere is None)
     try:
         review = review_push(assessment, push, remote, local)

@@ -54,7 +54,7 @@ def test_it_tells_rule_from_habit_and_changes_nothing(project):
 
     def files():
         found = [file for file in project.root.rglob("*") if file.is_file()]
-        kept = [file for file in found if ".git/evalgit/" not in str(file) or "answer" in str(file)]
+        kept = [file for file in found if ".git/evalgit" not in str(file) or "answer" in str(file)]
         return {file: file.read_bytes() for file in kept}
 
     before = files()
