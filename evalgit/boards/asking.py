@@ -97,7 +97,7 @@ class Asking:
         kept = Kept(call.key, new_id(), _cache_id(call), "", self._watch.seal(call))
         try:
             if obstacle := self._watch.obstacle_to(call):
-                raise TrialError(obstacle)
+                raise TrialError.plain(obstacle)
             self.panel.require(self._role)
             fill(call, kept)
         except OverBudget:

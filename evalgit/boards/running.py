@@ -97,7 +97,7 @@ class BoardRun:
         found = binder.locate(name)
         if not (path := found and real_file(self._snapshot, found)):
             raise EvalgitError(f"{place} is missing, or is not a file that git would commit")
-        text = decode(dict(self._snapshot.read([path]))[path], path).replace("\r\n", "\n")
+        text = decode(self._snapshot.checked_out(path), path).replace("\r\n", "\n")
         if not text.strip():
             raise EvalgitError(f"{place} is empty")
         return text

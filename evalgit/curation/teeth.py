@@ -10,6 +10,7 @@ from evalgit.curation.mutation import Mutation, mutate
 from evalgit.errors import TrialError
 from evalgit.evidence.answers import NEGATIVE_EXAMPLE
 from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.evidence.local_notes import LocalNotes
 from evalgit.evidence.reports import Result
 from evalgit.evidence.verdict import State, Tally
 from evalgit.git.repository import Repository
@@ -136,21 +137,27 @@ class Teeth:
         results: dict[str, list[Result]] = {case.id: [] for case in cases}
         for result in trials.results:
             results[result.id].append(result)
-        return {case.id: _read(case, results[case.id], work.watch.touched(case)) for case in cases}
+        notes = LocalNotes(self._assessment.snapshot.repo, trials.results)
+        return {
+            case.id: _read(case, results[case.id], work.watch.touched(case), notes)
+            for case in cases
+        }
 
 
-def _read(case: Standing, results: list[Result], touched: list[str]) -> tuple[State, str]:
+def _read(
+    case: Standing, results: list[Result], touched: list[str], notes: LocalNotes
+) -> tuple[State, str]:
     if touched:
         return "error", f"{some(touched)} changed meanwhile"
     tally = Tally()
     for result in results:
         if result.evaluator == NEGATIVE_EXAMPLE and result.status == "failed":
-            return "error", result.notes  # The judge's fault, and not the missing rule's doing.
+            return "error", notes.of(result)  # The judge's fault, and not the missing rule's doing.
         tally.add(result, "")
     state = case.policy.state(tally)
     if state == "stale":
         return state, "--max-calls was reached before its trials were done"
     if state == "passed":
         return state, f"{len(tally.with_status('passed'))} of {len(results)} trials passed"
-    note = tally.with_status(state)[0].notes
+    note = notes.of(tally.with_status(state)[0])
     return state, note if state == "failed" else f"a trial ended in an error: {note}"

@@ -28,7 +28,6 @@ from evalgit.limits import read_limited
 from evalgit.terminal import command
 
 STABLE_AFTER = 10
-DISCARDED = layout.PRIVATE + "discarded.json"
 
 
 class _Discarded(msgspec.Struct, frozen=True):
@@ -94,7 +93,7 @@ def discard(repo: Repository, ids: Iterable[str]) -> list[Entry]:
         }
         known = [*_discarded(repo), *(_Discarded(e.case.id, e.case.source) for e in drafts)]
         prepare_private(repo)
-        write_atomically(location(repo, DISCARDED), msgspec.json.encode(known) + b"\n")
+        write_atomically(location(repo, layout.DISCARDED), msgspec.json.encode(known) + b"\n")
         for path, content in contents.items():
             write_or_delete(repo, path, content)
     return drafts
@@ -160,12 +159,14 @@ def _private_reports(repo: Repository) -> Iterable[tuple[str, Report]]:
 
 
 def _discarded(repo: Repository) -> list[_Discarded]:
-    if not os.path.exists(file := location(repo, DISCARDED)):
+    if not os.path.exists(file := location(repo, layout.DISCARDED)):
         return []
     try:
         return msgspec.json.decode(read_limited(file), type=list[_Discarded])
     except ValueError as error:
-        raise EvalgitError(f"{DISCARDED} is unreadable: {error}. Mend it or delete it") from None
+        raise EvalgitError(
+            f"{layout.DISCARDED} is unreadable: {error}. Mend it or delete it"
+        ) from None
 
 
 def _drafts(suite: Suite, ids: Iterable[str], rule: str) -> list[Entry]:

@@ -182,6 +182,12 @@ class Snapshot:
             for path in stored[blob]:
                 yield path, content
 
+    def checked_out(self, path: str) -> bytes:
+        """A listed file as programs read it: on disk, filters such as Git LFS have run."""
+        if self.kind == "worktree" and os.path.exists(self.repo.path(path)):
+            return read_limited(self.repo.path(path), path)
+        return dict(self.read([path]))[path]
+
     def derive(
         self,
         name: str,

@@ -1,5 +1,6 @@
 """The commands that tend the golden set, on 200 and 20,000 cases."""
 
+import shutil
 import sys
 
 from tests.benchmarks.harness import drop_cache
@@ -62,6 +63,7 @@ def _timings(bench, project, size, runs):
     def restore():
         project.git("checkout", "-q", "--", ".")
         project.git("clean", "-qfdx")
+        shutil.rmtree(project.root / ".git/evalgit-kept", ignore_errors=True)
         project.evalgit("validate")  # Warms the cache, as earlier commands would have.
 
     def add_private():

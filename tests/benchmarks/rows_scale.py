@@ -42,6 +42,7 @@ def measure(bench):
         for layout, rows in table.items():
             project.git("checkout", "-qf", layout)
             project.git("clean", "-qfdx", "Eval")
+            shutil.rmtree(project.root / ".git/evalgit-kept", ignore_errors=True)
             for name, arguments, options in _commands(project, scale):
                 runs = range(3 if scale == 1 else 1)
                 times = [_once(bench, project, arguments, **options) for _ in runs]
@@ -120,6 +121,7 @@ def _commands(project, scale):
     def restore():
         project.git("reset", "-q", "--hard")
         project.git("clean", "-qfdx", "Eval")
+        shutil.rmtree(project.root / ".git/evalgit-kept", ignore_errors=True)
 
     project.git("status", "--short")  # Refreshes the index, as any use of git would.
     yield "status, no cache", ["status"], {"before": lambda: drop_cache(project)}

@@ -99,11 +99,11 @@ def check_offline(assessment: Assessment, cases: list[Standing]) -> dict[str, Ou
     """Grade cases that need neither a subject nor a judge."""
     from evalgit.checks.grading import Grader, Submission
     from evalgit.checks.workspace import Checkout
-    from evalgit.processes import Processes
+    from evalgit.running.own_code import processes_in
     from evalgit.running.publishing import Publisher
 
     snapshot = assessment.snapshot
-    checkout = Checkout(snapshot, Processes())
+    checkout = Checkout(snapshot, processes_in(snapshot.repo.root))
     grader = Grader(checkout, Publisher(snapshot.repo.root, assessment.suite.config.privacy))
     return {
         case.id: overall(list(grader.grade(Submission(case.entry.case, None, checkout, str), {})))

@@ -101,7 +101,7 @@ def read_system(settings: Responder, snapshot: Snapshot) -> str:
             f"`system: {settings.system}` is not a file that git would commit"
         )
     try:
-        return decode(dict(snapshot.read([path]))[path], path).replace("\r\n", "\n")
+        return decode(snapshot.checked_out(path), path).replace("\r\n", "\n")
     except EvalgitError as error:
         raise UnavailableError.plain(str(error)) from None
 
