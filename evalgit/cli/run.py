@@ -105,9 +105,7 @@ def run(
 
 def _show_warnings(started: Run) -> None:
     if started.restored:
-        warn(
-            f"Put back {some(started.restored, 2)}: a failure stands until it is fixed or overruled."
-        )
+        warn(f"Put back {some(started.restored, 2)}: a failure stands until fixed or overruled.")
     if started.stamped:
         warn(f"Stamped {count(len(started.stamped), 'new or edited case')} as admitted.", "dim")
     if untracked := started.untracked_inputs():
