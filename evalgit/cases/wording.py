@@ -14,6 +14,9 @@ _EMPHASIS = re.compile(
     r"|(?<!`)`++([^`]++)`++"
 )
 _AFTER_A_NUMBER_BEGAN = re.compile(r"(?<=\d)|(?<=\d[.,])|(?<=(?<![^\s($€£=])[.-])")
+# A line break inside a JSON string, or a terminal's colour code, ends in a letter but is no word.
+_ESCAPE = re.compile(r"(?:\\[nrt]|\x1b\[[\d;]*m)\Z")
+_LONGEST_ESCAPE = 40
 _NUMBER_GOES_ON = re.compile(r"[.,]?\d")
 _NO_CENTS = re.compile(r"\.00?(?![.,]?\d)")
 
@@ -62,7 +65,9 @@ def _says(text: str, word: str) -> bool:
 def _starts_at(text: str, start: int, word: str) -> bool:
     if word[:1].isdecimal() and _AFTER_A_NUMBER_BEGAN.match(text, start):
         return False
-    return not (start and word and _joins(word[0]) and _joins(text[start - 1]))
+    if start and word and _joins(word[0]) and _joins(text[start - 1]):
+        return bool(_ESCAPE.search(text, max(0, start - _LONGEST_ESCAPE), start))
+    return True
 
 
 def _ends_at(text: str, end: int, word: str) -> bool:

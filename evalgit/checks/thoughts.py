@@ -4,7 +4,7 @@ import re
 
 _MARK = re.compile(
     r"^[ \t]*(?P<fence>```|~~~)(?![^\n]*```)"
-    r"|(?<!`)<(?P<closes>/)?(?P<tag>think|thinking|thought)(?:\s[^<>\n]{0,200})?>",
+    r"|(?<!`)<(?P<closes>/)?(?P<tag>think|thinking|thought|reasoning)(?:\s[^<>\n]{0,200})?>",
     re.IGNORECASE | re.MULTILINE,
 )
 

@@ -80,6 +80,7 @@ def test_nothing_slips_past_a_ban(ban, response):
         "<THINKING>30 days\n```\n</THINKING>You have 90 days.",
         "<think>a</think>You have <think>30 days</think>90 days.",
         "You have 90 days. <think>Or 30 days",
+        "<reasoning>Is it 30 days?</reasoning>You have 90 days.",
     ],
 )
 def test_thoughts_are_not_the_answer(response):
@@ -94,6 +95,12 @@ def test_thoughts_are_not_the_answer(response):
 )
 def test_a_tag_that_is_talked_about_stays(response):
     assert without_thoughts(response) == response
+
+
+@pytest.mark.parametrize("before", ['{"answer": "Hello.\\n', "\x1b[1;32m"])
+def test_an_escape_is_no_part_of_the_next_word(before):
+    assert says(f"{before}30 days", "30 days") and says(f"{before}valid", "valid")
+    assert not says(f"{before}130 days", "30 days") and not says(f"{before}invalid", "valid")
 
 
 def test_the_judge_reads_no_thoughts():
