@@ -13,6 +13,7 @@ from evalgit import layout
 from evalgit.errors import EvalgitError
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.reports import Report, check_seal, parse_report
+from evalgit.evidence.weakening_reports import committed_reports, read_intact
 from evalgit.files import read_bytes, write_atomically
 from evalgit.git.repository import Repository
 from evalgit.limits import read_limited
@@ -59,15 +60,15 @@ def failing_reports(case: Standing) -> list[str]:
 
 
 def in_history(repo: Repository, paths: set[str]) -> set[str]:
-    """Those that some branch has committed. A review of that branch answers for them."""
+    """Those that some branch has committed unedited. A review of that branch answers for them."""
     if not paths:
         return set()
-    listed = repo.git(
-        *("log", "--format=", "--name-only", "-z", "--no-renames", "--no-show-signature", "--root"),
-        *("--full-history", "--ignore-missing", "HEAD", "--branches", "--remotes", "--"),
+    names = committed_reports(
+        repo,
+        *("--ignore-missing", "HEAD", "--branches", "--remotes", "--"),
         *(f":(top,literal){path}" for path in paths),
     )
-    return paths.intersection(os.fsdecode(listed).replace("\n", "\0").split("\0"))
+    return set(read_intact(repo, names))
 
 
 def restore_failures(worktree: Assessment) -> list[str]:

@@ -83,8 +83,11 @@ class TurnedGreen:
         changes = self._changes(case, failure)
         terms, content = self._terms(was, case, changes), self._content(was, case, changes)
         is_fixed = content and not self._only_space(failure, content)
-        if failure.path in self._local and (
-            is_fixed or in_history(self._now.snapshot.repo, {failure.path})
+        is_foreign = failure.path in self._local and not self._keeps_an_edit(was, case, failure)
+        if is_foreign and (
+            is_fixed
+            or self._was_given_up(was, case, failure)
+            or in_history(self._now.snapshot.repo, {failure.path})
         ):
             return None  # It may be from work that was given up, or from another branch.
         if is_fixed and self._was_strengthened(was, case, failure):
@@ -128,6 +131,21 @@ class TurnedGreen:
             if self._then.snapshot.below(path) == self._now.snapshot.below(path):
                 aside.add(path)
         return [path for path in changes.paths if path not in aside]
+
+    def _keeps_an_edit(self, was: Standing, case: Standing, failure: _Trial) -> bool:
+        """Whether a file that had been edited when it failed is still as it was then."""
+        tried, changes = self._changes(was, failure), self._changes(case, failure)
+        kept = {*tried.edited, *tried.removed}.difference(
+            changes.edited, self._content(was, case, changes)
+        )
+        return any(self._then.snapshot.below(p) != self._now.snapshot.below(p) for p in kept)
+
+    def _was_given_up(self, was: Standing, case: Standing, failure: _Trial) -> bool:
+        """Whether it failed in a try of other terms, of which nothing is left."""
+        tried, changes = self._changes(was, failure), self._changes(case, failure)
+        if was.state != "passed" or tried.paths or not (tried.case or tried.settings):
+            return False
+        return (changes.case or not tried.case) and set(tried.settings) <= set(changes.settings)
 
     def _only_space(self, failure: _Trial, paths: list[str]) -> bool:
         report = self._reports[failure.path]

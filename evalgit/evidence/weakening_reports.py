@@ -11,6 +11,7 @@ from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.reports import Report, check_seal, parse_report
 from evalgit.evidence.weakening import Weakening
 from evalgit.git.listing import object_id
+from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.terminal import count, excerpt
 
@@ -28,16 +29,26 @@ def overruled(now: Assessment, paths: Collection[str]) -> Iterator[Weakening]:
 
 def dropped_since(base: str, later: Snapshot) -> dict[str, Report]:
     """The reports that a commit after the base held, and that are gone or different now."""
-    log = later.repo.git(
-        *("log", "--format=", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-show-signature"),
-        *("--root", "--full-history", "--diff-filter=AM", later.commit or "HEAD", f"^{base}"),
-        *("--", f":/{layout.HISTORY}"),
+    names = committed_reports(
+        later.repo, later.commit or "HEAD", f"^{base}", "--", f":/{layout.HISTORY}"
     )
-    held = {object_id(entry) for entry in later.below(layout.HISTORY[:-1]).values()} if log else ()
-    added = re.findall(r"(\w+) [AM]\0([^\0]+)\0", os.fsdecode(log))
-    names = {blob: path for blob, path in added if blob not in held and layout.is_report(path)}
-    contents = later.repo.read_objects(names, names)
-    return intact((names[blob], content) for blob, content in contents)
+    for entry in later.below(layout.HISTORY[:-1]).values() if names else ():
+        names.pop(object_id(entry), None)
+    return read_intact(later.repo, names)
+
+
+def committed_reports(repo: Repository, *selection: str) -> dict[str, str]:
+    """The path of each blob that these commits wrote as a report. A merge may write one too."""
+    log = repo.git(
+        *("log", "--format=", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-show-signature"),
+        *("--root", "--full-history", "-c", "--diff-filter=AM", *selection),
+    )
+    added = re.findall(r"(\w+) [AM]+\0([^\0]+)\0", os.fsdecode(log))
+    return {blob: path for blob, path in added if layout.is_report(path)}
+
+
+def read_intact(repo: Repository, names: dict[str, str]) -> dict[str, Report]:
+    return intact((names[blob], content) for blob, content in repo.read_objects(names, names))
 
 
 def intact(contents: Iterable[tuple[str, bytes]]) -> dict[str, Report]:

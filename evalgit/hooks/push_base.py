@@ -9,11 +9,13 @@ from msgspec.structs import replace
 from evalgit.errors import EvalgitError
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.reports import Report
+from evalgit.evidence.unrecorded import failing_reports
 from evalgit.evidence.weakening_review import Review, assess_base, fork_point, review
 from evalgit.git.repository import Repository
 from evalgit.hooks.pushes import Push
 
 USUAL_DEFAULTS = ("main", "master", "trunk")
+_OUTCOMES = ("loosened", "rerolled")
 
 
 class DefaultBranch(Struct, frozen=True):
@@ -72,7 +74,14 @@ def _add_failures_of_tip(found: Review, now: Assessment, since_tip: Review) -> N
     further = [each for each in since_tip.blocking if (each.id, each.kind) not in known]
     if further and (tip := assess_base(now, since_tip)):
         failing = {row.id for row in tip.rows if row.state == "failed"}
-        found.weakened += [each for each in further if each.id in failing]
+        # While its reports are still there, the first review has judged how it turned green.
+        held = set(now.ledger.paths)
+        judged = {case.id for case in tip.cases if held.issuperset(failing_reports(case))}
+        found.weakened += [
+            each
+            for each in further
+            if each.id in failing and not (each.id in judged and each.kind in _OUTCOMES)
+        ]
 
 
 def _branches(repo: Repository, remote: str) -> dict[str, tuple[str, str]]:

@@ -83,6 +83,76 @@ def test_a_deleted_failure_still_needs_a_reason_for_other_terms(pushed):
     assert "passes after a change to `subject.command`" in push(pushed, "main", code=1).err
 
 
+@pytest.mark.parametrize("hidden", ["deleted", "on another branch"])
+def test_a_failure_follows_the_edit_that_it_was_made_on(pushed, hidden):
+    pushed.append("rules.md", "A bad idea.\n")
+    pushed.commit()
+    fail(pushed)
+    if hidden == "deleted":
+        pushed.git("clean", "-fdq", "Eval")
+        pushed.append("bot.py", "# This may or may not help.\n")
+    else:
+        pushed.git("checkout", "-qb", "backup")
+        pushed.commit()
+        pushed.git("checkout", "-q", "main")
+    pushed.append(CONFIG, "  model: larger\n")
+    pushed.record()
+    assert "passes after a change to `subject.model`" in push(pushed, "main", code=1).err
+
+
+@pytest.mark.parametrize(("then", "code"), [("  model: larger\n", 0), ("  model: tiny\n", 1)])
+def test_a_model_that_was_tried_and_given_up_costs_nothing(pushed, then, code):
+    pushed.append(CONFIG, "  model: tiny\n")
+    fail(pushed)
+    pushed.git("reset", "-q", "--hard")
+    pushed.git("clean", "-fdq", "Eval")
+    pushed.append(CONFIG, then)
+    pushed.replace(CONFIG, "python3 bot.py", "python3 -B bot.py")
+    pushed.record()
+    assert ("passes after a change" in push(pushed, "main", code=code).err) == bool(code)
+
+
+def test_a_failure_that_was_edited_and_then_deleted_still_blocks(pushed):
+    report = fail(pushed)
+    report.write_text(report.read_text().replace('"status":"failed"', '"status":"passed"'))
+    pushed.git("add", "Eval")
+    pushed.git("commit", "-qm", "Edit", "--no-verify")
+    report.unlink()
+    pushed.commit()
+    assert report.name in push(pushed, "main", code=1).err
+
+
+def test_a_failure_that_a_merge_commit_recorded_cannot_be_dropped(pushed):
+    pushed.git("checkout", "-qb", "side")
+    pushed.write("README.md", "Hello.\n")
+    pushed.commit()
+    pushed.git("checkout", "-q", "main")
+    pushed.git("merge", "-q", "--no-ff", "--no-commit", "side")
+    report = fail(pushed)
+    pushed.commit()
+    report.unlink()
+    pushed.commit()
+    assert report.name in pushed.evalgit("gate", "--base", "origin/main", code=1).out
+
+
+@pytest.mark.parametrize("how", [("merge", "--no-edit"), ("rebase",)])
+def test_a_pushed_failure_may_be_fixed_after_main_changed_the_model(pushed, how):
+    pushed.git("checkout", "-qb", "topic")
+    pushed.append("rules.md", "A bad idea.\n")
+    fail(pushed)
+    pushed.commit()
+    push(pushed, "--no-verify", "topic")
+    pushed.git("checkout", "-q", "main")
+    pushed.append(CONFIG, "  model: larger\n")
+    pushed.record()
+    push(pushed, "main")
+    pushed.git("checkout", "-q", "topic")
+    pushed.git(*how, "main")
+    pushed.replace("rules.md", "A bad", "A good")
+    pushed.record()
+    push(pushed, "--force", "topic")
+
+
 @pytest.mark.parametrize("edit", ["status", "nothing"])
 def test_a_report_without_its_seal_cannot_be_verified(pushed, edit):
     report = fail(pushed)
