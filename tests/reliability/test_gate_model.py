@@ -312,7 +312,7 @@ class Walk:
         done = self.project.evalgit(*command, "--json", code=0 if self.model.is_green(tree) else 1)
         self._compare(tree, done)
         self.seen[done.json["verdict"]] += 1
-        return done.json["cases"], done.json["code_digest"]
+        return done.states, done.json["code_digest"]
 
     def _check_again(self, commit):
         tree, first = self.commits[commit]

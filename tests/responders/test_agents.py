@@ -338,7 +338,7 @@ def test_gemini_with_hooks_turned_off_writes_nothing_and_proves_nothing(project,
     done = project.evalgit("run", "--json", "--keep", code=1)
 
     assert done.states == {"hello": "error"}
-    assert "read_file ran without the hook" in done.reasons["hello"]
+    assert "a tool ran without the hook" in done.reasons["hello"]
     [sandbox] = project.machine.tmp.glob("evalgit-*/project")
     assert (sandbox / "notes.txt").exists()
 

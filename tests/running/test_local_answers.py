@@ -69,7 +69,8 @@ def test_nothing_that_was_said_is_committed_or_published(project):
     @given(st.text("abé 1:;\"'`<>{}%", max_size=12))
     def check(noise):
         project.git("reset", "-q", "--hard", base)
-        shutil.rmtree(project.root / ".git/evalgit", ignore_errors=True)
+        for state in project.root.glob(".git/evalgit*"):
+            shutil.rmtree(state)
         (out / "marker").write_text(f"Zq7mark{noise}Zq7mark")
         ran = project.evalgit("run", "--commit", *ci, out / "run.xml", env=env, code=1)
         gated = project.evalgit("gate", *ci, out / "gate.xml", env=env, code=1)
