@@ -9,12 +9,12 @@ import click
 import pytest
 import yaml
 
-from evalgit import layout
-from evalgit.cases.board import graded_hash, parse_dataset, parse_settings
-from evalgit.cases.config import Privacy, parse_config
-from evalgit.cases.parsing import parse_case_file
-from evalgit.cases.roster import read_roster
 from evalgit.cli.group import evalgit
+from evalgit.suite import layout
+from evalgit.suite.boards.records import graded_hash, parse_dataset, parse_settings
+from evalgit.suite.boards.roster import read_roster
+from evalgit.suite.config import Privacy, parse_config
+from evalgit.suite.parsing import parse_case_file
 from tests.support import manual
 from tests.support.agent_servers import Say
 from tests.support.model_apis import ModelServer, config, verdicts

@@ -34,7 +34,7 @@ def test_a_wheel_built_from_the_sdist(project, source_repository, offline_pip):
     project.run("tar", "-xf", sdist.name, cwd=dist)
     project.run(*build, "wheel", cwd=dist / top)
     with zipfile.ZipFile(next(dist.glob("*.whl"))) as wheel:
-        shipped = {name: wheel.read(f"evalgit/hooks/templates/{name}") for name in TEMPLATES}
+        shipped = {name: wheel.read(f"evalgit/setup/templates/{name}") for name in TEMPLATES}
     assert shipped == TEMPLATES and "shim.sh" in shipped
     assert_it_works(project, new_environment(project, "env", wheel.filename, env=offline_pip))
 

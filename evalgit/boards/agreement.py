@@ -4,24 +4,24 @@ from collections import Counter
 
 from msgspec import Struct
 
-from evalgit import layout
+from evalgit.base.errors import EvalgitError
+from evalgit.base.terminal import command
 from evalgit.boards.asking import Asking, Call
 from evalgit.boards.folder import Board
 from evalgit.boards.running import snapshot_of
-from evalgit.cases.admission import Admission
-from evalgit.cases.board import DEDUCTIONS, Sample, valid_grades
-from evalgit.cases.stamps import fingerprint
-from evalgit.cases.suite import Suite, load_config
 from evalgit.checks.judge import Exhibit, ask_judge, judge_prompt
-from evalgit.errors import EvalgitError
-from evalgit.evidence.answer_cache import Kept
+from evalgit.evidence.answer_cache import CachedTrial
 from evalgit.evidence.answers import Outcome, Status
-from evalgit.evidence.board_digests import BoardBinding
+from evalgit.evidence.boards.digests import BoardBinding
 from evalgit.evidence.digests import Binder, InputSet
 from evalgit.responders.base import Question
 from evalgit.running.plan import Request
 from evalgit.running.trials import Progress
-from evalgit.terminal import command
+from evalgit.suite import layout
+from evalgit.suite.admission import Admission
+from evalgit.suite.boards.records import DEDUCTIONS, Sample, valid_grades
+from evalgit.suite.loading import Suite, load_config
+from evalgit.suite.stamps import fingerprint
 
 
 class Agreement(Struct, kw_only=True):
@@ -95,7 +95,7 @@ class Comparison:
                 differing[call.id] = self.asking.publisher.mask(outcome.notes)
         return _summed(result, votes)
 
-    def _fill(self, call: Call, kept: Kept) -> None:
+    def _fill(self, call: Call, kept: CachedTrial) -> None:
         def judge(prompt: str) -> str:
             return self.asking.panel.ask("judge", Question([prompt])).response
 

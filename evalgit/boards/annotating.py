@@ -2,9 +2,12 @@
 
 from collections import deque
 
+from evalgit.base.errors import EvalgitError
+from evalgit.base.terminal import command, some, suggestion
 from evalgit.boards.annotation_file import AnnotationFile, ChangedElsewhereError, Entry
 from evalgit.boards.folder import Board
-from evalgit.cases.board import (
+from evalgit.running.publishing import Publisher
+from evalgit.suite.boards.records import (
     ANNOTATIONS_FILE,
     DEDUCTIONS,
     Annotation,
@@ -13,11 +16,8 @@ from evalgit.cases.board import (
     quotes,
     valid_grades,
 )
-from evalgit.cases.config import Privacy
-from evalgit.cases.privacy import find_secret
-from evalgit.errors import EvalgitError
-from evalgit.running.publishing import Publisher
-from evalgit.terminal import command, some, suggestion
+from evalgit.suite.config import Privacy
+from evalgit.suite.privacy import find_secret
 
 
 class Sitting:

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from evalgit.cases.board import Annotation
-from evalgit.cases.board_document import BoardDocument
-from evalgit.cases.editing import spliced
-from evalgit.cases.outline import Outline
-from evalgit.cases.writing import render, render_comment
-from evalgit.errors import EvalgitError
-from evalgit.files import locked, write_atomically
-from evalgit.limits import read_limited
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import locked, write_atomically
+from evalgit.base.limits import read_limited
+from evalgit.suite.boards.document import BoardDocument
+from evalgit.suite.boards.records import Annotation
+from evalgit.suite.editing import spliced
+from evalgit.yamlio.outline import Outline
+from evalgit.yamlio.writing import render, render_comment
 
 _KEY = "annotations"
 

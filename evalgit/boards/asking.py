@@ -4,20 +4,20 @@ from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
-from evalgit.cases.config import Config, Responder
-from evalgit.errors import TrialError
-from evalgit.evidence.answer_cache import AnswerCache, Kept
-from evalgit.evidence.board_digests import BoardBinding
+from evalgit.base.errors import TrialError
+from evalgit.base.terminal import some
+from evalgit.evidence.answer_cache import AnswerCache, CachedTrial
+from evalgit.evidence.boards.digests import BoardBinding
 from evalgit.git.snapshot import Snapshot
+from evalgit.running.calls import Callers, OverBudget
 from evalgit.running.own_code import processes_in
-from evalgit.running.panel import OverBudget, Panel
 from evalgit.running.plan import Request, new_id
 from evalgit.running.publishing import Publisher
 from evalgit.running.scheduler import run_all, undisturbed
 from evalgit.running.spending import Spending, spending_of
 from evalgit.running.trials import Progress
 from evalgit.running.watch import InputWatch
-from evalgit.terminal import some
+from evalgit.suite.config import Config, Responder
 
 
 class Call(Struct):
@@ -27,7 +27,7 @@ class Call(Struct):
     key: str
     binding: BoardBinding
     turns: int = 1
-    kept: Kept | None = None
+    kept: CachedTrial | None = None
     fault: str = "it was not asked"
     erred: bool = False
 
@@ -50,7 +50,7 @@ class Asking:
         self._watch = InputWatch(snapshot.repo, calls)
         self.publisher = Publisher(self._root, config.privacy)
         self.processes = processes_in(self._root)
-        self.panel = Panel(dict([responder]), snapshot, self.processes, request.max_calls)
+        self.panel = Callers(dict([responder]), snapshot, self.processes, request.max_calls)
         self.interrupted = False
         cached = {} if request.afresh else self._cache.find(call.key for call in calls)
         for call in calls:
@@ -70,7 +70,7 @@ class Asking:
 
     def execute(
         self,
-        fill: Callable[[Call, Kept], None],
+        fill: Callable[[Call, CachedTrial], None],
         progress: Progress,
         changed: Callable[[], Iterable[str]] = tuple,
     ) -> None:
@@ -93,8 +93,8 @@ class Asking:
             with undisturbed():
                 self._settle(set(changed()))
 
-    def _make(self, call: Call, fill: Callable[[Call, Kept], None]) -> None:
-        kept = Kept(call.key, new_id(), _cache_id(call), "", self._watch.seal(call))
+    def _make(self, call: Call, fill: Callable[[Call, CachedTrial], None]) -> None:
+        kept = CachedTrial(call.key, new_id(), _cache_id(call), "", self._watch.seal(call))
         try:
             if obstacle := self._watch.obstacle_to(call):
                 raise TrialError.plain(obstacle)

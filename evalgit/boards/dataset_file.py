@@ -7,11 +7,11 @@ import msgspec
 import yaml
 from yaml.representer import SafeRepresenter
 
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import locked, write_or_rescue
 from evalgit.boards.folder import Board, read_file
-from evalgit.cases.board import DATASET_FILE, Sample
-from evalgit.cases.document import MOST_BYTES, Document
-from evalgit.errors import EvalgitError
-from evalgit.files import locked, write_or_rescue
+from evalgit.suite.boards.records import DATASET_FILE, Sample
+from evalgit.yamlio.document import MOST_BYTES, Document
 
 
 def save_samples(board: Board, samples: list[Sample]) -> list[str]:

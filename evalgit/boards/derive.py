@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from evalgit.cases.board import HALVES, Challenge, Roster
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
+from evalgit.suite.boards.records import HALVES, Challenge, Roster
 
 
 class Drift(Struct, frozen=True):

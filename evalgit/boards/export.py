@@ -5,15 +5,16 @@ from typing import Any
 
 import msgspec
 
-from evalgit import __version__, layout
+from evalgit import __version__
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import write_atomically
 from evalgit.boards.folder import Board
 from evalgit.boards.score import Score
-from evalgit.cases import board as formats
-from evalgit.cases.config import Privacy, parse_config
-from evalgit.cases.privacy import find_unexportable, texts
-from evalgit.errors import EvalgitError
-from evalgit.files import write_atomically
 from evalgit.running.publishing import Publisher
+from evalgit.suite import layout
+from evalgit.suite.boards import records as formats
+from evalgit.suite.config import Privacy, parse_config
+from evalgit.suite.privacy import find_unexportable, texts
 
 FORMAT = "agent-compose.eval-export.v1"
 _OWN_FILES = (

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TypeVar
 
-from evalgit import layout
-from evalgit.cases import board as formats
-from evalgit.cases.board import Annotation, BoardSettings, Challenge, Roster, Sample
-from evalgit.errors import EvalgitError
-from evalgit.files import read_bytes
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import read_bytes
+from evalgit.base.limits import MOST_YAML_BYTES, require_small
+from evalgit.base.terminal import command, some
 from evalgit.git.repository import Repository
-from evalgit.limits import MOST_YAML_BYTES, require_small
-from evalgit.terminal import command, some
+from evalgit.suite import layout
+from evalgit.suite.boards import records as formats
+from evalgit.suite.boards.records import Annotation, BoardSettings, Challenge, Roster, Sample
 
 T = TypeVar("T")
 

@@ -10,10 +10,10 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from evalgit.cases.board import Challenge
-from evalgit.errors import EvalgitError
-from evalgit.files import decode
-from evalgit.terminal import excerpt
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import decode
+from evalgit.base.terminal import excerpt
+from evalgit.suite.boards.records import Challenge
 
 T = TypeVar("T")
 

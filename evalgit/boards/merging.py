@@ -4,15 +4,15 @@ import os
 
 import msgspec
 
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import decode, locked, write_atomically
+from evalgit.base.limits import read_limited
 from evalgit.boards.folder import Board
-from evalgit.cases.board import CHALLENGES_FILE, SETTINGS_FILE, Challenge, parse_challenges
-from evalgit.cases.editing import spliced
-from evalgit.cases.outline import Outline
-from evalgit.cases.splicing import addition_to
-from evalgit.cases.writing import render
-from evalgit.errors import EvalgitError
-from evalgit.files import decode, locked, write_atomically
-from evalgit.limits import read_limited
+from evalgit.suite.boards.records import CHALLENGES_FILE, SETTINGS_FILE, Challenge, parse_challenges
+from evalgit.suite.editing import spliced
+from evalgit.suite.splicing import addition_to
+from evalgit.yamlio.outline import Outline
+from evalgit.yamlio.writing import render
 
 _HEADER = b"# Give each challenge a `prompt`, and make its `target` say what a good answer does.\n"
 _NO_ROSTER = "# roster: roster.json          # it must be in the repository\n"

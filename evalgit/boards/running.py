@@ -5,17 +5,14 @@ from threading import Lock
 
 from msgspec import Struct
 
+from evalgit.base.errors import EvalgitError, TrialError
+from evalgit.base.files import decode
+from evalgit.base.terminal import suggestion
 from evalgit.boards.asking import Asking, Call
 from evalgit.boards.dataset_file import save_samples
 from evalgit.boards.folder import Board
-from evalgit.cases.board import CHALLENGES_FILE, SETTINGS_FILE, Challenge, Sample
-from evalgit.cases.config import Config
-from evalgit.cases.refs import real_file
-from evalgit.cases.suite import load_config
-from evalgit.errors import EvalgitError, TrialError
-from evalgit.evidence.answer_cache import Kept
-from evalgit.evidence.board_digests import BoardBinder, changed_parts
-from evalgit.files import decode
+from evalgit.evidence.answer_cache import CachedTrial
+from evalgit.evidence.boards.digests import BoardBinder, changed_parts
 from evalgit.git.sandbox import Sandboxes
 from evalgit.git.snapshot import Snapshot
 from evalgit.responders.base import Question
@@ -23,7 +20,11 @@ from evalgit.running.plan import Request
 from evalgit.running.publishing import Publisher
 from evalgit.running.scheduler import undisturbed
 from evalgit.running.trials import Progress
-from evalgit.terminal import suggestion
+from evalgit.suite.boards.records import CHALLENGES_FILE, SETTINGS_FILE, Challenge, Sample
+from evalgit.suite.config import Config
+from evalgit.suite.layout import is_withheld
+from evalgit.suite.loading import load_config
+from evalgit.suite.refs import real_file
 
 # It matches no binding, so it never satisfies a gate; yet as a digest it voids unbound grades.
 IMPORTED = "imported"
@@ -109,7 +110,7 @@ class BoardRun:
             for epoch in range(len(self._held[id]), self._board.settings.epochs)
         ]
 
-    def _fill(self, call: Call, kept: Kept) -> None:
+    def _fill(self, call: Call, kept: CachedTrial) -> None:
         challenge = self._challenges[call.id]
         sandbox = self._shared_sandboxes().make() if self._subject.agent else None
         try:
@@ -124,7 +125,9 @@ class BoardRun:
 
     def _shared_sandboxes(self) -> Sandboxes:
         with self._lock:
-            self._sandboxes = self._sandboxes or Sandboxes(self._snapshot, self.asking.processes)
+            self._sandboxes = self._sandboxes or Sandboxes(
+                self._snapshot, self.asking.processes, is_withheld
+            )
             return self._sandboxes
 
     def _changed(self) -> list[str]:

@@ -5,7 +5,14 @@ from collections.abc import Iterable, Mapping
 from msgspec import Struct
 
 from evalgit.boards.folder import Board
-from evalgit.cases.board import DEDUCTIONS, HALVES, Annotation, Challenge, Sample, valid_grades
+from evalgit.suite.boards.records import (
+    DEDUCTIONS,
+    HALVES,
+    Annotation,
+    Challenge,
+    Sample,
+    valid_grades,
+)
 
 
 class Pair(Struct, frozen=True):

@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
+from evalgit.base.themes import groups_of, shared_terms, terms_of
 from evalgit.boards.score import Score, axis_of
-from evalgit.cases.themes import groups_of, shared_terms, terms_of
 
 _MOST_TERMS = 3
 

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from evalgit.cases.schema import WORKSPACE_CHECKS, Case
+from evalgit.base.errors import TrialError
 from evalgit.checks.keywords import check_keywords
 from evalgit.checks.notes import Failure
 from evalgit.checks.probes import check_command, check_file
 from evalgit.checks.trajectory import check_trajectory
 from evalgit.checks.workspace import Checkout, Workspace
-from evalgit.errors import TrialError
 from evalgit.evidence.answers import NEGATIVE_EXAMPLE, Answer, Outcome
+from evalgit.suite.schema import WORKSPACE_CHECKS, Case
 
 if TYPE_CHECKING:
     from evalgit.checks.recall import Corpus

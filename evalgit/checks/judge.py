@@ -8,9 +8,9 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from evalgit.errors import TrialError
+from evalgit.base.errors import TrialError
+from evalgit.base.terminal import excerpt
 from evalgit.evidence.answers import Verdict
-from evalgit.terminal import excerpt
 
 T = TypeVar("T")
 

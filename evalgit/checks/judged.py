@@ -4,12 +4,12 @@ import math
 
 import msgspec
 
-from evalgit.cases.schema import Case
 from evalgit.checks.judge import Exhibit, Judge, ask_judge
 from evalgit.checks.keywords import require_an_answer
 from evalgit.checks.notes import Failure, quote
 from evalgit.checks.thoughts import without_thoughts
 from evalgit.evidence.answers import Answer, Verdict
+from evalgit.suite.schema import Case
 
 DEFAULT_MIN_SCORE = 0.7
 

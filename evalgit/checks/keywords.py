@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from evalgit.cases.schema import Case
-from evalgit.cases.wording import Wording, normalise
 from evalgit.checks.notes import Failure, quote
 from evalgit.checks.thoughts import without_thoughts
 from evalgit.evidence.answers import Answer
+from evalgit.suite.keywords import Wording, normalise
+from evalgit.suite.schema import Case
 
 
 def check_keywords(case: Case, answer: Answer) -> None:
@@ -17,7 +17,7 @@ def check_keywords(case: Case, answer: Answer) -> None:
         if missing := [word for word in keywords if not wording.says(word)]:
             faults.append(f"expected {_listed(missing)}")
     for pattern in case.expected_response_matches or ():
-        from evalgit.cases.regexes import search
+        from evalgit.base.regexes import search
 
         if search(pattern, text.replace("\r\n", "\n").strip()) is None:
             faults.append(f"expected a match for /{pattern}/")

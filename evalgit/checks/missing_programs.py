@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Iterator
 
-from evalgit.cases.schema import Case
+from evalgit.base.errors import TrialError
+from evalgit.base.processes import Finished, describe_exit
 from evalgit.checks.workspace import DEPENDENCIES
-from evalgit.errors import TrialError
-from evalgit.processes import Finished, describe_exit
+from evalgit.suite.schema import Case
 
 NOT_FOUND = 127
 

@@ -1,8 +1,8 @@
 """How a check says that it failed."""
 
-from evalgit.errors import Noted
+from evalgit.base.errors import Noted
+from evalgit.base.terminal import excerpt
 from evalgit.evidence.answers import Verdict
-from evalgit.terminal import excerpt
 
 _WIDTH = 120
 

@@ -1,10 +1,10 @@
 """file_contains, canary_pass and runtime_health."""
 
-from evalgit.cases.schema import Case, Verification
+from evalgit.base.errors import TrialError
+from evalgit.base.processes import Finished, describe_exit
 from evalgit.checks.notes import Failure, quote
 from evalgit.checks.workspace import Workspace
-from evalgit.errors import TrialError
-from evalgit.processes import Finished, describe_exit
+from evalgit.suite.schema import Case, Verification
 
 DEFAULT_TIMEOUT = 120.0
 
@@ -16,7 +16,7 @@ def check_file(case: Case, workspace: Workspace) -> None:
     if marker is not None and marker not in text:
         raise Failure.plain(f"{probe.file} does not contain {quote(marker)}")
     if probe.grep is not None:
-        from evalgit.cases.regexes import matching_lines
+        from evalgit.base.regexes import matching_lines
 
         if not any(matching_lines(probe.grep, text)):
             raise Failure.plain(f"no line of {probe.file} matches /{probe.grep}/")

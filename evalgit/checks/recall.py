@@ -3,13 +3,13 @@
 import re
 import threading
 
-from evalgit.cases.schema import MOST_RANKED, Case
-from evalgit.cases.sections import sections, slug
+from evalgit.base.errors import TrialError
+from evalgit.base.terminal import some
 from evalgit.checks.notes import Failure
 from evalgit.checks.workspace import Checkout
-from evalgit.errors import TrialError
 from evalgit.evidence.answers import Answer
-from evalgit.terminal import some
+from evalgit.suite.schema import MOST_RANKED, Case
+from evalgit.suite.sections import sections, slug
 
 # These scripts put no spaces between words, so each character is indexed as one.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")

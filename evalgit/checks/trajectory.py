@@ -4,12 +4,12 @@ from contextlib import suppress
 
 import msgspec
 
-from evalgit.cases.schema import Case
-from evalgit.cases.steps import Step, step
+from evalgit.base.errors import TrialError
+from evalgit.base.terminal import excerpt, some
 from evalgit.checks.notes import Failure, quote
-from evalgit.errors import TrialError
 from evalgit.evidence.answers import Answer, ToolCall
-from evalgit.terminal import excerpt, some
+from evalgit.suite.schema import Case
+from evalgit.suite.steps import Step, step
 
 _LONGEST_NAME = 200  # A name is repeated for each item of its list.
 

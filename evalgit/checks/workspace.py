@@ -4,14 +4,14 @@ import os
 import threading
 from typing import Protocol
 
-from evalgit.cases.refs import Refs, real_file, regular_files, select_inputs
-from evalgit.cases.sections import labelled, markdown
+from evalgit.base.errors import TrialError
+from evalgit.base.files import read_bytes
+from evalgit.base.limits import MOST_FILE_BYTES
+from evalgit.base.processes import Finished, Processes
 from evalgit.checks.notes import Failure
-from evalgit.errors import TrialError
-from evalgit.files import read_bytes
 from evalgit.git.snapshot import Snapshot
-from evalgit.limits import MOST_FILE_BYTES
-from evalgit.processes import Finished, Processes
+from evalgit.suite.refs import Refs, real_file, regular_files, select_inputs
+from evalgit.suite.sections import labelled, markdown
 
 # Where a project installs the programs of others. Git ignores these.
 DEPENDENCIES = (".venv", "venv", "node_modules")

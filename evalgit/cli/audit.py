@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from evalgit.cases.admission import Admission
-from evalgit.cases.suite import load_suite
+from evalgit.base.errors import BLOCKED, FINE
+from evalgit.base.terminal import count, say, say_json
 from evalgit.cli.options import json_option
-from evalgit.errors import BLOCKED, FINE
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.terminal import count, say, say_json
+from evalgit.suite.admission import Admission
+from evalgit.suite.loading import load_suite
 
 if TYPE_CHECKING:
     from evalgit.curation.audit.survey import Audit

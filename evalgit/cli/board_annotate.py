@@ -8,13 +8,13 @@ from functools import partial
 import click
 from rich.cells import cell_len, chop_cells
 
+from evalgit.base.errors import EvalgitError
+from evalgit.base.terminal import command, count, printable, say
 from evalgit.boards.annotating import Sitting, charter, critique_fault, evidence_fault
 from evalgit.boards.annotation_file import ChangedElsewhereError
 from evalgit.boards.folder import Board
-from evalgit.cases.board import DEDUCTIONS, Sample
 from evalgit.cli.keys import Keyboard, keyboard, screen_size
-from evalgit.errors import EvalgitError
-from evalgit.terminal import command, count, printable, say
+from evalgit.suite.boards.records import DEDUCTIONS, Sample
 
 # Not initials: `f` would be both fail and fit.
 _KEYS = {"pass": "y", "fit": "y", "fail": "n", "does-not-fit": "n", "undecided": "d"}

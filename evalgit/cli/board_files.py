@@ -3,14 +3,14 @@
 import click
 import msgspec
 
+from evalgit.base.errors import BLOCKED, FINE
+from evalgit.base.terminal import command, count, excerpt, say, say_json, some, warn
 from evalgit.boards.derive import Drift, drift
 from evalgit.boards.derive import derive as implied_by
 from evalgit.boards.folder import Board, read_file
 from evalgit.boards.score import Score
-from evalgit.cases.board import CHALLENGES_FILE, HALVES, Challenge, parse_roster
 from evalgit.cli.options import json_option
-from evalgit.errors import BLOCKED, FINE
-from evalgit.terminal import command, count, excerpt, say, say_json, some, warn
+from evalgit.suite.boards.records import CHALLENGES_FILE, HALVES, Challenge, parse_roster
 
 _MOST_LINES = 20
 _DRIFT = {

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from evalgit.base.errors import BLOCKED, FINE, INTERRUPTED
+from evalgit.base.terminal import command, count, excerpt, say, say_json, some, warn
 from evalgit.boards.folder import Board
 from evalgit.cli.options import json_option
 from evalgit.cli.progress import ProgressBar
 from evalgit.cli.spending import confirm, describe, max_calls_option, yes_option
-from evalgit.errors import BLOCKED, FINE, INTERRUPTED
 from evalgit.running.plan import Request
-from evalgit.terminal import command, count, excerpt, say, say_json, some, warn
 
 if TYPE_CHECKING:
     from evalgit.boards.agreement import Agreement

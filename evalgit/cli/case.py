@@ -4,19 +4,19 @@ from typing import Any
 
 import click
 
-from evalgit.cases import kept
-from evalgit.cases.breakdown import breakdowns
-from evalgit.cases.entries import Entry
-from evalgit.cases.private import protect_private
-from evalgit.cases.writing import render
+from evalgit.base.errors import BLOCKED, FINE
+from evalgit.base.terminal import command, count, excerpt, say, say_json, some, warn
 from evalgit.cli.case_add import add
 from evalgit.cli.case_import import import_cases
 from evalgit.cli.case_review import ratify, review
 from evalgit.cli.options import json_option
 from evalgit.curation import listing, promotion, tiers
-from evalgit.errors import BLOCKED, FINE
 from evalgit.git.repository import Repository
-from evalgit.terminal import command, count, excerpt, say, say_json, some, warn
+from evalgit.suite import private_copies
+from evalgit.suite.breakdown import breakdowns
+from evalgit.suite.entries import Entry
+from evalgit.suite.private import protect_private
+from evalgit.yamlio.writing import render
 
 _TIERS = click.Choice(["draft", "active", "stable", "archived"], case_sensitive=False)
 _METHODS = click.Choice(["programmatic", "llm", "behavior"], case_sensitive=False)
@@ -142,7 +142,7 @@ def restore() -> int:
     """Put back private files that are gone, as after `git clean -x`."""
     repo = Repository()
     protect_private(repo)
-    paths = kept.restore(repo)
+    paths = private_copies.restore(repo)
     say(f"Restored {some(paths, 3)}." if paths else "No private file is missing.")
     return FINE
 
@@ -150,7 +150,7 @@ def restore() -> int:
 @case.command()
 def forget() -> int:
     """Delete evalgit's copies of the private files that you removed on purpose."""
-    paths = kept.forget(Repository())
+    paths = private_copies.forget(Repository())
     say(f"Deleted the copy of {some(paths, 3)}." if paths else "No private file is missing.")
     return FINE
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
+from evalgit.base.errors import BLOCKED, FINE, EvalgitError
+from evalgit.base.terminal import command, say, say_json
 from evalgit.cli.options import json_option
 from evalgit.curation import adding, composing
-from evalgit.errors import BLOCKED, FINE, EvalgitError
 from evalgit.git.repository import Repository
-from evalgit.hooks.reserved import current_agent
-from evalgit.terminal import command, say, say_json
+from evalgit.guard.person_only import current_agent
 
 _Function = Callable[..., Any]
 

@@ -4,11 +4,11 @@ from collections import Counter
 
 import click
 
+from evalgit.base.errors import BLOCKED, FINE
+from evalgit.base.terminal import command, count, excerpt, say, say_json
 from evalgit.cli.options import json_option
 from evalgit.curation.importing.landing import Outcome, import_file
-from evalgit.errors import BLOCKED, FINE
 from evalgit.git.repository import Repository
-from evalgit.terminal import command, count, excerpt, say, say_json
 
 MOST_DRAFTS_SHOWN = 20
 

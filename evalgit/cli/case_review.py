@@ -8,17 +8,17 @@ from contextlib import suppress
 import click
 import msgspec
 
-from evalgit.cases.entries import Entry
-from evalgit.cases.stamps import STAMP_KEY
-from evalgit.cases.writing import render
+from evalgit.base.errors import FINE, EvalgitError
+from evalgit.base.terminal import command, count, launcher, say, some, warn
 from evalgit.curation import listing, tiers
-from evalgit.errors import FINE, EvalgitError
 from evalgit.evidence.assessment import Assessment
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
+from evalgit.guard.person_only import current_agent
 from evalgit.history.reproduction import reproduction
-from evalgit.hooks.reserved import current_agent
-from evalgit.terminal import command, count, launcher, say, some, warn
+from evalgit.suite.entries import Entry
+from evalgit.suite.stamps import STAMP_KEY
+from evalgit.yamlio.writing import render
 
 _KEYS = "[r] ratify  [w] watch  [d] discard  [t] try it (may cost)  [s] skip  [q] quit"
 _DECISIONS = {"r": "ratified", "w": "watched", "d": "discarded", "s": "skipped"}

@@ -2,13 +2,13 @@
 
 import click
 
+from evalgit.base.errors import FINE
+from evalgit.base.terminal import say, say_json
 from evalgit.cli.options import json_option
-from evalgit.errors import FINE
 from evalgit.evidence.local_notes import for_publication
 from evalgit.git.repository import Repository
 from evalgit.history.diff import make_diff
 from evalgit.history.diff_display import as_markdown, show_diff
-from evalgit.terminal import say, say_json
 
 
 @click.command()

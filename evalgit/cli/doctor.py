@@ -2,10 +2,10 @@
 
 import click
 
+from evalgit.base.errors import BLOCKED, FINE, EvalgitError
+from evalgit.base.terminal import count, printable, say, say_json
 from evalgit.cli.options import json_option
-from evalgit.errors import BLOCKED, FINE, EvalgitError
 from evalgit.git.repository import Repository
-from evalgit.terminal import count, printable, say, say_json
 
 _TITLES = {
     "git": "Git hooks",
@@ -23,7 +23,7 @@ def doctor(as_json: bool) -> int:
     """Check that the hooks are live and the set-up is whole."""
     from msgspec.structs import asdict
 
-    from evalgit.hooks.doctor.checkup import examine
+    from evalgit.setup.doctor.checkup import examine
 
     repo = Repository()
     if repo.is_bare:

@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from evalgit import __version__
-from evalgit.errors import CANNOT_VERIFY, FINE, INTERRUPTED, EvalgitError
-from evalgit.terminal import suggestion
+from evalgit.base.errors import CANNOT_VERIFY, FINE, INTERRUPTED, EvalgitError
+from evalgit.base.terminal import suggestion
 
 # section -> command -> the module in this package that defines it under the same name
 _SECTIONS = {

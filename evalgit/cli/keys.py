@@ -12,8 +12,8 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from rich.cells import cell_len, chop_cells
 
-from evalgit.errors import EvalgitError
-from evalgit.terminal import printable
+from evalgit.base.errors import EvalgitError
+from evalgit.base.terminal import printable
 
 ENTER, ESCAPE = "\n", "\x1b"
 _CTRL_D, _CTRL_U, _CTRL_W = "\x04", "\x15", "\x17"

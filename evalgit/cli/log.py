@@ -2,14 +2,14 @@
 
 import click
 
-from evalgit.cases.suite import load_suite
+from evalgit.base.errors import FINE, EvalgitError
+from evalgit.base.terminal import count, excerpt, say, say_json, some, suggestion
 from evalgit.cli.options import json_option
-from evalgit.errors import FINE, EvalgitError
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.history.case_log import CaseLog, WentRed, case_log
 from evalgit.history.timeline import Commit, History, Point
-from evalgit.terminal import count, excerpt, say, say_json, some, suggestion
+from evalgit.suite.loading import load_suite
 
 _COMMITS = 50
 _COMMITS_FOR_A_CASE = 200

@@ -6,7 +6,7 @@ import os
 import sys
 from typing import NoReturn
 
-from evalgit.errors import CANNOT_VERIFY, INTERRUPTED
+from evalgit.base.errors import CANNOT_VERIFY, INTERRUPTED
 
 _CLOSED_PIPE = 141
 
@@ -36,16 +36,16 @@ def _dispatch(arguments: list[str]) -> int:
     """Hooks and a plain `gate` run on every push, so they do not wait for click to load."""
     name, rest = (arguments[0], arguments[1:]) if arguments else ("", [])
     if name == "hook" and rest and "--help" not in rest:
-        from evalgit.hooks.dispatch import run_hook
+        from evalgit.cli.hooks import run_hook
 
         return run_hook(rest[0], rest[1:])
     revisions = [word for word in rest if word != "--json"]
     if name == "gate" and len(revisions) < 2 and not "".join(revisions).startswith("-"):
-        from evalgit.hooks.gate import gate
+        from evalgit.gate.command import gate
 
         return gate(*revisions, as_json="--json" in rest)
     from evalgit.cli.group import invoke
-    from evalgit.hooks.reserved import refuse_agents
+    from evalgit.guard.person_only import refuse_agents
 
     refuse_agents(arguments)
     return invoke(arguments)
@@ -56,8 +56,8 @@ def _fail(error: BaseException) -> int:
     import json
     from contextlib import suppress
 
-    from evalgit.crash import explain
-    from evalgit.terminal import printable, warn
+    from evalgit.base.crash import explain
+    from evalgit.base.terminal import printable, warn
 
     message = explain(error)
     with suppress(OSError):  # The failure may be that of the output, too.

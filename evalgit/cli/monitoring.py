@@ -6,19 +6,19 @@ from contextlib import redirect_stdout
 
 import click
 
-from evalgit.cases.suite import load_config
+from evalgit.base.errors import BLOCKED, CANNOT_VERIFY, FINE, INTERRUPTED, EvalgitError
+from evalgit.base.terminal import command, count, say, say_json, warn
 from evalgit.cli.options import json_option
 from evalgit.cli.progress import ProgressBar
 from evalgit.cli.spending import confirm, max_calls_option, yes_option
-from evalgit.errors import BLOCKED, CANNOT_VERIFY, FINE, INTERRUPTED, EvalgitError
 from evalgit.evidence.verdict import State
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
+from evalgit.guard.person_only import current_agent
 from evalgit.history.monitoring.canary import CANARY, describe_cases
 from evalgit.history.monitoring.scheduled import Monitored, Monitoring
-from evalgit.hooks.reserved import current_agent
-from evalgit.running.run import Ran, Run
-from evalgit.terminal import command, count, say, say_json, warn
+from evalgit.running.run import Run, RunResult
+from evalgit.suite.loading import load_config
 
 
 @click.command()
@@ -40,7 +40,7 @@ def scheduled(force: bool, max_calls: int | None, yes: bool, as_json: bool) -> i
     repo = Repository()
     planned: list[int] = []
 
-    def execute(run: Run) -> Ran:
+    def execute(run: Run) -> RunResult:
         if run.work:
             confirm(run.work.spending, yes, max_calls)
             planned.extend(route.calls for route in run.work.spending.routes)
@@ -114,7 +114,7 @@ def canary(strict: bool, as_json: bool) -> int:
     return BLOCKED if strict and unwell else FINE
 
 
-def _execute(run: Run) -> Ran:
+def _execute(run: Run) -> RunResult:
     with ProgressBar() as progress:
         return run.execute(progress)
 

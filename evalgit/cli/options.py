@@ -2,7 +2,7 @@
 
 import click
 
-from evalgit.terminal import expect_github
+from evalgit.base.terminal import expect_github
 
 
 def _use_format(context: click.Context, option: click.Parameter, name: str) -> str:

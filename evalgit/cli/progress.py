@@ -4,8 +4,8 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
+from evalgit.base.terminal import printable
 from evalgit.evidence.reports import Result
-from evalgit.terminal import printable
 
 if TYPE_CHECKING:
     import rich.progress

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from evalgit.base.errors import FINE
+from evalgit.base.terminal import command, count, excerpt, printable, say, say_json
 from evalgit.cli.options import json_option
-from evalgit.errors import FINE
 from evalgit.git.repository import Repository
-from evalgit.terminal import command, count, excerpt, printable, say, say_json
 
 if TYPE_CHECKING:
     from evalgit.sessions.proposals import Outcome, Proposal

@@ -3,12 +3,12 @@
 import click
 import msgspec
 
-from evalgit import layout
+from evalgit.base.errors import FINE
+from evalgit.base.terminal import count, say, say_json, some
 from evalgit.cli.options import json_option
-from evalgit.errors import FINE
 from evalgit.git.repository import Repository
 from evalgit.history.prune import plan_pruning, remove_reports
-from evalgit.terminal import count, say, say_json, some
+from evalgit.suite import layout
 
 
 @click.command()

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import click
 
+from evalgit.base.errors import FINE
+from evalgit.base.terminal import say, say_json, warn
 from evalgit.cli.options import json_option
-from evalgit.errors import FINE
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.local_notes import for_publication
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.terminal import say, say_json, warn
 
 _MOST_AUDIT_ROWS = 100
 

@@ -6,21 +6,21 @@ from typing import Any
 
 import click
 
-from evalgit import layout
+from evalgit.base.errors import BLOCKED, FINE, INTERRUPTED
+from evalgit.base.terminal import command, count, printable, say, say_json, some, warn
 from evalgit.cli.options import format_option, json_option, junit_option
 from evalgit.cli.progress import ProgressBar
 from evalgit.cli.spending import confirm, describe, max_calls_option, yes_option
-from evalgit.errors import BLOCKED, FINE, INTERRUPTED
 from evalgit.evidence.answers import Usage
 from evalgit.evidence.assessment import Standing
-from evalgit.evidence.display import show_cases, show_findings
-from evalgit.evidence.findings import Findings
+from evalgit.gate.display import show_cases, show_findings
+from evalgit.gate.findings import Findings
 from evalgit.git.repository import Repository
-from evalgit.hooks.reserved import current_agent, guard_is_installed
+from evalgit.guard.person_only import current_agent, guard_is_installed
 from evalgit.running.plan import Request
 from evalgit.running.record import total_usage
-from evalgit.running.run import Ran, Run
-from evalgit.terminal import command, count, printable, say, say_json, some, warn
+from evalgit.running.run import Run, RunResult
+from evalgit.suite import layout
 
 
 def _shard(_: object, __: object, text: str | None) -> tuple[int, int] | None:
@@ -90,7 +90,7 @@ def run(
     if commit and not ran.interrupted:
         _commit(ran)
     if junit is not None or output_format == "github":
-        from evalgit.evidence.ci_output import publish
+        from evalgit.gate.ci_output import publish
 
         cut = [("evalgit", "The run was interrupted.")] if ran.interrupted else []
         github = output_format == "github"
@@ -133,7 +133,7 @@ def _show_plan(started: Run, as_json: bool) -> None:
     say("\n".join(describe(spending)) or "  no model calls and no agent runs")
 
 
-def _as_json(ran: Ran, findings: Findings) -> dict[str, object]:
+def _as_json(ran: RunResult, findings: Findings) -> dict[str, object]:
     report = next(filter(layout.is_report, ran.reports), None)
     trials = Counter(result.status for result in ran.results)
     verdict = findings.as_json()
@@ -156,19 +156,19 @@ def _as_json(ran: Ran, findings: Findings) -> dict[str, object]:
     }
 
 
-def _unseen(ran: Ran) -> list[Standing]:
+def _unseen(ran: RunResult) -> list[Standing]:
     """A draft, or a fresh run that errors beside older passes, does not show in the verdict."""
     states = {case.id: case.state for case in ran.after.cases}
     return [case for case in ran.selected if "passed" != case.state != states.get(case.id)]
 
 
-def _explain(ran: Ran, cases: list[Standing]) -> dict[str, str]:
+def _explain(ran: RunResult, cases: list[Standing]) -> dict[str, str]:
     from evalgit.evidence.reasons import explain
 
     return explain(ran.after, cases)
 
 
-def _show_leftovers(ran: Ran, request: Request) -> None:
+def _show_leftovers(ran: RunResult, request: Request) -> None:
     if ran.capped:
         warn(f"Stopped at --max-calls {request.max_calls}; the rest is unproven.")
     for name, folder in ran.kept_sandboxes:
@@ -181,7 +181,7 @@ def _show_leftovers(ran: Ran, request: Request) -> None:
         )
 
 
-def _show(ran: Ran, findings: Findings, to_commit: bool) -> None:
+def _show(ran: RunResult, findings: Findings, to_commit: bool) -> None:
     trials = Counter(result.status for result in ran.results)
     if trials:
         counts = ", ".join(
@@ -211,7 +211,7 @@ def _show(ran: Ran, findings: Findings, to_commit: bool) -> None:
         say(f"Commit the evidence: {command('run', '--commit')}", "bold")
 
 
-def _commit(ran: Ran) -> None:
+def _commit(ran: RunResult) -> None:
     from evalgit.running.commit import commit_evidence, has_new_report
 
     if {result.status for result in ran.results} == {"error"} and not has_new_report(ran.after):

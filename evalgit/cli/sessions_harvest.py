@@ -7,7 +7,9 @@ from typing import Any
 import click
 from msgspec import Struct
 
-from evalgit.cases.suite import Suite
+from evalgit.base.errors import EvalgitError, TrialError
+from evalgit.base.processes import Processes
+from evalgit.base.terminal import command, count, say, say_json, some, warn
 from evalgit.checks.judge import Judge
 from evalgit.cli.case_add import added_as_json
 from evalgit.cli.options import json_option
@@ -17,11 +19,9 @@ from evalgit.cli.spending import go_ahead, max_calls_option, name_judge, yes_opt
 from evalgit.curation.adding import prepare_private
 from evalgit.curation.harvested import Harvested, Unsaved, add_draft, remember
 from evalgit.curation.listing import whole_suite
-from evalgit.errors import EvalgitError, TrialError
 from evalgit.git.repository import Repository
-from evalgit.processes import Processes
 from evalgit.responders.base import Question
-from evalgit.running.panel import OverBudget, Panel
+from evalgit.running.calls import Callers, OverBudget
 from evalgit.running.scheduler import run_all
 from evalgit.running.spending import spending_of
 from evalgit.sessions import harvesting
@@ -30,7 +30,7 @@ from evalgit.sessions.harvesting import Origin
 from evalgit.sessions.records import Score
 from evalgit.sessions.scores import load_scores
 from evalgit.sessions.scoring import NOT_SENT, required_judge
-from evalgit.terminal import command, count, say, say_json, some, warn
+from evalgit.suite.loading import Suite
 
 _Write = Callable[[Judge], dict[str, Any]]
 
@@ -121,7 +121,7 @@ def _draft_all(
 ) -> None:
     settings, processes = required_judge(suite.config), Processes()
     prepare_private(suite.snapshot.repo)  # If it refuses, nothing has been paid for.
-    panel = Panel({"judge": settings}, suite.snapshot, processes, max_calls)
+    panel = Callers({"judge": settings}, suite.snapshot, processes, max_calls)
     ended: set[Origin] = set()
     unsaved: set[Origin] = set()
 

@@ -5,13 +5,13 @@ import time
 import click
 from msgspec.structs import asdict
 
+from evalgit.base.errors import FINE
+from evalgit.base.terminal import count, printable, say, say_json, warn
 from evalgit.cli.options import json_option
 from evalgit.cli.sessions_options import from_option, since_option
-from evalgit.errors import FINE
 from evalgit.git.repository import Repository
 from evalgit.sessions.finding import find_sessions, looked_in
 from evalgit.sessions.records import Summary
-from evalgit.terminal import count, printable, say, say_json, warn
 
 
 @click.command("list")

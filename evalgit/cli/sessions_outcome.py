@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Mapping
 
-from evalgit.errors import CANNOT_VERIFY, FINE, INTERRUPTED
-from evalgit.terminal import some, warn
+from evalgit.base.errors import CANNOT_VERIFY, FINE, INTERRUPTED
+from evalgit.base.terminal import some, warn
 
 
 def finish(

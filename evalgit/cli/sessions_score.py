@@ -5,17 +5,17 @@ from collections.abc import Sequence
 
 import click
 
+from evalgit.base.errors import FINE, INTERRUPTED
+from evalgit.base.terminal import command, count, say, say_json, warn
 from evalgit.cli.options import json_option
 from evalgit.cli.progress import ProgressBar
 from evalgit.cli.sessions_options import from_option, since_option
 from evalgit.cli.sessions_outcome import finish
 from evalgit.cli.spending import go_ahead, max_calls_option, name_judge, yes_option
-from evalgit.errors import FINE, INTERRUPTED
 from evalgit.git.repository import Repository
 from evalgit.sessions import scores
 from evalgit.sessions.finding import find_sessions
 from evalgit.sessions.scoring import SAMPLE_SECONDS, SAMPLE_SIZE, Sampled, Scored, Scoring
-from evalgit.terminal import command, count, say, say_json, warn
 
 
 @click.command()

@@ -5,22 +5,22 @@ import textwrap
 import click
 import msgspec
 
-from evalgit.cases.suite import load_suite
+from evalgit.base.errors import FINE, EvalgitError
+from evalgit.base.terminal import command, count, printable, say, say_json, some, suggestion
 from evalgit.cli.log import show_point
 from evalgit.cli.options import json_option
-from evalgit.errors import FINE, EvalgitError
 from evalgit.evidence.answers import Outcome
 from evalgit.evidence.assessment import Assessment
-from evalgit.evidence.display import headline, show_boards, show_cases
-from evalgit.evidence.findings import Findings
 from evalgit.evidence.local_notes import LocalNotes
 from evalgit.evidence.reports import Report, check_seal
+from evalgit.gate.display import headline, show_boards, show_cases
+from evalgit.gate.findings import Findings
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.history.runs import find_run
 from evalgit.history.timeline import History
 from evalgit.history.trial import TrialDetail, latest_trial
-from evalgit.terminal import command, count, printable, say, say_json, some, suggestion
+from evalgit.suite.loading import load_suite
 
 _STYLES = {"passed": "green", "failed": "red"}
 

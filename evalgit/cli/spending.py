@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from evalgit.errors import EvalgitError
-from evalgit.terminal import count, warn
+from evalgit.base.errors import EvalgitError
+from evalgit.base.terminal import count, warn
 
 if TYPE_CHECKING:
-    from evalgit.cases.config import Responder
     from evalgit.running.spending import Route, Spending
+    from evalgit.suite.config import Responder
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Spend without asking.")
 max_calls_option = click.option(

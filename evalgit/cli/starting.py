@@ -2,7 +2,7 @@
 
 import click
 
-from evalgit.errors import FINE
+from evalgit.base.errors import FINE
 
 
 @click.command()
@@ -13,7 +13,7 @@ def init() -> int:
     again, it adds only what is missing.
     """
     from evalgit.git.repository import Repository
-    from evalgit.starter.init import initialise
+    from evalgit.setup.starter.init import initialise
 
     initialise(Repository())
     return FINE
@@ -32,7 +32,7 @@ def demo(folder: str | None) -> int:
       evalgit demo
       evalgit demo /tmp/shop
     """
-    from evalgit.starter.demo import play
+    from evalgit.setup.starter.demo import play
 
     play(folder)
     return FINE

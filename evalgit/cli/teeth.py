@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING
 
 import click
 
+from evalgit.base.errors import BLOCKED, CANNOT_VERIFY, FINE
+from evalgit.base.terminal import say, say_json, some
 from evalgit.cli.options import json_option
 from evalgit.cli.spending import confirm, max_calls_option, yes_option
-from evalgit.errors import BLOCKED, CANNOT_VERIFY, FINE
 from evalgit.git.repository import Repository
-from evalgit.terminal import say, say_json, some
 
 if TYPE_CHECKING:
-    from evalgit.curation.teeth import Bite
+    from evalgit.curation.teeth import RuleRemoval
 
 
 @click.command()
@@ -51,7 +51,7 @@ def teeth(
     return CANNOT_VERIFY if "unknown" in results else FINE
 
 
-def _show(bite: "Bite") -> None:
+def _show(bite: "RuleRemoval") -> None:
     if bite.result == "red":
         say(f"{bite.id} has teeth: it went red without {some(bite.removed)}", "green")
     elif bite.result == "green":

@@ -4,11 +4,11 @@ import sys
 
 import click
 
-from evalgit.cases import validation
+from evalgit.base.errors import BLOCKED, FINE
+from evalgit.base.terminal import command, count, printable, say, say_json, some
 from evalgit.cli.options import json_option
-from evalgit.errors import BLOCKED, FINE
 from evalgit.git.repository import Repository
-from evalgit.terminal import command, count, printable, say, say_json, some
+from evalgit.suite import validation
 
 
 @click.command()
@@ -34,7 +34,7 @@ def validate(stamp: bool, as_json: bool) -> int:
 @click.argument("name", type=click.Choice(["cases", "config"]), default="cases")
 def schema(name: str) -> int:
     """Print the JSON Schema of a case file or the config, for editors."""
-    from evalgit.cases.json_schema import json_schema
+    from evalgit.suite.json_schema import json_schema
 
     sys.stdout.buffer.write(json_schema(name))
     return FINE

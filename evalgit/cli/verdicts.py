@@ -4,16 +4,16 @@ from typing import TYPE_CHECKING
 
 import click
 
+from evalgit.base.errors import FINE
+from evalgit.base.terminal import say, say_json, some
+from evalgit.cli import hooks
 from evalgit.cli.options import format_option, json_option, junit_option
-from evalgit.errors import FINE
 from evalgit.evidence.answers import Outcome
 from evalgit.evidence.assessment import Assessment
-from evalgit.evidence.display import passing_watched, show_findings, show_passing_watched
-from evalgit.evidence.findings import Findings
+from evalgit.gate.display import passing_watched, show_findings, show_passing_watched
+from evalgit.gate.findings import Findings
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.hooks import dispatch
-from evalgit.terminal import say, say_json, some
 
 if TYPE_CHECKING:
     from evalgit.running.spending import Spending
@@ -57,7 +57,7 @@ def _hints(assessment: Assessment) -> dict[str, Outcome]:
     """What the probes that `hook edited` started made of the content as it is now."""
     if not (unproven := [case for case in assessment.cases if not case.is_settled]):
         return {}
-    from evalgit.hooks.edited.probes import read_hints
+    from evalgit.guard.after_edit.probes import read_hints
 
     hints = read_hints(assessment.snapshot.repo)
     return {
@@ -104,7 +104,7 @@ def gate(
       evalgit gate origin/main --json
       evalgit gate --base origin/main --format github
     """
-    from evalgit.hooks.gate import gate as judge
+    from evalgit.gate.command import gate as judge
 
     if staged and revision:
         raise click.UsageError("give a revision or --staged, not both")
@@ -120,8 +120,8 @@ def gate(
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
-@click.argument("name", type=click.Choice(list(dispatch.HOOKS)))
+@click.argument("name", type=click.Choice(list(hooks.HOOKS)))
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def hook(name: str, arguments: tuple[str, ...]) -> int:
     """What the installed hooks call."""
-    return dispatch.run_hook(name, list(arguments))
+    return hooks.run_hook(name, list(arguments))

@@ -4,10 +4,10 @@ from itertools import chain
 
 import click
 
-from evalgit.errors import FINE
+from evalgit.base.errors import FINE
+from evalgit.base.terminal import say
 from evalgit.git.repository import Repository
-from evalgit.hooks.reserved import SETTINGS
-from evalgit.terminal import say
+from evalgit.guard.person_only import SETTINGS
 
 
 @click.command()
@@ -40,7 +40,7 @@ def install(
       evalgit install --agent claude --agent codex
       evalgit install --pre-commit
     """
-    from evalgit.hooks.install import agent_hooks, plan, workflows
+    from evalgit.setup.install import agent_hooks, plan, workflows
 
     if (url or rev) and not (url and rev and (with_framework or ci)):
         raise click.UsageError("--repo and --rev go together, and with --pre-commit or --ci.")
@@ -56,7 +56,7 @@ def install(
 @click.command()
 def uninstall() -> int:
     """Remove the git hooks and the agents' hooks, and put back what was there."""
-    from evalgit.hooks.install import plan
+    from evalgit.setup.install import plan
 
     changed = False
     for line in plan.uninstall(Repository()):

@@ -9,27 +9,27 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from evalgit import layout
-from evalgit.cases.admission import Admission
-from evalgit.cases.appending import append_to_loaded
-from evalgit.cases.config import Privacy
-from evalgit.cases.editing import verify
-from evalgit.cases.entries import Entry, Problem
-from evalgit.cases.parsing import entry_of, parse_case_file
-from evalgit.cases.privacy import find_private
-from evalgit.cases.private import ensure_ignored, protect_private
-from evalgit.cases.schema import Case
-from evalgit.cases.splicing import Commented, append_entries, one_case_file
-from evalgit.cases.stamps import STAMP_KEY
-from evalgit.cases.suite import cached_private, load_suite, location
-from evalgit.cases.typing_rules import Mistyped, build
-from evalgit.cases.writing import as_text
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import locked, write_atomically
+from evalgit.base.limits import read_limited
 from evalgit.curation.mentions import Mentions
-from evalgit.errors import EvalgitError
-from evalgit.files import locked, write_atomically
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.limits import read_limited
+from evalgit.suite import layout
+from evalgit.suite.admission import Admission
+from evalgit.suite.appending import append_to_loaded
+from evalgit.suite.config import Privacy
+from evalgit.suite.editing import verify
+from evalgit.suite.entries import Entry, Problem
+from evalgit.suite.loading import cached_private, load_suite, location
+from evalgit.suite.parsing import entry_of, parse_case_file
+from evalgit.suite.privacy import find_private
+from evalgit.suite.private import ensure_ignored, protect_private
+from evalgit.suite.schema import Case
+from evalgit.suite.splicing import Commented, append_entries, one_case_file
+from evalgit.suite.stamps import STAMP_KEY
+from evalgit.yamlio.typing_rules import Mistyped, build
+from evalgit.yamlio.writing import as_text
 
 _BARS_A_DRAFT = ("schema", "privacy")
 _PATHS_AT_ONCE = 500

@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
-from evalgit.cases.document import Document
-from evalgit.cases.outline import Outline
-from evalgit.cases.parsing import split
-from evalgit.cases.stamps import fingerprint
-from evalgit.errors import EvalgitError
-from evalgit.terminal import printable
+from evalgit.base.errors import EvalgitError
+from evalgit.base.terminal import printable
+from evalgit.suite.parsing import split
+from evalgit.suite.stamps import fingerprint
+from evalgit.yamlio.document import Document
+from evalgit.yamlio.outline import Outline
 
 Given = tuple[list[dict[str, Any]], dict[str, str]]
 

@@ -7,17 +7,17 @@ import os
 import shlex
 from typing import Any
 
-from evalgit import layout
-from evalgit.cases.private import protect_private
-from evalgit.cases.splicing import one_case_file
-from evalgit.cases.suite import Suite, location
-from evalgit.cases.writing import as_text
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import rescue, write_atomically
+from evalgit.base.terminal import command
 from evalgit.curation.adding import Added, add_cases
 from evalgit.curation.tiers import was_discarded
-from evalgit.errors import EvalgitError
-from evalgit.files import rescue, write_atomically
 from evalgit.git.repository import Repository
-from evalgit.terminal import command
+from evalgit.suite import layout
+from evalgit.suite.loading import Suite, location
+from evalgit.suite.private import protect_private
+from evalgit.suite.splicing import one_case_file
+from evalgit.yamlio.writing import as_text
 
 _FOLDER = layout.PRIVATE + "harvested/"
 

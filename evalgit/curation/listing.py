@@ -6,14 +6,14 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from evalgit.cases.breakdown import FACETS, labels, origin
-from evalgit.cases.entries import Entry
-from evalgit.cases.schema import Case, full_dimension
-from evalgit.cases.suite import Suite, load_suite
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
+from evalgit.base.terminal import suggestion
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.terminal import suggestion
+from evalgit.suite.breakdown import FACETS, labels, origin
+from evalgit.suite.entries import Entry
+from evalgit.suite.loading import Suite, load_suite
+from evalgit.suite.schema import Case, full_dimension
 
 # An allowlist, so that a new field stays hidden until someone decides otherwise.
 _SHOWN = ("id", "category", "dimension", "level", "tier", "gating", "redline", "trials", "min_pass")

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import msgspec
 
-from evalgit.cases.entries import Problem
-from evalgit.cases.privacy import texts
-from evalgit.cases.schema import Case
-from evalgit.cases.suite import Suite
+from evalgit.suite.entries import Problem
+from evalgit.suite.loading import Suite
+from evalgit.suite.privacy import texts
+from evalgit.suite.schema import Case
 
 _WORD = re.compile(r"[\w-]+")
 _ABOUT_CASES = ("notes", "archive_reason")

@@ -4,13 +4,13 @@ import re
 
 from msgspec import Struct
 
-from evalgit.cases.guidance import SKILL_FILE, skill_files
-from evalgit.cases.refs import regular_files, select_inputs
-from evalgit.cases.schema import Case
-from evalgit.cases.sections import labelled, markdown
+from evalgit.base.files import read_bytes
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.named_files import command_patterns
-from evalgit.files import read_bytes
+from evalgit.suite.guidance import SKILL_FILE, skill_files
+from evalgit.suite.refs import regular_files, select_inputs
+from evalgit.suite.schema import Case
+from evalgit.suite.sections import labelled, markdown
 
 _SOURCE = re.compile(r"(?i)\.(py|[cm]?[jt]sx?|(ba|z)?sh|rb|pl|php|lua|awk|go|rs|java|kt|cs|c|cpp)$")
 _RUNS = r"""\b(?:python[\d.]*|(?:ba|z|da)?sh|node|ruby|perl)\s+(?:-\w+\s+)*["']?(?:\./)?"""

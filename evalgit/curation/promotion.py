@@ -2,21 +2,21 @@
 
 from msgspec.structs import replace
 
-from evalgit import layout
-from evalgit.cases.admission import Admission
-from evalgit.cases.editing import set_fields
-from evalgit.cases.entries import Entry
-from evalgit.cases.parsing import entry_of
-from evalgit.cases.splicing import lift_entry, remove_entries
-from evalgit.cases.stamps import STAMP_KEY
-from evalgit.cases.suite import Suite, location
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import locked, read_bytes, write_atomically
 from evalgit.curation.adding import FileNames, PrivacyGate, describe, require_visible
 from evalgit.curation.listing import find, whole_suite
 from evalgit.curation.mentions import Mentions
 from evalgit.curation.tiers import write_or_delete
-from evalgit.errors import EvalgitError
-from evalgit.files import locked, read_bytes, write_atomically
 from evalgit.git.repository import Repository
+from evalgit.suite import layout
+from evalgit.suite.admission import Admission
+from evalgit.suite.editing import set_fields
+from evalgit.suite.entries import Entry
+from evalgit.suite.loading import Suite, location
+from evalgit.suite.parsing import entry_of
+from evalgit.suite.splicing import lift_entry, remove_entries
+from evalgit.suite.stamps import STAMP_KEY
 
 
 def promote(repo: Repository, case_id: str) -> str:

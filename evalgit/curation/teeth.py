@@ -6,8 +6,9 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from evalgit.base.errors import TrialError
+from evalgit.base.terminal import command, some
 from evalgit.curation.mutation import Mutation, mutate
-from evalgit.errors import TrialError
 from evalgit.evidence.answers import NEGATIVE_EXAMPLE
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.local_notes import LocalNotes
@@ -20,10 +21,9 @@ from evalgit.running.plan import Job, Plan, Request, make_plan, new_id
 from evalgit.running.spending import Spending
 from evalgit.running.trials import Progress, Trials
 from evalgit.running.work import Work
-from evalgit.terminal import command, some
 
 
-class Bite(Struct):
+class RuleRemoval(Struct):
     """What became of one case without its rule."""
 
     id: str
@@ -43,7 +43,7 @@ class Teeth:
         self._request = Request(
             ids=ids, jobs=jobs, max_calls=max_calls, everything=True, evidence=False
         )
-        self._bites: dict[str, Bite] = {}
+        self._bites: dict[str, RuleRemoval] = {}
         self._mutations: dict[str, Mutation] = {}
         self._cases: list[Standing] = []
         for case in make_plan(self._assessment, self._request).selected:
@@ -56,7 +56,7 @@ class Teeth:
     def spending(self) -> Spending:
         return self._work(self._unproven + self._cases).spending
 
-    def execute(self, progress: Progress) -> list[Bite]:
+    def execute(self, progress: Progress) -> list[RuleRemoval]:
         for name, (state, note) in self._try(self._unproven, {}, progress).items():
             if state != "passed":
                 self._bites[name].reason = f"it does not pass in an unchanged copy: {note}"
@@ -76,7 +76,7 @@ class Teeth:
         return list(self._bites.values())
 
     def _prepare(self, case: Standing) -> None:
-        bite = self._bites[case.id] = Bite(case.id, reason=self._obstacle(case))
+        bite = self._bites[case.id] = RuleRemoval(case.id, reason=self._obstacle(case))
         if bite.reason:
             return
         mutation = self._mutations[case.id] = mutate(self._assessment, case.entry.case)

@@ -8,24 +8,24 @@ from collections.abc import Iterable, Mapping
 import msgspec
 from msgspec.structs import replace
 
-from evalgit import layout
-from evalgit.cases.admission import Admission
-from evalgit.cases.editing import set_fields
-from evalgit.cases.entries import Entry, Problem
-from evalgit.cases.parsing import entry_of
-from evalgit.cases.schema import Case
-from evalgit.cases.splicing import lift_entry, remove_entries
-from evalgit.cases.stamps import STAMP_KEY
-from evalgit.cases.suite import Suite, location
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import decode, locked, write_atomically
+from evalgit.base.limits import read_limited
+from evalgit.base.terminal import command
 from evalgit.curation.adding import describe, prepare_private
 from evalgit.curation.listing import find, whole_suite
 from evalgit.curation.mentions import Mentions
-from evalgit.errors import EvalgitError
 from evalgit.evidence.reports import Report, parse_report
-from evalgit.files import decode, locked, write_atomically
 from evalgit.git.repository import Repository
-from evalgit.limits import read_limited
-from evalgit.terminal import command
+from evalgit.suite import layout
+from evalgit.suite.admission import Admission
+from evalgit.suite.editing import set_fields
+from evalgit.suite.entries import Entry, Problem
+from evalgit.suite.loading import Suite, location
+from evalgit.suite.parsing import entry_of
+from evalgit.suite.schema import Case
+from evalgit.suite.splicing import lift_entry, remove_entries
+from evalgit.suite.stamps import STAMP_KEY
 
 STABLE_AFTER = 10
 

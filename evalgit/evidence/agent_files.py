@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from evalgit import layout
-from evalgit.cases.refs import real_file, select_inputs
-from evalgit.cases.rules import imported_names, prefetch_paths
 from evalgit.evidence.named_files import command_patterns
 from evalgit.git.listing import Files
 from evalgit.git.patterns import escape, pattern
 from evalgit.git.snapshot import Snapshot
+from evalgit.suite import layout
+from evalgit.suite.refs import real_file, select_inputs
+from evalgit.suite.rules import imported_names, prefetch_paths
 
 
 class _Loads(Struct, frozen=True):

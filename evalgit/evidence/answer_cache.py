@@ -28,7 +28,7 @@ create table if not exists notes (key text primary key, body blob) without rowid
 """
 
 
-class Kept(Struct, gc=False):
+class CachedTrial(Struct, gc=False):
     """One trial. `outcomes` are for `digest`; the answer serves any digest with the same key."""
 
     key: str
@@ -52,22 +52,22 @@ class AnswerCache:
         self._path = os.path.join(repo.cache.folder, "answers-1.db")
         self._run = os.urandom(8).hex()
         self._connection: sqlite3.Connection | None = None
-        self._waiting: list[Kept] = []
+        self._waiting: list[CachedTrial] = []
         self._waiting_notes: list[tuple[str, bytes]] = []
         self._lock = threading.Lock()
 
-    def find(self, keys: Iterable[str]) -> dict[str, list[Kept]]:
+    def find(self, keys: Iterable[str]) -> dict[str, list[CachedTrial]]:
         """The trials for each key, newest first. Those of finished runs have an empty seal."""
-        found: dict[str, list[Kept]] = {}
+        found: dict[str, list[CachedTrial]] = {}
         wanted = msgspec.json.encode(list(keys)).decode()
         for kept in self._select("key in (select value from json_each(?))", wanted):
             found.setdefault(kept.key, []).append(kept)
         return found
 
-    def of_case(self, case_id: str) -> list[Kept]:
+    def of_case(self, case_id: str) -> list[CachedTrial]:
         return self._select("case_id = ?", case_id)
 
-    def add(self, kept: Kept, *, now: bool) -> None:
+    def add(self, kept: CachedTrial, *, now: bool) -> None:
         """With `now` it outlives a kill from here on; otherwise from the next `flush`."""
         kept.run, kept.at = self._run, time.time()
         with self._lock:
@@ -124,7 +124,7 @@ class AnswerCache:
                     rows = database.execute(query, (value,)).fetchall()
         return rows
 
-    def _select(self, condition: str, value: str) -> list[Kept]:
+    def _select(self, condition: str, value: str) -> list[CachedTrial]:
         rows = self._rows(
             "select body, run in (select run from finished_runs) from trials "
             f"where {condition} order by at desc",
@@ -172,9 +172,9 @@ class AnswerCache:
                     os.unlink(self._path + suffix)
 
 
-_decode = msgspec.json.Decoder(Kept).decode
+_decode = msgspec.json.Decoder(CachedTrial).decode
 
 
-def _row(kept: Kept) -> tuple[object, ...]:
+def _row(kept: CachedTrial) -> tuple[object, ...]:
     body = with_checksum(msgspec.json.encode(kept))
     return kept.key, kept.trial, kept.case_id, kept.run, kept.at, body

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from evalgit.errors import TrialError
+from evalgit.base.errors import TrialError
 
 Status = Literal["passed", "failed", "error"]
 

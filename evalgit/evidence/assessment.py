@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from evalgit import layout
-from evalgit.cases.admission import Admission
-from evalgit.cases.entries import Entry, Problem
-from evalgit.cases.suite import board_folders, load_suite
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
 from evalgit.evidence.digests import Binder, Binding, code_digest
 from evalgit.evidence.ledger import Ledger
 from evalgit.evidence.reports import Report
 from evalgit.evidence.verdict import Policy, State, Tally, tally_trials
 from evalgit.git.snapshot import Snapshot
+from evalgit.suite import layout
+from evalgit.suite.admission import Admission
+from evalgit.suite.entries import Entry, Problem
+from evalgit.suite.loading import board_folders, load_suite
 
 if TYPE_CHECKING:
-    from evalgit.evidence.board_standing import BoardStanding
+    from evalgit.evidence.boards.standing import BoardStanding
 
 _NO_TRIALS = Tally()
 
@@ -85,7 +85,7 @@ class Assessment:
     def boards(self) -> "list[BoardStanding]":
         if not (folders := board_folders(self.snapshot)):
             return []
-        from evalgit.evidence.board_standing import stand_board
+        from evalgit.evidence.boards.standing import stand_board
 
         return [stand_board(self.suite, folder) for folder in folders]
 

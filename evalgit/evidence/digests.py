@@ -7,15 +7,15 @@ from hashlib import sha256
 import msgspec
 from msgspec import Struct
 
-from evalgit.cases.admission import Admission
-from evalgit.cases.config import Responder
-from evalgit.cases.entries import Entry
-from evalgit.cases.refs import select_inputs
-from evalgit.cases.schema import Case
-from evalgit.cases.stamps import canonical, fingerprint
 from evalgit.evidence.agent_files import agent_files, agent_patterns
 from evalgit.evidence.named_files import command_patterns, support_patterns
 from evalgit.git.listing import Files
+from evalgit.suite.admission import Admission
+from evalgit.suite.config import Responder
+from evalgit.suite.entries import Entry
+from evalgit.suite.refs import select_inputs
+from evalgit.suite.schema import Case
+from evalgit.suite.stamps import canonical, fingerprint
 
 # Any change to what goes into a digest makes every paid result stale, and needs a new number.
 SCHEME = 1

@@ -9,11 +9,11 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from evalgit import layout
-from evalgit.cases.suite import location
+from evalgit.base.limits import read_limited
 from evalgit.evidence.reports import Report, check_seal, parse_report
 from evalgit.git.snapshot import Snapshot
-from evalgit.limits import read_limited
+from evalgit.suite import layout
+from evalgit.suite.loading import location
 
 
 class _Contents(Struct, frozen=True, array_like=True, gc=False):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from evalgit.cases.config import Responder
+from evalgit.suite.config import Responder
 
 _VARIABLE = r"\$\{?\w+\}?"  # `$ROOT/bot.py` is taken to start at the root.
 

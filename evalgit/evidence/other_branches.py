@@ -1,11 +1,11 @@
 """Private cases are shared by all branches, but what they name may be on only one."""
 
-from evalgit.cases.admission import Admission
-from evalgit.cases.entries import Entry
-from evalgit.cases.suite import Suite, load_config
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
+from evalgit.suite.admission import Admission
+from evalgit.suite.entries import Entry
+from evalgit.suite.loading import Suite, load_config
 
 _MOST_BRANCHES = 30
 

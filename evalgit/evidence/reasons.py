@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from evalgit import layout
+from evalgit.base.terminal import command, count, some
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.local_notes import LocalNotes
 from evalgit.evidence.recorded_inputs import Changes, Comparison
 from evalgit.evidence.reports import Result
-from evalgit.terminal import command, count, some
+from evalgit.suite import layout
 
 # How far back to look for the last pass of a case that now fails.
 _REPORTS_SEARCHED = 20

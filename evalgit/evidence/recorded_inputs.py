@@ -9,7 +9,9 @@ from hashlib import sha256
 import msgspec
 from msgspec import Struct
 
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
+from evalgit.base.limits import read_limited
+from evalgit.base.terminal import printable
 from evalgit.evidence.digests import InputSet
 from evalgit.evidence.reports import RecordedInputs, Report, Result
 from evalgit.git.listing import Files, list_tree, object_id
@@ -17,8 +19,6 @@ from evalgit.git.objects import split_folder, tree_id
 from evalgit.git.patterns import pattern
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.limits import read_limited
-from evalgit.terminal import printable
 
 # A smaller folder is listed file by file, which names a cause even in a shallow clone.
 _LARGE_FOLDER = 32

@@ -9,9 +9,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from evalgit.errors import EvalgitError, NewerFormatError
+from evalgit.base.errors import EvalgitError, NewerFormatError
+from evalgit.base.limits import require_small
 from evalgit.evidence.answers import NEGATIVE_EXAMPLE, Status, Usage
-from evalgit.limits import require_small
 
 FORMAT = 1
 

@@ -9,14 +9,14 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from evalgit import layout
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import read_bytes, write_atomically
+from evalgit.base.limits import read_limited
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.reports import Report, check_seal, parse_report
-from evalgit.evidence.weakening_reports import committed_reports, read_intact
-from evalgit.files import read_bytes, write_atomically
+from evalgit.gate.weakening.reports import committed_reports, read_intact
 from evalgit.git.repository import Repository
-from evalgit.limits import read_limited
+from evalgit.suite import layout
 
 _MOST_COPIES = 100
 

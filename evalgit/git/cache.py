@@ -5,19 +5,20 @@ import os
 import zlib
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
-from functools import cached_property
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
 
-from evalgit.errors import EvalgitError
-from evalgit.files import read_bytes, write_atomically
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import read_bytes, write_atomically
 
 T = TypeVar("T")
 
 # Unused entries are kept up to this size, so that switching branches stays warm.
 _SPARE_BYTES = 1 << 20
-_DERIVING_PACKAGES = ("git", "cases", "evidence")
+# What the gate derives comes from these. Any other table may depend on all of the source.
+_CORE = ("base", "git", "yamlio", "suite", "evidence")
 
 
 def with_checksum(payload: bytes, salt: int = 0) -> bytes:
@@ -30,7 +31,8 @@ def if_intact(stored: bytes, salt: int = 0) -> memoryview | None:
 
 
 class _Table:
-    def __init__(self, stored: dict[str, msgspec.Raw]) -> None:
+    def __init__(self, stored: dict[str, msgspec.Raw], salt: int) -> None:
+        self.salt = salt
         self.stored = stored
         self.used: dict[str, Any] = {}
         self.changed = False
@@ -52,7 +54,7 @@ class Cache:
 
         A key must name all that its value depends on, as a blob id does.
         """
-        table = self._table(name)
+        table = self._table(name, derive.__module__.split(".")[1] in _CORE)
         decoder = msgspec.msgpack.Decoder(kind)
         missing = []
         for key in keys:
@@ -76,30 +78,34 @@ class Cache:
                 table.changed = False
                 # A read-only git directory, or a path that is not Unicode, just stays cold.
                 with suppress(EvalgitError, UnicodeError):
-                    data = with_checksum(_encode(table), self._code_checksum)
+                    data = with_checksum(_encode(table), table.salt)
                     write_atomically(os.path.join(self.folder, name), data, sync=False)
 
-    def _table(self, name: str) -> _Table:
+    def _table(self, name: str, is_core: bool) -> _Table:
         if name not in self._tables:
-            payload = None
+            payload, salt = None, _source_checksum(_CORE if is_core else ("",))
             with suppress(OSError):
                 stored = read_bytes(os.path.join(self.folder, name))
-                payload = if_intact(stored, self._code_checksum)
+                payload = if_intact(stored, salt)
             self._tables[name] = _Table(
-                msgspec.msgpack.decode(payload, type=dict[str, msgspec.Raw]) if payload else {}
+                msgspec.msgpack.decode(payload, type=dict[str, msgspec.Raw]) if payload else {},
+                salt,
             )
         return self._tables[name]
 
-    @cached_property
-    def _code_checksum(self) -> int:
-        """Installs from git share a version number, so only the source tells them apart."""
-        checksum = 0
-        source = os.path.dirname(os.path.dirname(__file__))
-        for package in _DERIVING_PACKAGES:
-            for name in sorted(os.listdir(f"{source}/{package}")):
-                if name.endswith(".py"):
-                    checksum = zlib.crc32(read_bytes(f"{source}/{package}/{name}"), checksum)
-        return checksum
+
+@cache
+def _source_checksum(packages: tuple[str, ...]) -> int:
+    """Installs from git share a version number, so only the source tells them apart."""
+    checksum = 0
+    pending = [os.path.join(os.path.dirname(os.path.dirname(__file__)), name) for name in packages]
+    while pending:
+        for entry in sorted(os.scandir(pending.pop()), key=lambda entry: entry.name):
+            if entry.name.endswith(".py"):
+                checksum = zlib.crc32(read_bytes(entry.path), checksum)
+            elif entry.name != "__pycache__" and entry.is_dir():
+                pending.append(entry.path)
+    return checksum
 
 
 def _encode(table: _Table) -> bytes:

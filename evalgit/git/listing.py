@@ -1,14 +1,14 @@
 """The files of a commit, the index or the working tree, as git would commit them."""
 
 import os
+import re
 import stat
 from collections.abc import Collection
 
-from evalgit import layout
-from evalgit.errors import EvalgitError
-from evalgit.files import SCRATCH_FOLDERS, temporary_root
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import SCRATCH_FOLDERS, temporary_root
+from evalgit.base.limits import PARSED_FILES, require_small
 from evalgit.git.repository import Repository
-from evalgit.limits import require_small
 
 # path -> "<mode> <object id>"
 Files = dict[str, str]
@@ -127,7 +127,7 @@ def _can_be_staged(repo: Repository, path: str, entry: str | None) -> bool:
         status = os.lstat(full)
     except (FileNotFoundError, NotADirectoryError):
         return False
-    if (layout.is_own(path) and path.endswith((".yaml", ".yml"))) or layout.is_report(path):
+    if re.search(PARSED_FILES, path):
         require_small(path, status.st_size)  # Before git hashes all of it.
     mode = status.st_mode
     if entry is None:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
+from evalgit.base.limits import require_small
 from evalgit.git.cache import Cache
-from evalgit.limits import require_small
 
 _SETTINGS = {
     # A replacement object is local, so honouring it would judge a tree that is not pushed.

@@ -2,15 +2,15 @@
 
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evalgit.errors import EvalgitError, TrialError
+from evalgit.base.errors import EvalgitError, TrialError
+from evalgit.base.processes import Processes, Stopped
+from evalgit.base.reaper import remove_tree
 from evalgit.git.snapshot import Snapshot
-from evalgit.processes import Processes, Stopped
-from evalgit.reaper import remove_tree
 
 if TYPE_CHECKING:
     from evalgit.git.template import Template
@@ -44,10 +44,12 @@ class Sandboxes:
         self,
         snapshot: Snapshot,
         processes: Processes,
+        withheld: Callable[[str], bool],
         edits: Mapping[str, bytes | None] | None = None,
     ) -> None:
         """`edits` gives files another content, or None for none, in the sandbox's history too."""
         self._edits = edits or {}
+        self._withheld = withheld
         self._repo = snapshot.repo
         self._processes = processes
         self._folders: list[_Folder] = []
@@ -78,7 +80,9 @@ class Sandboxes:
             if self._template is None:
                 try:
                     with self._filling() as folder:
-                        self._template = Template(self._repo, folder.path, self._check, self._edits)
+                        self._template = Template(
+                            self._repo, folder.path, self._check, self._withheld, self._edits
+                        )
                 except TrialError as error:
                     self._template = error
         if isinstance(self._template, TrialError):

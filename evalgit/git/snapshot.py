@@ -6,13 +6,13 @@ from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TypeVar
 
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
+from evalgit.base.limits import read_limited
 from evalgit.git import listing
 from evalgit.git.listing import SUBMODULE, SYMLINK, Files, links_among, object_id
 from evalgit.git.objects import hash_object
 from evalgit.git.patterns import Pattern, escape, pattern
 from evalgit.git.repository import Repository
-from evalgit.limits import read_limited
 
 T = TypeVar("T")
 

@@ -1,7 +1,6 @@
 """The repository that is built once for a run, and of which each sandbox is a plain copy."""
 
 import os
-import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -9,21 +8,18 @@ from pathlib import Path
 import pygit2
 from pygit2.enums import FileMode
 
-from evalgit import layout
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
+from evalgit.base.processes import Deadline, Processes, describe_exit
+from evalgit.base.reaper import remove_tree
 from evalgit.git.creation import new_repository
 from evalgit.git.listing import SUBMODULE, SYMLINK
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.processes import Deadline, Processes, describe_exit
-from evalgit.reaper import remove_tree
 
 # Files are stored as they were checked out, so no attribute may convert them again.
 _AS_THEY_ARE = "* -text -eol -filter -ident -working-tree-encoding\n"
 _REFRESH_SECONDS = 600
 _EXECUTABLE = "100755"
-# What editors and merge tools leave: `a.yaml~`, `a.yaml.orig`, `.a.yaml.swp`, `#a.yaml#`.
-_BACKUP = re.compile(r"(.*/)[.#]?([^/]+\.ya?ml)[~#.][^/]*")
 
 
 class Template:
@@ -32,6 +28,7 @@ class Template:
         source: Repository,
         root: str,
         check: Callable[[], None],
+        withheld: Callable[[str], bool],
         edits: Mapping[str, bytes | None],
     ) -> None:
         """Fill the empty folder `root`. `check` raises when the work is no longer wanted."""
@@ -40,6 +37,7 @@ class Template:
         self.repointed_links: dict[str, str] = {}  # They were absolute; with their new targets.
         self._root = root
         self._check = check
+        self._withheld = withheld
         self._folders: list[str] = []
         self._files: dict[str, str] = {}
         self._links: dict[str, str] = {}
@@ -70,7 +68,7 @@ class Template:
         _refresh_index(root, processes)
 
     def _take(self, source: Repository, removed: set[str]) -> None:
-        entries = [entry for entry in _entries(source) if not _is_withheld(entry[0])]
+        entries = [entry for entry in _entries(source) if not self._withheld(entry[0])]
         if removed:
             entries = _without(entries, removed, source)
         folders = set()
@@ -140,12 +138,6 @@ class Template:
         for loose in Path(repo.path, "objects").glob("??"):
             remove_tree(str(loose))
         repo.free()
-
-
-def _is_withheld(path: str) -> bool:
-    """A backup of a case file holds the expected answers too."""
-    backup = path.startswith(f"{layout.EVAL}/") and _BACKUP.fullmatch(path)
-    return layout.is_own(path) or bool(backup and layout.is_own(backup[1] + backup[2]))
 
 
 def _without(

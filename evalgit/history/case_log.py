@@ -4,11 +4,11 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from evalgit import layout
+from evalgit.base.terminal import printable
 from evalgit.evidence.assessment import Standing
 from evalgit.evidence.digests import differing_files
 from evalgit.history.timeline import Commit, History
-from evalgit.terminal import printable
+from evalgit.suite import layout
 
 
 class Step(Struct, frozen=True):

@@ -5,16 +5,16 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from evalgit.cases.entries import Entry
-from evalgit.cases.suite import Suite, board_folders
+from evalgit.base.terminal import printable
 from evalgit.evidence.assessment import Assessment, Standing
-from evalgit.evidence.display import headline
 from evalgit.evidence.reasons import explain
-from evalgit.evidence.weakening_cases import successors
-from evalgit.evidence.weakening_review import Review, assess_base, readable_suite, review_branch
+from evalgit.gate.display import headline
+from evalgit.gate.weakening.cases import successors
+from evalgit.gate.weakening.review import Review, assess_base, readable_suite, review_branch
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.terminal import printable
+from evalgit.suite.entries import Entry
+from evalgit.suite.loading import Suite, board_folders
 
 
 class Change(Struct, frozen=True):
@@ -79,7 +79,7 @@ def make_diff(repo: Repository, base: str, revision: str) -> Diff:
 
 
 def _add_boards(diff: Diff, old: Suite, now: Assessment) -> None:
-    from evalgit.evidence.board_standing import stand_board
+    from evalgit.evidence.boards.standing import stand_board
 
     earlier = {folder: stand_board(old, folder) for folder in board_folders(old.snapshot)}
     for board in now.boards:

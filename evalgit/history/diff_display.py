@@ -2,9 +2,9 @@
 
 import re
 
-from evalgit.evidence.weakening import grouped, recording_command, show_weakened
+from evalgit.base.terminal import count, excerpt, printable, say, some
+from evalgit.gate.weakening.record import grouped, recording_command, show_weakened
 from evalgit.history.diff import Change, Diff
-from evalgit.terminal import count, excerpt, printable, say, some
 
 _MOST_ROWS = 25
 _STYLES = {"regressed": "red", "fixed": "green", "added": "cyan", "unproven": "yellow"}

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from evalgit.cases.schema import DIMENSIONS, full_dimension
-from evalgit.cases.suite import load_suite
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.reports import Report
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
+from evalgit.suite.loading import load_suite
+from evalgit.suite.schema import DIMENSIONS, full_dimension
 
 NO_DIMENSION = "unassigned"
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from evalgit import layout
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.reports import parse_report
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.history.monitoring.state import latest_state
+from evalgit.suite import layout
 
 # An alert compares a monitoring run with the one before it.
 _MONITORING_RUNS_KEPT = 2

@@ -2,11 +2,11 @@
 
 from msgspec import Struct
 
-from evalgit.cases.entries import Entry
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
+from evalgit.base.terminal import command, excerpt
 from evalgit.evidence.assessment import Assessment
 from evalgit.history.trial import latest_trial
-from evalgit.terminal import command, excerpt
+from evalgit.suite.entries import Entry
 
 
 class Reproduction(Struct, frozen=True):

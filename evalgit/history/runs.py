@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 
-from evalgit import layout
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
+from evalgit.base.limits import read_limited
+from evalgit.base.terminal import some, warn
 from evalgit.evidence.reports import Report, parse_report
 from evalgit.git.listing import object_id
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.limits import read_limited
-from evalgit.terminal import some, warn
+from evalgit.suite import layout
 
 _walking = threading.Lock()
 

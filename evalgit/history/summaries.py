@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 from typing import Literal
-from zlib import crc32
 
 from msgspec import Struct
 
-from evalgit.cases.schema import full_dimension
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
 from evalgit.evidence.assessment import Assessment, Standing
-from evalgit.files import read_bytes
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
+from evalgit.suite.schema import full_dimension
 
 Verdict = Literal["green", "blocked", "unreadable", "none"]
 
@@ -30,17 +28,13 @@ class Summaries:
     def __init__(self, repo: Repository) -> None:
         self._repo = repo
         self._last: Assessment | None = None
-        # The cache notices new code only in the packages that the hooks use.
-        self._version = crc32(read_bytes(__file__))
 
     def of(self, tree: str) -> Summary:
-        key = f"{tree} {self._version}"
-
         def derive(_: list[str]) -> Iterator[tuple[str, Summary]]:
-            yield key, _summarise(self.assess(tree))
+            yield tree, _summarise(self.assess(tree))
 
         try:
-            return self._repo.cache.lookup("commits", Summary, [key], derive)[key]
+            return self._repo.cache.lookup("commits", Summary, [tree], derive)[tree]
         except EvalgitError as error:
             # Never cached: a fetch may yet bring an object that is missing.
             return Summary("unreadable", error=str(error))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
 from evalgit.git.repository import Repository
 from evalgit.history.summaries import Summaries, Summary, Verdict, percent
 

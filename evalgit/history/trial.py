@@ -5,14 +5,14 @@ import time
 from msgspec import Struct, convert, to_builtins
 from msgspec.structs import replace
 
-from evalgit.errors import EvalgitError
-from evalgit.evidence.answer_cache import AnswerCache, Kept
+from evalgit.base.errors import EvalgitError
+from evalgit.base.terminal import command
+from evalgit.evidence.answer_cache import AnswerCache, CachedTrial
 from evalgit.evidence.answers import Answer, Outcome, Verdict, overall
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.local_notes import LocalNotes
 from evalgit.evidence.reports import Result
 from evalgit.running.publishing import Publisher
-from evalgit.terminal import command
 
 
 class TrialDetail(Struct, frozen=True, kw_only=True):
@@ -82,15 +82,15 @@ def _recorded(assessment: Assessment, case_id: str) -> list[tuple[str, Result]]:
     return []
 
 
-def _same(kept: Kept, result: Result) -> bool:
+def _same(kept: CachedTrial, result: Result) -> bool:
     return (kept.trial, kept.digest) == (result.trial, result.digest)
 
 
-def _status(kept: Kept | None, checks: list[str]) -> str:
+def _status(kept: CachedTrial | None, checks: list[str]) -> str:
     outcomes = kept.outcomes if kept else []
     status = overall(outcomes).status if outcomes else "passed"
     return "unfinished" if status == "passed" and len(outcomes) < len(checks) else status
 
 
-def _time(kept: Kept) -> str:
+def _time(kept: CachedTrial) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(kept.at))

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Protocol
 import msgspec
 from msgspec import Struct
 
-from evalgit.errors import TrialError
+from evalgit.base.errors import TrialError
+from evalgit.base.terminal import excerpt
 from evalgit.evidence.answers import Answer, ToolCall
-from evalgit.terminal import excerpt
 
 if TYPE_CHECKING:
     from evalgit.git.sandbox import Sandbox

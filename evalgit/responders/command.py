@@ -2,11 +2,11 @@
 
 import msgspec
 
-from evalgit.cases.config import Responder
-from evalgit.errors import TrialError
+from evalgit.base.errors import TrialError
+from evalgit.base.processes import Processes, describe_ending, describe_exit
 from evalgit.evidence.answers import Answer
-from evalgit.processes import Processes, describe_ending, describe_exit
 from evalgit.responders.base import DEFAULT_TIMEOUT, Question, converse, to_answer
+from evalgit.suite.config import Responder
 
 
 class Command:

@@ -7,10 +7,9 @@ from collections import Counter
 import msgspec
 from msgspec import Struct
 
-from evalgit.cases.config import Responder
-from evalgit.errors import TrialError, UnavailableError
+from evalgit.base.errors import TrialError, UnavailableError
+from evalgit.base.processes import Child, Deadline, Processes, describe_ending, describe_exit
 from evalgit.evidence.answers import Answer
-from evalgit.processes import Child, Deadline, Processes, describe_ending, describe_exit
 from evalgit.responders import python_worker
 from evalgit.responders.base import (
     DEFAULT_TIMEOUT,
@@ -19,6 +18,7 @@ from evalgit.responders.base import (
     to_answer,
     usual_interpreter,
 )
+from evalgit.suite.config import Responder
 
 # How many idle workers are kept for other questions when one more must start.
 MOST_SPARE = 8

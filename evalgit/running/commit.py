@@ -6,20 +6,20 @@ from contextlib import nullcontext
 
 from msgspec import Struct
 
-from evalgit import layout
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import locked, temporary_root
+from evalgit.base.processes import Watchdog
+from evalgit.base.reaper import remove_tree
+from evalgit.base.terminal import printable, some
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.digests import differing_files
 from evalgit.evidence.reports import Report
-from evalgit.evidence.short_verdict import short_verdict
 from evalgit.evidence.verdict import tally_trials
-from evalgit.files import locked, temporary_root
+from evalgit.gate.short_verdict import short_verdict
 from evalgit.git.listing import Files
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.processes import Watchdog
-from evalgit.reaper import remove_tree
-from evalgit.terminal import printable, some
+from evalgit.suite import layout
 
 _MOST_FLIPS = 50
 _COMMITS_ORDERED = 20

@@ -7,13 +7,14 @@ from contextlib import contextmanager
 
 from msgspec import Struct
 
+from evalgit.base.errors import TrialError
+from evalgit.base.processes import Processes
 from evalgit.checks.workspace import DEPENDENCIES, Checkout
-from evalgit.errors import TrialError
 from evalgit.git.repository import Repository
 from evalgit.git.sandbox import Sandbox, Sandboxes
 from evalgit.git.snapshot import Snapshot
-from evalgit.processes import Processes
 from evalgit.running.scheduler import undisturbed
+from evalgit.suite.layout import is_withheld
 
 # Git ignores these, and a project's code cannot start without them.
 _BORROWED = (*DEPENDENCIES, ".env")
@@ -41,7 +42,7 @@ class _OriginalRules(Checkout):
 @contextmanager
 def scratch_copy(original: Snapshot, edits: Mapping[str, bytes | None]) -> Iterator[Copy]:
     processes = Processes()
-    sandboxes = Sandboxes(original, processes, edits)
+    sandboxes = Sandboxes(original, processes, is_withheld, edits)
     try:
         sandbox = sandboxes.make()
         repo = Repository(sandbox.root)

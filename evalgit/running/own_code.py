@@ -2,7 +2,7 @@
 
 import os
 
-from evalgit.processes import Processes
+from evalgit.base.processes import Processes
 
 # It holds only `redirect_imports`, under the name that Python runs at start.
 _STARTUP = os.path.join(os.path.dirname(__file__), "startup")

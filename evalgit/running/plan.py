@@ -4,10 +4,10 @@ import os
 
 from msgspec import Struct
 
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
+from evalgit.base.terminal import command, suggestion
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.reports import Overrule
-from evalgit.terminal import command, suggestion
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -116,7 +116,7 @@ def _select(assessment: Assessment, request: Request) -> list[Standing]:
 def _overrules(
     assessment: Assessment, selected: list[Standing], request: Request
 ) -> list[Overrule]:
-    from evalgit.cases.privacy import find_private
+    from evalgit.suite.privacy import find_private
 
     reason = (request.overrule or "").strip()
     if not request.ids or request.tags:

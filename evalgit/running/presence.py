@@ -8,9 +8,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from evalgit.base.terminal import some
 from evalgit.git.listing import SUBMODULE, Files
 from evalgit.git.repository import Repository
-from evalgit.terminal import some
 
 # Git LFS allows no pointer outside these sizes, so most files are ruled out unopened.
 _POINTER_SIZES = range(120, 1024)

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from evalgit.cases.config import Privacy
-from evalgit.cases.privacy import find_private, secrets_in
-from evalgit.cases.secret_values import secret_values
-from evalgit.errors import TrialError
-from evalgit.terminal import excerpt, printable
+from evalgit.base.errors import TrialError
+from evalgit.base.terminal import excerpt, printable
+from evalgit.suite.config import Privacy
+from evalgit.suite.privacy import find_private, secrets_in
+from evalgit.suite.secret_values import secret_values
 
 _MOST_CHARACTERS = 400
 _SHORTEST_FRAGMENT = 4

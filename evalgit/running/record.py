@@ -5,16 +5,17 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from evalgit import __version__, layout
-from evalgit.cases.schema import full_dimension
-from evalgit.cases.suite import location
+from evalgit import __version__
+from evalgit.base.files import write_or_rescue
 from evalgit.evidence.answers import Usage
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.recorded_inputs import record_inputs, uncommitted_words
 from evalgit.evidence.reports import FORMAT, Overrule, Report, Result, format_report, seal
 from evalgit.evidence.unrecorded import keep_copy
-from evalgit.files import write_or_rescue
 from evalgit.running.plan import Request
+from evalgit.suite import layout
+from evalgit.suite.loading import location
+from evalgit.suite.schema import full_dimension
 
 
 def make_reports(

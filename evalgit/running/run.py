@@ -5,13 +5,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Struct
 
-from evalgit import layout
-from evalgit.cases.admission import Admission
-from evalgit.cases.entries import Entry
-from evalgit.cases.private import protect_private
-from evalgit.cases.stamping import stamp_admitted
-from evalgit.cases.suite import has_private_cases, load_suite
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.digests import Binder, differing_files
 from evalgit.evidence.ledger import Ledger
@@ -22,13 +16,19 @@ from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.running.plan import Plan, Request, make_plan
 from evalgit.running.record import make_reports, write_report
+from evalgit.suite import layout
+from evalgit.suite.admission import Admission
+from evalgit.suite.entries import Entry
+from evalgit.suite.loading import has_private_cases, load_suite
+from evalgit.suite.private import protect_private
+from evalgit.suite.stamping import stamp_admitted
 
 if TYPE_CHECKING:
     from evalgit.running.trials import Progress
     from evalgit.running.work import Work
 
 
-class Ran(Struct, kw_only=True):
+class RunResult(Struct, kw_only=True):
     after: Assessment
     selected: list[Standing]  # As the run leaves them; with `--all`, on its own trials alone.
     results: list[Result] = []
@@ -85,9 +85,9 @@ class Run:
         untracked = self.before.snapshot.untracked
         return sorted({path for inputs in sets for path in inputs.files.keys() & untracked})
 
-    def execute(self, progress: "Progress") -> Ran:
+    def execute(self, progress: "Progress") -> RunResult:
         if self.work is None:
-            return Ran(after=self.before, selected=self.plan.selected)
+            return RunResult(after=self.before, selected=self.plan.selected)
         from evalgit.running.scheduler import undisturbed
         from evalgit.running.trials import Trials
 
@@ -103,7 +103,7 @@ class Run:
         ran.capped, ran.kept_sandboxes = trials.panel.capped, trials.kept_sandboxes
         return ran
 
-    def _keep(self, taken: list[Result], work: "Work", finished: bool) -> Ran:
+    def _keep(self, taken: list[Result], work: "Work", finished: bool) -> RunResult:
         cases = [job.case for job in self.plan.jobs]
         work.watch.look_again()
         discarded = {case.id: paths for case in cases if (paths := work.watch.touched(case))}
@@ -130,7 +130,7 @@ class Run:
 
     def _record(
         self, results: list[Result], discarded: dict[str, list[str]], finished: bool
-    ) -> Ran:
+    ) -> RunResult:
         before, request = self.before, self._request
         own = {"": Report(format=FORMAT, cases=results)}
         fresh = self.plan.selected
@@ -138,7 +138,7 @@ class Run:
             fresh = [msgspec.structs.replace(case) for case in fresh]
             before.weigh(fresh, own)
         if not request.evidence:
-            return Ran(
+            return RunResult(
                 after=before,
                 selected=fresh,
                 results=results,
@@ -155,7 +155,7 @@ class Run:
         after = self._assess()
         require_visible(after.ledger, list(reports))
         now = {case.id: case for case in after.cases}
-        return Ran(
+        return RunResult(
             after=after,
             selected=fresh if request.everything else [now.get(case.id, case) for case in fresh],
             results=results,

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from evalgit.processes import Processes, Stopped
+from evalgit.base.processes import Processes, Stopped
 
 T = TypeVar("T")
 

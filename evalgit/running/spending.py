@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
-from evalgit.cases.config import Config, Responder
-from evalgit.responders.choose import payer
+from evalgit.base.terminal import count
+from evalgit.running.choose import payer
 from evalgit.running.tasks import Task
-from evalgit.terminal import count
+from evalgit.suite.config import Config, Responder
 
 
 class Route(Struct, frozen=True):

@@ -5,13 +5,13 @@ from hashlib import sha256
 
 from msgspec import Struct
 
-from evalgit.cases.config import Config
-from evalgit.cases.schema import JUDGED_CHECKS, WORKSPACE_CHECKS, Case
-from evalgit.cases.stamps import fingerprint
-from evalgit.evidence.answer_cache import AnswerCache, Kept
+from evalgit.evidence.answer_cache import AnswerCache, CachedTrial
 from evalgit.evidence.answers import NEGATIVE_EXAMPLE, Outcome
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.running.plan import Job, Request
+from evalgit.suite.config import Config
+from evalgit.suite.schema import JUDGED_CHECKS, WORKSPACE_CHECKS, Case
+from evalgit.suite.stamps import fingerprint
 
 _NOTHING: dict[str, Outcome] = {}
 
@@ -21,7 +21,7 @@ class Task(Struct, frozen=True, gc=False):
 
     job: Job
     key: str  # Names all that shapes the answer.
-    kept: Kept | None
+    kept: CachedTrial | None
     known: dict[str, Outcome]  # The outcomes of `kept` that still hold.
     subject_calls: int
     judge_calls: int
@@ -60,8 +60,11 @@ def _answer_key(standing: Standing) -> str:
 
 
 def _usable(
-    standing: Standing, trials: list[Kept], overruled: set[str], seal: Callable[[Standing], str]
-) -> list[Kept]:
+    standing: Standing,
+    trials: list[CachedTrial],
+    overruled: set[str],
+    seal: Callable[[Standing], str],
+) -> list[CachedTrial]:
     case, counted = standing.entry.case, standing.tally.trials
     usable = [
         kept
@@ -72,13 +75,13 @@ def _usable(
         and _is_complete(case, kept)
     ]
     # Cases that ask the same may each hold one trial; it counts once, and the case's own is first.
-    distinct: dict[str, Kept] = {}
+    distinct: dict[str, CachedTrial] = {}
     for kept in sorted(usable, key=lambda kept: kept.case_id != case.id):
         distinct.setdefault(kept.trial, kept)
     return list(distinct.values())
 
 
-def _is_complete(case: Case, kept: Kept) -> bool:
+def _is_complete(case: Case, kept: CachedTrial) -> bool:
     """Whether a trial can be graded again without its subject. A probe alone always runs anew."""
     if not case.prompts:
         return case.is_judged
@@ -91,7 +94,7 @@ def _is_complete(case: Case, kept: Kept) -> bool:
     )
 
 
-def _task(config: Config, job: Job, key: str, kept: Kept | None, first: bool) -> Task:
+def _task(config: Config, job: Job, key: str, kept: CachedTrial | None, first: bool) -> Task:
     case = job.case.entry.case
     known = _NOTHING
     if kept:

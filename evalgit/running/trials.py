@@ -6,24 +6,25 @@ from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from evalgit.cases.config import Responder
+from evalgit.base.errors import TrialError
 from evalgit.checks.grading import Grader, Submission
 from evalgit.checks.workspace import Checkout, Folder, Workspace
-from evalgit.errors import TrialError
-from evalgit.evidence.answer_cache import AnswerCache, Kept
+from evalgit.evidence.answer_cache import AnswerCache, CachedTrial
 from evalgit.evidence.answers import Answer, Outcome, Usage, overall
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.digests import SCHEME
 from evalgit.evidence.local_notes import note_key, remember
 from evalgit.evidence.reports import Result
 from evalgit.responders.base import Question
+from evalgit.running.calls import Callers, OverBudget
 from evalgit.running.own_code import processes_in
-from evalgit.running.panel import OverBudget, Panel
 from evalgit.running.plan import Request, new_id
 from evalgit.running.publishing import Publisher
 from evalgit.running.scheduler import run_all
 from evalgit.running.tasks import Task
 from evalgit.running.watch import InputWatch
+from evalgit.suite.config import Responder
+from evalgit.suite.layout import is_withheld
 
 if TYPE_CHECKING:
     from evalgit.git.sandbox import Sandbox, Sandboxes
@@ -43,7 +44,7 @@ class _Trial:
     def __init__(self, task: Task, seal: str) -> None:
         standing, old = task.job.case, task.kept
         self.task = task
-        self.kept = Kept(
+        self.kept = CachedTrial(
             task.key, old.trial if old else new_id(), standing.id, standing.binding.digest, seal
         )
         if old:
@@ -79,7 +80,7 @@ class Trials:
         self._watch = watch
         self._cache = cache
         self._processes = copy.processes if copy else processes_in(self._root)
-        self.panel = Panel(
+        self.panel = Callers(
             config.responders,
             snapshot,
             self._processes,
@@ -231,7 +232,9 @@ class Trials:
         from evalgit.git.sandbox import Sandboxes
 
         with self._lock:
-            self._sandboxes = self._sandboxes or Sandboxes(self._snapshot, self._processes)
+            self._sandboxes = self._sandboxes or Sandboxes(
+                self._snapshot, self._processes, is_withheld
+            )
         return self._sandboxes.make()
 
     def _leave(self, trial: _Trial, sandbox: "Sandbox") -> None:

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from hashlib import sha256
 from typing import Protocol
 
+from evalgit.base.terminal import some
 from evalgit.evidence.assessment import Standing
 from evalgit.evidence.digests import InputSet
 from evalgit.git.listing import SUBMODULE
 from evalgit.git.repository import Repository
 from evalgit.running.presence import describe, find_gaps, is_checked_out
-from evalgit.terminal import some
 
 _Stat = tuple[int, int, int, int] | None
 # Whatever the person's settings hide.

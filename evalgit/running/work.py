@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from evalgit.evidence.answer_cache import AnswerCache, Kept
+from evalgit.evidence.answer_cache import AnswerCache, CachedTrial
 from evalgit.evidence.assessment import Assessment
 from evalgit.running.plan import Plan, Request
 from evalgit.running.spending import estimate, judges_itself
@@ -14,7 +14,7 @@ from evalgit.running.watch import InputWatch
 class _NotesOnly(AnswerCache):
     """For answers that are no evidence, and must not become it in a later run."""
 
-    def add(self, kept: Kept, *, now: bool) -> None:
+    def add(self, kept: CachedTrial, *, now: bool) -> None:
         pass
 
     def finish(self, discarded: Iterable[str]) -> None:

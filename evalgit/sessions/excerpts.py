@@ -3,11 +3,11 @@
 from bisect import bisect_left
 from itertools import groupby
 
-from evalgit.cases.config import Privacy
-from evalgit.cases.privacy import find_secret
 from evalgit.checks.judge import Exhibit
 from evalgit.running.publishing import Publisher
 from evalgit.sessions.records import Event
+from evalgit.suite.config import Privacy
+from evalgit.suite.privacy import find_secret
 
 MOST_CHARACTERS = 120_000
 _MOST_OF_MESSAGE = 12_000

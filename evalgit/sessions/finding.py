@@ -5,7 +5,6 @@ import stat
 import zlib
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
 from hashlib import sha256
 from itertools import chain, islice
 from pathlib import Path
@@ -14,14 +13,14 @@ from typing import TypeVar
 from msgspec import Struct, json
 from msgspec.structs import replace
 
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
+from evalgit.base.terminal import count, some, warn
 from evalgit.git.repository import Repository
 from evalgit.sessions import places, readers
 from evalgit.sessions.readers.chat import conversations
 from evalgit.sessions.readers.lines import MAX_LINE_BYTES, Header, Lines, unreadable
 from evalgit.sessions.records import Event, Summary
 from evalgit.sessions.signs import with_corrections
-from evalgit.terminal import count, some, warn
 
 T = TypeVar("T")
 _Files = dict[str, os.stat_result]
@@ -175,18 +174,9 @@ def _cached(
     repo: Repository, table: str, kind: type[T], files: _Files, derive: Callable[[str], T]
 ) -> dict[str, T]:
     paths = {
-        f"{_code_checksum()} {status.st_size} {status.st_mtime_ns} {path}": path
-        for path, status in files.items()
+        f"{status.st_size} {status.st_mtime_ns} {path}": path for path, status in files.items()
     }
     found = repo.cache.lookup(
         table, kind, paths, lambda missing: ((key, derive(paths[key])) for key in missing)
     )
     return {paths[key]: value for key, value in found.items()}
-
-
-@cache
-def _code_checksum() -> int:
-    """A change to the readers makes the cached summaries stale."""
-    here = Path(__file__)
-    sources = (here, here.with_name("signs.py"), *sorted(here.parent.glob("readers/*.py")))
-    return zlib.crc32(b"".join(source.read_bytes() for source in sources))

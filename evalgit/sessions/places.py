@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from evalgit.errors import EvalgitError
-from evalgit.files import read_bytes
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import read_bytes
 from evalgit.git.repository import Repository
 from evalgit.sessions.readers.lines import unreadable
 

@@ -12,20 +12,20 @@ from typing import Annotated, Literal, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from evalgit import layout
-from evalgit.cases.private import protect_private
-from evalgit.cases.schema import DIMENSIONS
-from evalgit.cases.stamps import fingerprint
-from evalgit.cases.suite import load_config, location
-from evalgit.cases.themes import shared_terms, terms_of
-from evalgit.errors import EvalgitError
-from evalgit.files import decode, locked, read_bytes, write_atomically
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import decode, locked, read_bytes, write_atomically
+from evalgit.base.terminal import command, excerpt, suggestion
+from evalgit.base.themes import shared_terms, terms_of
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.running.publishing import Publisher
 from evalgit.sessions.records import Score
 from evalgit.sessions.scores import FOLDER
-from evalgit.terminal import command, excerpt, suggestion
+from evalgit.suite import layout
+from evalgit.suite.loading import load_config, location
+from evalgit.suite.private import protect_private
+from evalgit.suite.schema import DIMENSIONS
+from evalgit.suite.stamps import fingerprint
 
 LEAST_EVIDENCE = 3
 _EVIDENCE = f"{FOLDER}/proposal-evidence.json"

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, NamedTuple
 
-from evalgit.cases.schema import DIMENSIONS
-from evalgit.cases.suite import Suite
 from evalgit.git.repository import Repository
 from evalgit.sessions.proposals import current_proposals, load_decisions
 from evalgit.sessions.records import LOW_SCORE, Score, Summary
+from evalgit.suite.loading import Suite
+from evalgit.suite.schema import DIMENSIONS
 
 WINDOW_DAYS = 30
 MOST_WEEKS = 12

@@ -8,13 +8,13 @@ from hashlib import sha256
 import msgspec
 from msgspec.structs import replace
 
-from evalgit import layout
-from evalgit.cases.private import protect_private
-from evalgit.errors import EvalgitError
-from evalgit.files import read_bytes, write_atomically, write_or_rescue
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import read_bytes, write_atomically, write_or_rescue
 from evalgit.git.repository import Repository
 from evalgit.sessions.finding import is_in_place
 from evalgit.sessions.records import Score, Summary
+from evalgit.suite import layout
+from evalgit.suite.private import protect_private
 
 FOLDER = f"{layout.PRIVATE}sessions"
 _ENDING = ".score.json"

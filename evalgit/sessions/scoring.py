@@ -6,19 +6,15 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from evalgit import layout
-from evalgit.cases.config import Config, Responder
-from evalgit.cases.private import protect_private
-from evalgit.cases.schema import DIMENSIONS, full_dimension
-from evalgit.cases.suite import load_config
+from evalgit.base.errors import EvalgitError, TrialError
+from evalgit.base.terminal import excerpt
 from evalgit.checks.judge import Exhibit, ask_for
-from evalgit.errors import EvalgitError, TrialError
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.responders.base import Question
-from evalgit.responders.choose import payer
+from evalgit.running.calls import Callers, OverBudget
+from evalgit.running.choose import payer
 from evalgit.running.own_code import processes_in
-from evalgit.running.panel import OverBudget, Panel
 from evalgit.running.publishing import Publisher
 from evalgit.running.scheduler import run_all
 from evalgit.running.spending import Route
@@ -27,7 +23,11 @@ from evalgit.sessions.finding import read_events
 from evalgit.sessions.identity import ChatIds
 from evalgit.sessions.records import Score, Summary
 from evalgit.sessions.scores import load_scores, save_score
-from evalgit.terminal import excerpt
+from evalgit.suite import layout
+from evalgit.suite.config import Config, Responder
+from evalgit.suite.loading import load_config
+from evalgit.suite.private import protect_private
+from evalgit.suite.schema import DIMENSIONS, full_dimension
 
 SAMPLE_SECONDS = 7 * 24 * 3600
 SAMPLE_SIZE = 10
@@ -107,7 +107,7 @@ class Scoring:
         self.judge = judge = required_judge(self._config)
         self._processes = processes_in(repo.root)
         self._publish = Publisher(repo.root, self._config.privacy)
-        self.panel = Panel({"judge": judge}, snapshot, self._processes, max_calls)
+        self.panel = Callers({"judge": judge}, snapshot, self._processes, max_calls)
         self._material: dict[Summary, list[Exhibit]] = {}
         self._cannot_save = False
         scores = load_scores(repo)

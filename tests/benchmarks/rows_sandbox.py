@@ -8,7 +8,7 @@ import resource, statistics, sys, time
 from evalgit.git.repository import Repository
 from evalgit.git.sandbox import Sandboxes
 from evalgit.git.snapshot import Snapshot
-from evalgit.processes import Processes
+from evalgit.base.processes import Processes
 
 def timed(work):
     started = time.perf_counter()

@@ -7,9 +7,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evalgit.base.errors import EvalgitError
 from evalgit.boards.annotation_file import AnnotationFile
-from evalgit.cases.board import Annotation
-from evalgit.errors import EvalgitError
+from evalgit.suite.boards.records import Annotation
 from tests.support.boards import make_board
 from tests.support.terminal import Terminal
 

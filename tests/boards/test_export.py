@@ -1,6 +1,6 @@
 import pytest
 
-from evalgit.cases.privacy import find_private, find_unexportable
+from evalgit.suite.privacy import find_private, find_unexportable
 from tests.support.boards import ALL_GOOD, challenge, make_board
 
 ADDRESS = "someone@example.org"

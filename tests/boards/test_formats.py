@@ -3,9 +3,9 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from evalgit.cases import board
-from evalgit.cases.board import Annotation, Challenge, Sample
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
+from evalgit.suite.boards import records as board
+from evalgit.suite.boards.records import Annotation, Challenge, Sample
 from tests.support.boards import ROSTER
 
 SAMPLE = Sample(Challenge("a", "cook", "role-fit", "Soup?", target="Cooks."), "I will\nmake soup.")

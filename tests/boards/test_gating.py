@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import to_builtins
 
-from evalgit.cases import board as files
-from evalgit.cases.suite import load_config
-from evalgit.evidence.board_digests import BoardBinder, changed_parts
-from evalgit.evidence.board_records import read_settings
+from evalgit.evidence.boards.digests import BoardBinder, changed_parts
+from evalgit.evidence.boards.records import read_settings
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
+from evalgit.suite.boards import records as files
+from evalgit.suite.loading import load_config
 from tests.support.boards import ALL_GOOD, CHALLENGES, SUBJECT, make_board
 from tests.support.browser import chromium, visit  # noqa: F401
 

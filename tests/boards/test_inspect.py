@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from evalgit.base.files import locked
 from evalgit.boards.folder import Board
-from evalgit.cases.board import valid_grades
-from evalgit.files import locked
+from evalgit.suite.boards.records import valid_grades
 from tests.support.boards import CHALLENGES, make_board
 
 VERSION = "0.3.299"

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from evalgit.boards.dataset_file import save_samples
 from evalgit.boards.folder import Board
-from evalgit.cases.board import Challenge, Sample, graded_hash, valid_grades
+from evalgit.suite.boards.records import Challenge, Sample, graded_hash, valid_grades
 from tests.support.agent_clis import AGENTS, MODELS
 from tests.support.agent_servers import Say
 from tests.support.boards import ROSTER, challenge, make_board, pair

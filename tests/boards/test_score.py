@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalgit.boards.score import score_pairs
-from evalgit.cases.board import Annotation, Challenge
+from evalgit.suite.boards.records import Annotation, Challenge
 from tests.support.boards import ALL_GOOD, make_board
 
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalgit.cases import regexes
-from evalgit.cases.schema import Case, Verification
+from evalgit.base import regexes
 from evalgit.checks.grading import Grader, Submission
 from evalgit.evidence.answers import Answer, ToolCall, overall
+from evalgit.suite.schema import Case, Verification
 
 
 def grade(answer, **fields):

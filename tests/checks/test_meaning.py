@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalgit.cases.schema import Case
 from evalgit.checks.judged import check_judged
 from evalgit.checks.keywords import check_keywords
 from evalgit.checks.notes import Failure
 from evalgit.checks.thoughts import without_thoughts
 from evalgit.checks.trajectory import check_trajectory
 from evalgit.evidence.answers import Answer, ToolCall
+from evalgit.suite.schema import Case
 
 
 def failure(check, answer, **fields):

@@ -4,12 +4,12 @@ import sys
 
 import pytest
 
-from evalgit.cases.schema import Case, Verification
+from evalgit.base.errors import TrialError
+from evalgit.base.processes import Processes
 from evalgit.checks.notes import Failure
 from evalgit.checks.probes import check_command
 from evalgit.checks.workspace import Folder
-from evalgit.errors import TrialError
-from evalgit.processes import Processes
+from evalgit.suite.schema import Case, Verification
 
 SCRIPTS = {
     "calls.sh": "#!/bin/sh\nno-such-tool\nexit 1\n",

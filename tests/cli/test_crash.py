@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from evalgit.cli.hooks import HOOKS
 from evalgit.cli.main import main
 
 
@@ -35,7 +36,7 @@ def crashing(monkeypatch, capsys):
 @pytest.mark.parametrize("error", [ValueError("one\ntwo"), RecursionError(), GeneratorExit()])
 @pytest.mark.parametrize("options", [[], ["--staged"]])
 def test_a_crash_of_the_gate_cannot_verify(crashing, error, options):
-    target = "evalgit.hooks.gate.Repository"
+    target = "evalgit.gate.command.Repository"
     assert crashing(target, "gate", *options, error=error) == (2, "")
     code, out = crashing(target, "gate", "--json", *options, error=error)
     assert code == 2 and type(error).__name__ in json.loads(out)["error"]
@@ -46,7 +47,7 @@ def test_a_crash_of_the_gate_cannot_verify(crashing, error, options):
     [("pre-commit", 2), ("pre-push", 2), ("commit-msg", 0), ("guard", 0), ("edited", 0)],
 )
 def test_only_the_hooks_that_check_block_on_a_crash(crashing, hook, code):
-    assert crashing(f"evalgit.hooks.{hook.replace('-', '_')}.main", "hook", hook) == (code, "")
+    assert crashing(f"{HOOKS[hook]}.main", "hook", hook) == (code, "")
 
 
 def test_a_broken_dependency_still_gives_json(project):

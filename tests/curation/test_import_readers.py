@@ -4,16 +4,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalgit.cases.inspection import inspect_case
-from evalgit.cases.schema import Case
-from evalgit.cases.typing_rules import build
+from evalgit.base.errors import EvalgitError
 from evalgit.checks.keywords import check_keywords
 from evalgit.checks.notes import Failure
 from evalgit.curation.importing.candidate import Candidate
 from evalgit.curation.importing.formats import read_candidates
 from evalgit.curation.importing.promptfoo_checks import carry
-from evalgit.errors import EvalgitError
 from evalgit.evidence.answers import Answer
+from evalgit.suite.inspection import inspect_case
+from evalgit.suite.schema import Case
+from evalgit.yamlio.typing_rules import build
 
 CLEAN = 'prompt,expected\n"Où, déjà?\nDis",Zürich\n首都は?,東京\n'
 

@@ -4,11 +4,11 @@ from contextlib import suppress
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from evalgit.base.errors import EvalgitError
 from evalgit.curation import tiers
 from evalgit.curation.adding import add_cases
 from evalgit.curation.listing import whole_suite
 from evalgit.curation.promotion import promote
-from evalgit.errors import EvalgitError
 from evalgit.git.repository import Repository
 
 VERBS = ("add", "draft", "publish", "ratify", "archive", "discard", "promote")

@@ -3,9 +3,9 @@
 import msgspec
 import pytest
 
-from evalgit.cases.schema import Case
-from evalgit.cases.stamps import hashes
 from evalgit.evidence.digests import InputSet, differing_files
+from evalgit.suite.schema import Case
+from evalgit.suite.stamps import hashes
 from tests.support.memory import assess
 
 NAMES = "rules.md other.md bot.py judge.py guide.md check.sh break.sh doc.md CLAUDE.md AGENTS.md"

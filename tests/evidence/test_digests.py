@@ -4,12 +4,12 @@ from hashlib import sha256
 
 import pytest
 
-from evalgit.cases.config import Responder
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.digests import InputSet
 from evalgit.evidence.named_files import support_patterns
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
+from evalgit.suite.config import Responder
 from tests.support.project import Project
 
 CASES, CONFIG = "Eval/golden_set.yaml", "Eval/config.yaml"

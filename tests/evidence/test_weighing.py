@@ -6,11 +6,12 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from evalgit import layout, limits
-from evalgit.errors import EvalgitError
-from evalgit.evidence.board_standing import BoardStanding
+from evalgit.base import limits
+from evalgit.base.errors import EvalgitError
+from evalgit.evidence.boards.standing import BoardStanding
 from evalgit.evidence.ledger import Ledger
 from evalgit.evidence.reports import Overrule, Result, format_report, parse_report, seal
+from evalgit.suite import layout
 from tests.support.memory import Objects, assess, snapshot, stamped
 
 STATUSES = {"p": "passed", "f": "failed", "e": "error", "n": "failed"}

@@ -10,11 +10,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalgit.errors import TrialError
+from evalgit.base.errors import TrialError
+from evalgit.base.processes import Processes, Stopped
 from evalgit.git.repository import Repository
 from evalgit.git.sandbox import Sandboxes, scratch_folder
 from evalgit.git.snapshot import Snapshot
-from evalgit.processes import Processes, Stopped
 from tests.support.project import Project
 
 
@@ -204,7 +204,7 @@ import sys
 from evalgit.git.repository import Repository
 from evalgit.git.sandbox import Sandboxes
 from evalgit.git.snapshot import Snapshot
-from evalgit.processes import Deadline, Processes
+from evalgit.base.processes import Deadline, Processes
 processes = Processes()
 sandboxes = Sandboxes(Snapshot.of_worktree(Repository()), processes)
 """
@@ -214,7 +214,7 @@ def test_a_failed_write_is_an_error_and_leaves_nothing(shop, machine):
     shop.write("large", os.urandom(1 << 17))
     script = f"""{OPENING}
 import resource
-from evalgit.errors import TrialError
+from evalgit.base.errors import TrialError
 resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 16, 1 << 16))
 try:
     sandboxes.make()

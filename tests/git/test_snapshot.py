@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
 from evalgit.git.objects import tree_id
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot

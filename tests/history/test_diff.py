@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalgit.evidence.weakening_reasons import reasons_in
+from evalgit.gate.weakening.reasons import reasons_in
 
 REFUND = {
     "id": "refund",

@@ -3,13 +3,13 @@ from types import SimpleNamespace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalgit.cases.config import Config, Scoring
-from evalgit.cases.schema import Case
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.reports import Report, Result
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.history.metrics import Dimension, flake_rates, health, velocity
+from evalgit.suite.config import Config, Scoring
+from evalgit.suite.schema import Case
 from tests.support.subjects import case, with_bot
 
 

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from evalgit.files import temporary_root
+from evalgit.base.files import temporary_root
 from tests.support.project import EVALGIT
 from tests.support.writers import (
     SABOTEUR,
@@ -115,7 +115,7 @@ def test_a_disk_that_fills_during_a_run_on_an_edited_input(shop, machine, on_a_t
 
 
 def test_with_no_room_anywhere_the_loss_is_said(shop, machine):
-    script = "from evalgit.files import *\ntry: write_or_rescue('a', b'paid')\n"
+    script = "from evalgit.base.files import *\ntry: write_or_rescue('a', b'paid')\n"
     script += "except EvalgitError as error: print(error)"
     done = shop.run("sh", "-c", 'ulimit -f 0; exec "$@"', "sh", sys.executable, "-Bc", script)
     assert "are lost" in done.out

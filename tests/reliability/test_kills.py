@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from evalgit.files import write_atomically
+from evalgit.base.files import write_atomically
 from tests.support.subjects import case, wait_until, with_bot
 from tests.support.writers import SABOTEUR, WRITERS, Writer, survivors, with_private
 

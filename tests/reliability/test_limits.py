@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from evalgit.cases.regexes import matching_lines, regex_fault
+from evalgit.base.regexes import matching_lines, regex_fault
 from tests.support.boards import make_board
 from tests.support.project import EVALGIT
 from tests.support.subjects import case, with_bot

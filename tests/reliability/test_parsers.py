@@ -14,21 +14,21 @@ from types import SimpleNamespace
 import msgspec
 import pytest
 
-from evalgit.cases.config import Responder
-from evalgit.cases.refs import Refs
-from evalgit.cases.sections import labelled, sections
-from evalgit.cases.steps import Step
-from evalgit.errors import EvalgitError, TrialError
+from evalgit.agents.agent import cli_for
+from evalgit.agents.conversation import Conversation
+from evalgit.base.errors import EvalgitError, TrialError
+from evalgit.base.processes import Deadline
 from evalgit.evidence.answers import Answer
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.hooks.guard.messages import Denied
-from evalgit.hooks.guard.payload import check_call
-from evalgit.processes import Deadline
-from evalgit.responders.agents.agent import cli_for
-from evalgit.responders.agents.conversation import Conversation
+from evalgit.guard.messages import Denied
+from evalgit.guard.payload import check_call
 from evalgit.sessions import finding, readers
-from tests.hooks.test_guard import ALLOWED, DENIED, payload
+from evalgit.suite.config import Responder
+from evalgit.suite.refs import Refs
+from evalgit.suite.sections import labelled, sections
+from evalgit.suite.steps import Step
+from tests.guard.test_guard import ALLOWED, DENIED, payload
 from tests.support import transcripts
 
 PIECES = [

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from evalgit.base.errors import EvalgitError
 from evalgit.boards.folder import Board
-from evalgit.errors import EvalgitError
 from tests.support.boards import ROSTER, make_board
 from tests.support.judges import judged, judged_prompts, with_judge
 from tests.support.subjects import case, with_bot

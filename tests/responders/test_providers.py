@@ -13,16 +13,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalgit.cases.config import Responder
-from evalgit.errors import TrialError, UnavailableError
+from evalgit.base.errors import TrialError, UnavailableError
+from evalgit.base.processes import Processes, Stopped
 from evalgit.evidence.answers import Usage
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.processes import Processes, Stopped
 from evalgit.responders import providers
 from evalgit.responders.base import Question
 from evalgit.responders.providers import transport
 from evalgit.responders.providers.retries import ATTEMPTS, asked_wait
+from evalgit.suite.config import Responder
 from tests.support.model_apis import AT_ONCE, MODEL, PROVIDERS, ModelServer, Reply
 from tests.support.subjects import wait_until
 

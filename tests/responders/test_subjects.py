@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalgit.cases.config import Responder
-from evalgit.errors import TrialError, UnavailableError
-from evalgit.processes import Processes
+from evalgit.base.errors import TrialError, UnavailableError
+from evalgit.base.processes import Processes
 from evalgit.responders.base import Question
 from evalgit.responders.command import Command
 from evalgit.responders.python import PythonFunction
+from evalgit.suite.config import Responder
 from tests.support.subjects import with_bot
 
 

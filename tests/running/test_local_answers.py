@@ -7,10 +7,10 @@ import pytest
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
-from evalgit.cases.config import Privacy, parse_config
+from evalgit.base.errors import EvalgitError
 from evalgit.checks.notes import quote
-from evalgit.errors import EvalgitError
 from evalgit.running.publishing import Publisher
+from evalgit.suite.config import Privacy, parse_config
 from tests.support.subjects import case, with_bot
 
 HEX = "9f86d081884c7d659a2feaa0c55ad015"

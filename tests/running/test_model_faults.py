@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from evalgit import layout
 from evalgit.responders.providers.retries import ATTEMPTS, FAILED_CALLS
+from evalgit.suite import layout
 from tests.responders.test_providers_end_to_end import every_api, set_up
 from tests.support.model_apis import AT_ONCE, ModelServer
 from tests.support.subjects import case

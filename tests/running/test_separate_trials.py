@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from evalgit.cases.config import Responder
-from evalgit.processes import Processes
+from evalgit.base.processes import Processes
 from evalgit.responders.base import Question
 from evalgit.responders.python import MOST_SPARE, PythonFunction
+from evalgit.suite.config import Responder
 from tests.support.subjects import case, has_ended
 
 BOT = """\

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
 from evalgit.git.repository import Repository
 from evalgit.sessions.proposals import decide, propose
 from evalgit.sessions.records import Score, Summary

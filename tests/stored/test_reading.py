@@ -5,12 +5,12 @@ import json
 import msgspec
 import pytest
 
-from evalgit import layout
 from evalgit.curation.tiers import was_discarded
 from evalgit.evidence.reports import check_seal, parse_report
 from evalgit.git.repository import Repository
 from evalgit.sessions.proposals import load_decisions
 from evalgit.sessions.scores import load_scores
+from evalgit.suite import layout
 from tests.stored import HERE, STATES, releases, stored_files
 from tests.support.judges import judged_prompts
 

@@ -14,7 +14,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from evalgit.files import locked
+from evalgit.base.files import locked
 from tests.support.agent_servers import ModelServer
 from tests.support.node import node_path
 from tests.support.project import CHECKOUT

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from evalgit.files import locked
+from evalgit.base.files import locked
 
 _QUIET = [
     "--disable-gpu",

@@ -6,12 +6,12 @@ from hashlib import sha1
 
 import msgspec
 
-from evalgit import layout
-from evalgit.cases.schema import Case
-from evalgit.cases.stamps import STAMP_KEY, stamp
 from evalgit.evidence.assessment import Assessment
 from evalgit.git.cache import Cache
 from evalgit.git.snapshot import Snapshot
+from evalgit.suite import layout
+from evalgit.suite.schema import Case
+from evalgit.suite.stamps import STAMP_KEY, stamp
 
 
 class _Unsaved(Cache):

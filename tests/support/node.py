@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from evalgit.files import locked
+from evalgit.base.files import locked
 
 OLDEST = 20  # Gemini CLI needs it.
 _PACKAGE = "nodejs=22"

@@ -13,7 +13,7 @@ import tomllib
 
 import pytest
 
-from evalgit.files import locked
+from evalgit.base.files import locked
 from tests.support.project import CHECKOUT, Machine
 
 _NEEDED_TO_INSTALL = (

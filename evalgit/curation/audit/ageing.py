@@ -5,17 +5,17 @@ import time
 from collections.abc import Iterator
 from functools import cache
 
-from evalgit.cases.admission import Admission
-from evalgit.cases.entries import Entry
-from evalgit.cases.refs import Refs
-from evalgit.cases.sections import labelled, markdown
-from evalgit.cases.suite import location
+from evalgit.base.terminal import command, some
 from evalgit.curation.audit.coverage import independent_refs, named_parts
 from evalgit.curation.audit.findings import Finding, about
 from evalgit.curation.audit.past import MOST_CASE_BYTES, Past, drafting, wording
 from evalgit.git.listing import object_id
 from evalgit.git.repository import Repository
-from evalgit.terminal import command, some
+from evalgit.suite.admission import Admission
+from evalgit.suite.entries import Entry
+from evalgit.suite.loading import location
+from evalgit.suite.refs import Refs
+from evalgit.suite.sections import labelled, markdown
 
 OLD_DRAFT_DAYS = 30
 _MOST_RULE_BYTES = 16 << 20

@@ -7,15 +7,15 @@ from typing import Literal
 
 from msgspec import Struct
 
-from evalgit.cases import guidance
-from evalgit.cases.admission import Admission
-from evalgit.cases.refs import Refs, real_file, regular_files
-from evalgit.cases.regexes import matching_lines
-from evalgit.cases.schema import Case, Verification
-from evalgit.cases.sections import Section, labelled, sections
+from evalgit.base.errors import TrialError
+from evalgit.base.regexes import matching_lines
+from evalgit.base.terminal import printable
 from evalgit.curation.audit.findings import Finding
-from evalgit.errors import TrialError
-from evalgit.terminal import printable
+from evalgit.suite import guidance
+from evalgit.suite.admission import Admission
+from evalgit.suite.refs import Refs, real_file, regular_files
+from evalgit.suite.schema import Case, Verification
+from evalgit.suite.sections import Section, labelled, sections
 
 State = Literal["protected", "whole_file_only", "unprotected"]
 

@@ -5,11 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from evalgit.cases.entries import Entry
-from evalgit.cases.schema import Case
-from evalgit.cases.wording import normalise
+from evalgit.base.terminal import some
 from evalgit.curation.audit.findings import Finding, about
-from evalgit.terminal import some
+from evalgit.suite.entries import Entry
+from evalgit.suite.keywords import normalise
+from evalgit.suite.schema import Case
 
 SIMILARITY = 0.75
 # Bounds the comparisons for each case, however many cases share a template.

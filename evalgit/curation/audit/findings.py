@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from evalgit.cases.entries import Entry
-from evalgit.terminal import printable
+from evalgit.base.terminal import printable
+from evalgit.suite.entries import Entry
 
 TITLES = {
     "broken_ref": "Refs that no longer resolve",

@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterator
 
 from msgspec import Struct
 
-from evalgit import layout
-from evalgit.cases.entries import Entry
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
+from evalgit.base.limits import MOST_YAML_BYTES
 from evalgit.git.listing import object_id
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.limits import MOST_YAML_BYTES
+from evalgit.suite import layout
+from evalgit.suite.entries import Entry
 
 MOST_CASE_BYTES = 32 << 20
 _MOST_PATHSPECS = 200
@@ -96,8 +96,8 @@ class Past:
         return steps
 
     def _read_marks(self, blobs: list[str]) -> Iterator[tuple[str, list[str]]]:
-        from evalgit.cases.config import Config
-        from evalgit.cases.parsing import parse_case_file
+        from evalgit.suite.config import Config
+        from evalgit.suite.parsing import parse_case_file
 
         too_large = {blob for blob, size in self.sizes(blobs).items() if size > MOST_YAML_BYTES}
         yield from ((blob, []) for blob in too_large)

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from evalgit.cases.admission import Admission
 from evalgit.curation.audit import weaknesses
 from evalgit.curation.audit.ageing import aged
 from evalgit.curation.audit.coverage import Part, coverage, gaps
 from evalgit.curation.audit.duplicates import near_duplicates
 from evalgit.curation.audit.findings import TITLES, Finding
+from evalgit.suite.admission import Admission
 
 
 class Audit(Struct, frozen=True):

@@ -3,19 +3,19 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from evalgit import layout
-from evalgit.cases.admission import Admission, drift
-from evalgit.cases.entries import Entry
-from evalgit.cases.inspection import idle_negative
-from evalgit.cases.schema import DIMENSIONS, Case, full_dimension
-from evalgit.cases.suite import Suite, location
+from evalgit.base.errors import TrialError
+from evalgit.base.files import read_bytes
+from evalgit.base.terminal import printable
 from evalgit.checks.keywords import check_keywords
 from evalgit.checks.notes import Failure
 from evalgit.curation.audit.findings import Finding, about
-from evalgit.errors import TrialError
 from evalgit.evidence.answers import Answer
-from evalgit.files import read_bytes
-from evalgit.terminal import printable
+from evalgit.suite import layout
+from evalgit.suite.admission import Admission, drift
+from evalgit.suite.entries import Entry
+from evalgit.suite.inspection import idle_negative
+from evalgit.suite.loading import Suite, location
+from evalgit.suite.schema import DIMENSIONS, Case, full_dimension
 
 
 def refusals(admission: Admission, entries: list[Entry]) -> Iterator[Finding]:

@@ -4,18 +4,18 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from evalgit import layout
-from evalgit.cases.admission import Admission
-from evalgit.cases.parsing import entry_of
-from evalgit.cases.schema import Case
-from evalgit.cases.suite import Suite, load_suite
-from evalgit.cases.typing_rules import Mistyped, build
 from evalgit.curation.adding import add_cases
 from evalgit.curation.importing.candidate import Candidate
 from evalgit.curation.importing.formats import read_candidates
 from evalgit.curation.mentions import Mentions
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
+from evalgit.suite import layout
+from evalgit.suite.admission import Admission
+from evalgit.suite.loading import Suite, load_suite
+from evalgit.suite.parsing import entry_of
+from evalgit.suite.schema import Case
+from evalgit.yamlio.typing_rules import Mistyped, build
 
 PUBLIC_FILE = f"{layout.CASES}imported.yaml"
 

@@ -8,12 +8,12 @@ from itertools import product
 from math import prod
 from typing import Any
 
+from evalgit.base.errors import EvalgitError
 from evalgit.curation.importing.candidate import Candidate, as_list, as_text
 from evalgit.curation.importing.promptfoo_checks import assertion_of_cell, carry
 from evalgit.curation.importing.records import field_of
 from evalgit.curation.importing.sources import extension, json_lines, mapping, read_data, read_text
 from evalgit.curation.importing.spreadsheet import names_a_prompt, read_rows
-from evalgit.errors import EvalgitError
 
 MOST_COMBINATIONS = 1000
 

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from evalgit.cases.wording import normalise
 from evalgit.curation.importing.candidate import Candidate, as_list
 from evalgit.curation.importing.patterns import absent, literal
+from evalgit.suite.keywords import normalise
 
 _MATCHES = "expected_response_matches"
 _CONTAINS = re.compile(r"(i?)contains(-all|-any)?")

@@ -4,10 +4,10 @@ import re
 from functools import cache
 from typing import Any
 
-from evalgit.cases.schema import Case
+from evalgit.base.errors import EvalgitError
 from evalgit.curation.importing.candidate import Candidate, as_list, as_text
 from evalgit.curation.importing.patterns import absent, literal
-from evalgit.errors import EvalgitError
+from evalgit.suite.schema import Case
 
 MOST_KEYWORD_WORDS = 6
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from evalgit.cases.document import MOST_BYTES, MOST_DEPTH, Document
-from evalgit.errors import EvalgitError
-from evalgit.files import decode
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import decode
+from evalgit.yamlio.document import MOST_BYTES, MOST_DEPTH, Document
 
 
 def extension(path: str) -> str:

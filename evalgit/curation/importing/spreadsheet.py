@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 
-from evalgit.cases.document import MOST_BYTES
+from evalgit.base.errors import EvalgitError
 from evalgit.curation.importing.records import field_of
 from evalgit.curation.importing.sources import read_text
-from evalgit.errors import EvalgitError
+from evalgit.yamlio.document import MOST_BYTES
 
 MOST_TITLE_ROWS = 20
 

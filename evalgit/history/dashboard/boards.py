@@ -3,8 +3,8 @@
 from typing import Any
 
 from evalgit.evidence.assessment import Assessment
-from evalgit.evidence.board_records import Mark, read_records
-from evalgit.evidence.board_standing import BoardStanding
+from evalgit.evidence.boards.records import Mark, read_records
+from evalgit.evidence.boards.standing import BoardStanding
 from evalgit.history.dashboard.page import Tab
 
 MOST_CHALLENGES = 200

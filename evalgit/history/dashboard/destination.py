@@ -2,11 +2,11 @@
 
 import os
 
-from evalgit import layout
-from evalgit.cases.private import protect_private
-from evalgit.errors import EvalgitError
-from evalgit.files import write_atomically
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import write_atomically
 from evalgit.git.repository import Repository
+from evalgit.suite import layout
+from evalgit.suite.private import protect_private
 
 _MARK = b'<meta name="generator" content="evalgit">'
 

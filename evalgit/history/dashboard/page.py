@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from evalgit.terminal import printable
+from evalgit.base.terminal import printable
 
 _TEMPLATES = Path(__file__).with_name("templates")
 

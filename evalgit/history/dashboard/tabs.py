@@ -7,18 +7,18 @@ from typing import Any
 
 import msgspec
 
-from evalgit.cases.breakdown import breakdowns, labels
-from evalgit.cases.schema import Case
 from evalgit.evidence.assessment import Assessment
-from evalgit.evidence.display import headline
 from evalgit.evidence.local_notes import LocalNotes
 from evalgit.evidence.reasons import explain
 from evalgit.evidence.reports import Report
+from evalgit.gate.display import headline
 from evalgit.git.repository import Repository
 from evalgit.history.dashboard.page import Tab
 from evalgit.history.metrics import flake_rates, health, velocity
 from evalgit.history.runs import all_reports
 from evalgit.history.timeline import Point, timeline
+from evalgit.suite.breakdown import breakdowns, labels
+from evalgit.suite.schema import Case
 
 MOST_COMMITS = 30
 MOST_GRID_ROWS = 50

@@ -3,12 +3,12 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from evalgit.base.terminal import count, some
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.reports import Alert, MonitorState
 from evalgit.evidence.verdict import State
 from evalgit.history.metrics import health
-from evalgit.running.run import Ran
-from evalgit.terminal import count, some
+from evalgit.running.run import RunResult
 
 MOST_DROP = 5
 ERROR_PERCENT = 20
@@ -27,7 +27,7 @@ class Review(Struct, frozen=True):
     complete: bool  # Whether the run counts for the schedule.
 
 
-def review(old: MonitorState, assessment: Assessment, ran: Ran, at: str) -> Review:
+def review(old: MonitorState, assessment: Assessment, ran: RunResult, at: str) -> Review:
     """This leaves each case of `assessment` in the state that monitoring last saw."""
     blocked = [case.id for case in assessment.blocking]
     baseline = health(assessment).score if old.baseline is None else old.baseline

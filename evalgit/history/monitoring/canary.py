@@ -6,7 +6,7 @@ from evalgit.evidence.assessment import Standing
 from evalgit.evidence.local_notes import LocalNotes
 from evalgit.evidence.verdict import State
 from evalgit.running.plan import Request
-from evalgit.running.run import Ran
+from evalgit.running.run import RunResult
 
 CANARY = Request(everything=True, free=True, evidence=False, stamp=False)
 
@@ -17,13 +17,13 @@ class Checked(Struct, frozen=True):
     reason: str
 
 
-def describe_cases(ran: Ran) -> list[Checked]:
+def describe_cases(ran: RunResult) -> list[Checked]:
     states = ran.outcomes
     notes = LocalNotes(ran.after.snapshot.repo, ran.results)
     return [Checked(c.id, states[c.id], _reason(c, states[c.id], ran, notes)) for c in ran.selected]
 
 
-def _reason(case: Standing, state: State, ran: Ran, notes: LocalNotes) -> str:
+def _reason(case: Standing, state: State, ran: RunResult, notes: LocalNotes) -> str:
     if state == "passed":
         return ""
     if case.problems:

@@ -7,8 +7,7 @@ from datetime import date
 from msgspec import Struct
 from msgspec.structs import replace
 
-from evalgit import layout
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.ledger import Ledger
 from evalgit.evidence.reports import Alert, MonitorState, Report
@@ -27,7 +26,8 @@ from evalgit.history.monitoring.state import (
 )
 from evalgit.running.plan import Request
 from evalgit.running.record import new_report, write_report
-from evalgit.running.run import Ran, Run, require_visible
+from evalgit.running.run import Run, RunResult, require_visible
+from evalgit.suite import layout
 
 
 class Monitored(Struct, kw_only=True):
@@ -61,7 +61,11 @@ class Monitoring:
         self._path, self._report = "", Report(format=0, cases=[])
 
     def call(
-        self, execute: Callable[[Run], Ran], force: bool, max_calls: int | None, agent: str | None
+        self,
+        execute: Callable[[Run], RunResult],
+        force: bool,
+        max_calls: int | None,
+        agent: str | None,
     ) -> Monitored:
         self._request = replace(self._request, max_calls=max_calls, agent=agent)
         done = Monitored(next_due=self._next_due())
@@ -84,7 +88,7 @@ class Monitoring:
         tiers = {case.entry.case.tier == "stable" for case in self._assessment.cases}
         return min(stable if is_stable else active for is_stable in tiers)
 
-    def _keep(self, ran: Ran, stable: bool, done: Monitored) -> None:
+    def _keep(self, ran: RunResult, stable: bool, done: Monitored) -> None:
         self._path, self._report = new_report(layout.HISTORY, self._request, ran.results)
         seen = review(self._state, self._assessment, ran, self._report.triggered_at)
         state = seen.state

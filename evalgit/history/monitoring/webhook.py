@@ -7,7 +7,7 @@ from urllib.error import HTTPError
 
 import msgspec
 
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
 from evalgit.evidence.reports import Alert
 
 _TIMEOUT_SECONDS = 15

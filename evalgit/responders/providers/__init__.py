@@ -1,11 +1,11 @@
 """Models behind an API. `status` imports this file, so the HTTP libraries load only on use."""
 
-from evalgit.cases.config import Responder
-from evalgit.errors import UnavailableError
+from evalgit.base.errors import UnavailableError
+from evalgit.base.processes import Processes
 from evalgit.git.snapshot import Snapshot
-from evalgit.processes import Processes
 from evalgit.responders.base import Responds
 from evalgit.responders.providers import access
+from evalgit.suite.config import Responder
 
 
 def connect(settings: Responder, snapshot: Snapshot, processes: Processes) -> Responds:

@@ -4,9 +4,9 @@ import ipaddress
 import os
 from urllib.parse import SplitResult, urlsplit
 
-from evalgit import layout
-from evalgit.cases.config import Responder
-from evalgit.errors import UnavailableError
+from evalgit.base.errors import UnavailableError
+from evalgit.suite import layout
+from evalgit.suite.config import Responder
 
 AWS_TOKEN = "AWS_BEARER_TOKEN_BEDROCK"
 AWS_ENDPOINT = "AWS_ENDPOINT_URL_BEDROCK_RUNTIME"

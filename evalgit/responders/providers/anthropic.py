@@ -3,11 +3,11 @@
 import msgspec
 from msgspec import Struct
 
-from evalgit.cases.config import Responder
 from evalgit.evidence.answers import Usage
 from evalgit.responders.providers.access import locate
 from evalgit.responders.providers.chat import Completion, Message, parse_reply, without_unset
 from evalgit.responders.providers.transport import JSON_HEADERS, Transport
+from evalgit.suite.config import Responder
 
 # Later versions refuse `temperature` even for the models that have one.
 _VERSION = "2023-06-01"

@@ -16,14 +16,14 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, NoRegionError
 from msgspec import Struct
 
-from evalgit import layout
-from evalgit.cases.config import Responder
-from evalgit.errors import UnavailableError
+from evalgit.base.errors import UnavailableError
+from evalgit.base.terminal import excerpt, warn
 from evalgit.evidence.answers import Usage
 from evalgit.responders.providers import access
 from evalgit.responders.providers.chat import Completion, Message, parse_reply, without_unset
 from evalgit.responders.providers.transport import Transport
-from evalgit.terminal import excerpt, warn
+from evalgit.suite import layout
+from evalgit.suite.config import Responder
 
 _AWS_DOMAINS = (".amazonaws.com", ".amazonaws.com.cn", ".amazonaws.eu", ".api.aws")
 

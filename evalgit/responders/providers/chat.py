@@ -8,17 +8,17 @@ from typing import Protocol, TypeVar
 import msgspec
 from msgspec import Struct
 
-from evalgit import layout
-from evalgit.cases.config import Responder
-from evalgit.cases.refs import real_file
-from evalgit.errors import EvalgitError, TrialError, UnavailableError
+from evalgit.base.errors import EvalgitError, TrialError, UnavailableError
+from evalgit.base.files import decode
+from evalgit.base.terminal import excerpt
 from evalgit.evidence.answers import Answer, Usage
-from evalgit.files import decode
 from evalgit.git.snapshot import Snapshot
 from evalgit.responders.base import DEFAULT_TIMEOUT, Question
 from evalgit.responders.providers.rejections import BadRequest
 from evalgit.responders.providers.retries import Retries
-from evalgit.terminal import excerpt
+from evalgit.suite import layout
+from evalgit.suite.config import Responder
+from evalgit.suite.refs import real_file
 
 T = TypeVar("T")
 

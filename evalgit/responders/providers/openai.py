@@ -5,12 +5,12 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from evalgit.cases.config import Responder
 from evalgit.evidence.answers import Usage
 from evalgit.responders.providers.access import locate
 from evalgit.responders.providers.chat import Completion, Message, parse_reply, without_unset
 from evalgit.responders.providers.rejections import BadRequest
 from evalgit.responders.providers.transport import JSON_HEADERS, Transport
+from evalgit.suite.config import Responder
 
 
 class _Part(Struct):

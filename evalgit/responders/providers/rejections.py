@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 
 import msgspec
 
-from evalgit.errors import TrialError, UnavailableError
+from evalgit.base.errors import TrialError, UnavailableError
+from evalgit.base.terminal import excerpt
 from evalgit.responders.providers.retries import Transient, asked_wait
-from evalgit.terminal import excerpt
 
 _RETRIED = (408, 409, 429)
 # Faults of the account or the settings that come under the status of a fault in one request.

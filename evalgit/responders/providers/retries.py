@@ -8,9 +8,9 @@ from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
 from typing import TypeVar
 
-from evalgit.errors import TrialError, UnavailableError
-from evalgit.processes import Stopped
-from evalgit.terminal import warn
+from evalgit.base.errors import TrialError, UnavailableError
+from evalgit.base.processes import Stopped
+from evalgit.base.terminal import warn
 
 T = TypeVar("T")
 

@@ -10,8 +10,8 @@ import urllib3
 from urllib3 import exceptions
 
 from evalgit import __version__
-from evalgit.errors import TrialError, UnavailableError
-from evalgit.processes import MOST_OUTPUT, Deadline
+from evalgit.base.errors import TrialError, UnavailableError
+from evalgit.base.processes import MOST_OUTPUT, Deadline
 from evalgit.responders.providers.access import is_local
 from evalgit.responders.providers.rejections import rejection
 from evalgit.responders.providers.retries import TimedOut, Transient

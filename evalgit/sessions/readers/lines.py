@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from evalgit.errors import EvalgitError
+from evalgit.base.errors import EvalgitError
 
 T = TypeVar("T")
 

@@ -1,0 +1,113 @@
+"""One conversation with an agent CLI, from its private folder to the answer."""
+
+import os
+import tempfile
+from typing import Protocol
+
+import msgspec
+
+from evalgit.agents.claude import Claude
+from evalgit.agents.codex import Codex
+from evalgit.agents.conversation import Conversation
+from evalgit.agents.gemini import Gemini
+from evalgit.agents.links import LinkCheck
+from evalgit.base.errors import TrialError, UnavailableError
+from evalgit.base.processes import Deadline, Processes
+from evalgit.evidence.answers import Answer, Usage
+from evalgit.responders.base import Question, find_program
+from evalgit.suite import layout
+from evalgit.suite.config import Responder
+from evalgit.suite.tool_names import READ_ONLY
+
+DEFAULT_TIMEOUT = 600.0
+
+
+class Cli(Protocol):
+    def payer(self) -> str: ...
+
+    def converse(self, conversation: Conversation) -> Answer: ...
+
+    def spent(self, conversation: Conversation) -> Usage | None:
+        """The tokens of a conversation that ended in an error, as far as the CLI told them."""
+
+
+def cli_for(settings: Responder, root: str) -> Cli:
+    if settings.agent == "claude":
+        return Claude(settings, root)
+    return Codex(settings) if settings.agent == "codex" else Gemini(settings)
+
+
+class Agent:
+    def __init__(self, settings: Responder, root: str, processes: Processes) -> None:
+        self._settings = settings
+        self._root = root
+        self._processes = processes
+        self._links = LinkCheck(settings.agent or "")
+
+    def prepare(self) -> None:
+        pass
+
+    def answer(self, question: Question) -> Answer:
+        if sandbox := question.sandbox:
+            self._links.require_loadable(sandbox)
+            allowed = _allowed(question.allowed_tools or [])
+            return self._converse(question, sandbox.root, sandbox.scratch, allowed)
+        from evalgit.git.sandbox import scratch_folder
+
+        with scratch_folder(self._processes) as folder:
+            empty = os.path.join(folder, "empty")
+            os.mkdir(empty)
+            return self._converse(question, empty, folder, None)
+
+    def _converse(
+        self, question: Question, root: str, scratch: str, allowed: list[str] | None
+    ) -> Answer:
+        executable = self._executable()
+        # It holds provider settings, so it goes even when the sandbox is kept.
+        with tempfile.TemporaryDirectory(
+            prefix="", dir=scratch, ignore_cleanup_errors=True
+        ) as private:
+            conversation = Conversation(
+                processes=self._processes,
+                executable=executable,
+                turns=question.turns,
+                root=os.path.realpath(root),
+                private=os.path.realpath(private),
+                allowed=allowed,
+                deadline=Deadline(question.timeout or self._settings.timeout or DEFAULT_TIMEOUT),
+                system=question.system,
+            )
+            cli = cli_for(self._settings, self._root)
+            try:
+                answer = cli.converse(conversation)
+                answer.require_servers(question.allowed_tools or ())
+                return answer
+            except TrialError as error:
+                error.usage = _spent(cli, conversation)
+                # The sandbox will be gone, and the file to mend is the project's.
+                error.args = (str(error).replace(f"{conversation.root}/", ""),)
+                raise
+
+    def _executable(self) -> str:
+        name = self._settings.executable or self._settings.agent or ""
+        found = find_program(self._root, name)
+        if not found:
+            raise UnavailableError.plain(
+                f"cannot find the program `{name}`; install it, or give its path as `executable` "
+                f"in {layout.CONFIG}"
+            )
+        return os.path.abspath(found)
+
+
+def _spent(cli: Cli, conversation: Conversation) -> Usage | None:
+    """Counts of an unknown shape must not hide the error that they belong to."""
+    try:
+        usage = msgspec.json.decode(msgspec.json.encode(cli.spent(conversation)), type=Usage | None)
+    except (TrialError, ValueError, LookupError, TypeError, AttributeError, OverflowError):
+        return None
+    return usage if usage and (usage.input_tokens or usage.output_tokens) else None
+
+
+def _allowed(names: list[str]) -> list[str]:
+    known = {name.lower(): name for name in (*READ_ONLY, "Bash", "Edit", "Write")}
+    return [*READ_ONLY, *(known.get(name.lower(), name) for name in names)]

@@ -1,0 +1,262 @@
+"""Claude Code. It keeps the user's own home, where it refreshes the login under its own lock."""
+
+import json
+import os
+import re
+from pathlib import PurePath
+from typing import Any
+
+from evalgit.agents import trajectory, user
+from evalgit.agents.conversation import (
+    Conversation,
+    Event,
+    Running,
+    fell_back,
+    no_sandbox,
+)
+from evalgit.agents.tool_hook import EXPANSION
+from evalgit.agents.trajectory import Attempt
+from evalgit.evidence.answers import Answer, Usage, is_tool_of
+from evalgit.suite.config import Responder
+from evalgit.suite.tool_names import READ_ONLY
+
+_VARIABLES = (
+    *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL"),
+    *("ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_DEFAULT_*_MODEL", "API_TIMEOUT_MS"),
+    *("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_MAX_RETRIES"),
+    *("CLAUDE_CODE_CLIENT_*", "CLAUDE_CODE_SKIP_*_AUTH", "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS"),
+    *("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING"),
+)
+_CLOUDS = {
+    "BEDROCK": ("your AWS account (Bedrock)", user.AWS),
+    "MANTLE": ("your AWS account (Bedrock)", user.AWS),
+    "ANTHROPIC_AWS": ("your AWS account", (*user.AWS, "ANTHROPIC_AWS_*")),
+    "VERTEX": (
+        "your Google Cloud account (Vertex AI)",
+        (*user.GOOGLE_CLOUD, "CLOUD_ML_REGION", "VERTEX_REGION_*"),
+    ),
+    "FOUNDRY": ("your Azure account (Foundry)", ("AZURE_*",)),
+}
+_LOGIN_SETTINGS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
+_SWITCHES = dict.fromkeys(
+    (
+        "DISABLE_AUTOUPDATER",
+        "CLAUDE_CODE_DISABLE_AUTO_MEMORY",
+        "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS",  # They would give several results for one turn.
+        "CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP",
+        "CLAUDE_CODE_NO_MODEL_FALLBACK",
+        "CLAUDE_CODE_SKIP_PROMPT_HISTORY",
+    ),
+    "1",
+)
+_TOOLS = (*READ_ONLY, "Bash", "Edit", "Write", "NotebookEdit", "WebFetch", "WebSearch")
+_RULES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/*.md", ".claude/rules/**")
+_MESSAGE_INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_INPUT_TOKENS = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+_UNKNOWN = re.compile(r"<tool_use_error>(Unknown skill|Error: No such tool available):")
+_SANDBOX_FAULT = re.compile(r"Exit code \d+\n((?:bwrap|sandbox-exec): .*)\s*")
+
+
+class Claude:
+    def __init__(self, settings: Responder, root: str) -> None:
+        self._model = settings.model or ""
+        home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+        self._stream = _Stream()
+        self._login: dict[str, Any] = {}
+        self._set_in: dict[str, str] = {}
+        variables: dict[str, Any] = dict(os.environ)
+        for path in (
+            os.path.join(home, "settings.json"),
+            os.path.join(root, ".claude/settings.json"),
+            os.path.join(root, ".claude/settings.local.json"),
+        ):
+            found = user.read_settings(path)
+            self._login |= user.only(found, _LOGIN_SETTINGS)
+            variables |= user.table(found, "env")
+            self._set_in |= dict.fromkeys(user.table(found, "env"), path)
+        self._cloud = next(
+            (c for c in _CLOUDS if _is_on(variables.get(f"CLAUDE_CODE_USE_{c}"))), None
+        )
+        wanted = [*_VARIABLES, *(settings.env or ())]
+        if cloud := self._cloud:
+            wanted += [f"CLAUDE_CODE_USE_{cloud}", f"ANTHROPIC_{cloud}_*", *_CLOUDS[cloud][1]]
+        self._variables = user.needed(variables, wanted)
+
+    def payer(self) -> str:
+        if self._cloud:
+            return _CLOUDS[self._cloud][0]
+        for name in ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"):
+            if self._variables.get(name) and name in self._set_in:
+                return f"the key in {name}, set in {self._set_in[name]}, not a Claude subscription"
+            if self._variables.get(name):
+                return user.key_in_place_of_login(name, "Claude subscription")
+        if self._login.get("apiKeyHelper"):
+            return "the key from Claude Code's `apiKeyHelper` setting, not a Claude subscription"
+        if self._variables.get("CLAUDE_CODE_OAUTH_TOKEN"):
+            return "the Claude subscription of the token in CLAUDE_CODE_OAUTH_TOKEN"
+        return "your Claude Code login (a subscription, unless you logged in to the Console)"
+
+    def converse(self, conversation: Conversation) -> Answer:
+        environment = {"CLAUDE_CODE_MAX_RETRIES": "4", **self._variables, **_SWITCHES}
+        if conversation.judging:
+            # An `@path` in the text under judgment would otherwise bring that file along.
+            environment["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "1"
+        stream = self._stream
+        with conversation.start(self._arguments(conversation), environment) as running:
+            for number, turn in enumerate(conversation.turns, 1):
+                message = {"type": "user", "message": {"role": "user", "content": turn}}
+                running.send(json.dumps(message) + "\n", last=number == len(conversation.turns))
+                reached = stream.read_turn(running)
+                conversation.require_model(number, reached, stream.responses[-1])
+        if stream.sandbox_fault and user.table(_project(conversation), "sandbox").get("enabled"):
+            raise no_sandbox("Claude Code", stream.sandbox_fault)
+        attempts = trajectory.merged(trajectory.logged(conversation), list(stream.calls.values()))
+        return trajectory.answer_of(
+            "claude",
+            conversation,
+            attempts,
+            stream.responses,
+            stream.model or self._model,
+            stream.usage,
+            stream.servers,
+            stream.unconnected | _not_denied(stream.toolless, conversation),
+        )
+
+    def spent(self, conversation: Conversation) -> Usage | None:
+        return sum(self._stream.unsettled.values(), self._stream.usage)
+
+    def _arguments(self, conversation: Conversation) -> list[str]:
+        arguments = [
+            *("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
+            *("--model", self._model, "--no-session-persistence", "--strict-mcp-config"),
+            *("--permission-mode", "dontAsk"),
+            *("--settings", conversation.write("settings.json", self._settings(conversation))),
+        ]
+        if conversation.system:
+            added = conversation.write("system.md", conversation.system)
+            arguments += ["--append-system-prompt-file", added]
+        if conversation.judging:
+            return [*arguments, "--safe-mode", "--setting-sources", "", "--tools", ""]
+        if os.path.isfile(servers := os.path.join(conversation.root, ".mcp.json")):
+            arguments += ["--mcp-config", servers]
+        named = [name for name in conversation.allowed or () if not name.startswith("mcp__")]
+        tools = ",".join(dict.fromkeys([*_TOOLS, *named]))
+        return [*arguments, "--setting-sources", "project", "--tools", tools]
+
+    def _settings(self, conversation: Conversation) -> dict[str, Any]:
+        """These outrank the project's."""
+        events = ("PreToolUse", "PostToolUse", "PostToolUseFailure", EXPANSION)
+        above = [_literal(str(folder)) for folder in PurePath(conversation.root).parents]
+        return {
+            **self._login,
+            "env": {**user.only(self._variables, self._set_in), **_SWITCHES},
+            "claudeMdExcludes": [os.path.join(folder, name) for folder in above for name in _RULES],
+            "permissions": {"allow": _allow_rules(conversation)},
+            "disableAllHooks": False,
+            "hooks": trajectory.gate_hooks("claude", conversation, *events, onFailure="block"),
+        }
+
+
+class _Stream:
+    def __init__(self) -> None:
+        self.responses: list[str] = []
+        self.calls: dict[str, Attempt] = {}
+        self.model: str | None = None
+        self.usage = Usage()
+        self.unsettled: dict[str, Usage] = {}  # By message, until a result gives the totals.
+        self.sandbox_fault = ""
+        self.servers: set[str] = set()  # Those that are declared and turned on.
+        self.unconnected: set[str] = set()
+        self.toolless: set[str] = set()  # A server that fails to list its tools is "connected".
+
+    def read_turn(self, running: Running) -> bool:
+        """Whether a model took part."""
+        while (event := running.next_event()).get("type") != "result":
+            if "fallback_model" in event:
+                raise fell_back(event.get("original_model", "its model"), event["fallback_model"])
+            if event.get("type") in ("assistant", "user"):
+                self._read_message(event)
+            elif event.get("subtype") == "init":
+                self._read_servers(event)
+        before, replied = self.usage, bool(self.unsettled)
+        self.unsettled.clear()
+        # Both are totals for the conversation, subagents included.
+        by_model = event.get("modelUsage", {}).values()
+        cost = event.get("total_cost_usd")
+        self.usage = Usage(
+            sum(used.get(key, 0) for used in by_model for key in _INPUT_TOKENS),
+            sum(used.get("outputTokens", 0) for used in by_model),
+            None if cost is None else round(cost, 6),
+        )
+        if event["is_error"] or event["subtype"] != "success":
+            reason = event.get("result") or "; ".join(event.get("errors") or [event["subtype"]])
+            raise running.failure(reason, status=event.get("api_error_status"))
+        self.responses.append(str(event.get("result") or ""))
+        return replied or (event.get("num_turns") != 0 and bool(by_model) and self.usage != before)
+
+    def _read_servers(self, event: Event) -> None:
+        for server in event.get("mcp_servers", ()):
+            if server["status"] == "disabled":
+                continue
+            self.servers.add(server["name"])
+            if server["status"] != "connected":
+                self.unconnected.add(server["name"])
+            elif not any(is_tool_of(server["name"], tool) for tool in event["tools"]):
+                self.toolless.add(server["name"])
+
+    def _read_message(self, event: Event) -> None:
+        model, content = event["message"].get("model"), event["message"]["content"]
+        if model not in (None, "<synthetic>"):
+            used = event["message"].get("usage") or {}
+            self.unsettled[event["message"].get("id")] = Usage(
+                sum(used.get(key) or 0 for key in _MESSAGE_INPUT), used.get("output_tokens") or 0
+            )
+            if not event.get("parent_tool_use_id"):
+                self.model = self.model or model
+        for block in content if isinstance(content, list) else ():
+            if block["type"] == "tool_use":
+                self.calls[block["id"]] = Attempt(block["id"], block["name"], block["input"])
+            elif block["type"] == "tool_result" and block["tool_use_id"] in self.calls:
+                self._read_result(self.calls[block["tool_use_id"]], block)
+
+    def _read_result(self, call: Attempt, block: Event) -> None:
+        call.ran = not block.get("is_error")
+        error = "" if call.ran else str(block.get("content"))
+        call.unknown = bool(_UNKNOWN.match(error))
+        if call.tool == "Bash" and (fault := _SANDBOX_FAULT.fullmatch(error)):
+            self.sandbox_fault = fault[1]
+
+
+def _project(conversation: Conversation) -> dict[str, Any]:
+    return user.read_settings(os.path.join(conversation.root, ".claude/settings.json"))
+
+
+def _not_denied(servers: set[str], conversation: Conversation) -> set[str]:
+    """A server also has no tools when the project's settings take them away, as they may."""
+    if not servers:
+        return servers
+    denied = user.table(_project(conversation), "permissions").get("deny")
+    rules = denied if isinstance(denied, list) else []
+    return {
+        server
+        for server in servers
+        if not any(rule == "mcp__*" or is_tool_of(server, f"{rule}__") for rule in rules)
+    }
+
+
+def _allow_rules(conversation: Conversation) -> list[str]:
+    """Reading needs no rule inside the sandbox, and a bare one would reach outside it."""
+    named = [*(name for name in _TOOLS if conversation.allows(name)), *(conversation.allowed or ())]
+    on_files = ("Read", "Grep", "Glob", "Edit", "Write", "NotebookEdit", "*")
+    rules = [name for name in dict.fromkeys(named) if name not in on_files]
+    if conversation.allows("Edit", "Write"):
+        rules.append(f"Edit(/{_literal(conversation.root)}/**)")
+    return rules
+
+
+def _literal(path: str) -> str:
+    return re.sub(r"[][*?{}()!\\]", r"\\\g<0>", path)
+
+
+def _is_on(value: object) -> bool:
+    return str(value).strip().lower() in ("1", "true", "yes", "on")

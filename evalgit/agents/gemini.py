@@ -1,0 +1,251 @@
+"""Gemini CLI. It gets a home of its own, with the user's auth type and a link to the login."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from evalgit.agents import trajectory, user
+from evalgit.agents.conversation import Conversation, Event, Running, fell_back
+from evalgit.agents.trajectory import Attempt
+from evalgit.base.errors import TrialError
+from evalgit.evidence.answers import Answer, Usage
+from evalgit.suite.config import Responder
+from evalgit.suite.tool_names import NATIVE
+
+_VARIABLES = (
+    *("GEMINI_API_KEY", "GEMINI_API_KEY_AUTH_MECHANISM", "GEMINI_CLI_CUSTOM_HEADERS"),
+    *("GOOGLE_API_KEY", "GOOGLE_GENAI_*", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"),
+    *("GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_PROJECT_ID", "CLOUD_SHELL"),
+    *("GEMINI_CLI_USE_COMPUTE_ADC", "GEMINI_FORCE_*_STORAGE", "GEMINI_CLI_SYSTEM_*_PATH"),
+    "DBUS_SESSION_BUS_ADDRESS",  # For a key in the desktop's keyring.
+)
+_LOGIN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json")
+_GOOGLE_LOGIN = "oauth-personal"
+_ON_CLOUD = ("vertex-ai", "compute-default-credentials", "cloud-shell")
+_ASSIGNMENT = re.compile(r"""^\s*(?:export\s+)?(\w+)[ \t]*=[ \t]*["']?([^\s"'#]*)""", re.MULTILINE)
+# No event names an MCP server that failed; only the debug log does.
+_DEBUG_LOG = "debug.log"
+_ABSENT_SERVER = re.compile(
+    r"\[MCP \w+\] (?:Error during discovery for |Fatal error ensuring )MCP server '(.+?)'[: ]"
+    r"|\[MCP \w+\] MCP server '(.+?)' (?:requires authentication|rejected stored)"
+)
+# Gemini cuts a longer stdin short.
+_MOST_INPUT = 8 << 20
+
+
+class Gemini:
+    def __init__(self, settings: Responder) -> None:
+        self._model = settings.model or ""
+        home = os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~")
+        self._stream = _Stream()
+        self._home = os.path.join(home, ".gemini")
+        self._user = user.read_settings(os.path.join(self._home, "settings.json"))
+        saved = user.read_text(f"{self._home}/.env") or user.read_text(f"{home}/.env")
+        variables = {**dict(_ASSIGNMENT.findall(saved)), **os.environ}
+        self._auth = user.table(self._user, "security", "auth")
+        self._route = self._auth.get("selectedType") or _route_of(variables)
+        cloud = user.GOOGLE_CLOUD if self._route in _ON_CLOUD else ()
+        self._variables = user.needed(variables, [*_VARIABLES, *cloud, *(settings.env or ())])
+
+    def payer(self) -> str:
+        if self._route == _GOOGLE_LOGIN:
+            return "your Google login (its Gemini subscription or free quota)"
+        if self._route in _ON_CLOUD:
+            return "your Google Cloud account"
+        if not self._route:
+            return "nobody yet: Gemini has no login, and GEMINI_API_KEY is not set"
+        if not self._variables.get("GEMINI_API_KEY"):
+            return "the API key that Gemini has stored"
+        if os.path.exists(os.path.join(self._home, _LOGIN_FILES[0])):
+            return (
+                "the key in GEMINI_API_KEY, not your Google login (pick that with Gemini's /auth)"
+            )
+        return "the key in GEMINI_API_KEY"
+
+    def converse(self, conversation: Conversation) -> Answer:
+        if any(len(turn.encode()) > _MOST_INPUT for turn in conversation.turns):
+            raise TrialError.plain(f"the prompt passes Gemini's limit of {_MOST_INPUT >> 20} MiB")
+        home, own = conversation.folder("home"), conversation.folder("home/.gemini")
+        conversation.write("home/.gemini/settings.json", self._settings(conversation))
+        if conversation.system:
+            conversation.write(f"home/.gemini/{_memory_file(conversation)}", conversation.system)
+        environment = {
+            **self._variables,
+            "GEMINI_CLI_HOME": home,
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+            "GEMINI_CLI_NO_RELAUNCH": "true",
+            "GEMINI_DEBUG_LOG_FILE": os.path.join(conversation.private, _DEBUG_LOG),
+            "NO_BROWSER": "true",
+        }
+        arguments = [
+            *("--output-format", "stream-json", "--model", self._model, "--approval-mode", "yolo"),
+            *("--admin-policy", conversation.write("policy.toml", _policy(conversation))),
+        ]
+        stream = self._stream
+        with user.lent(_LOGIN_FILES, self._home, own), _env_files_end_above(conversation.root):
+            for number, turn in enumerate(conversation.turns, 1):
+                resume = ["--resume", stream.session] if stream.session else []
+                with conversation.start([*arguments, *resume], environment) as running:
+                    running.send(turn, last=True)
+                    reached = stream.read_turn(running)
+                    conversation.require_model(number, reached, stream.warning)
+        attempts = trajectory.merged(trajectory.logged(conversation), stream.calls)
+        model = self._model_used(conversation)
+        log = user.read_text(os.path.join(conversation.private, _DEBUG_LOG))
+        absent = {failed or refused for failed, refused in _ABSENT_SERVER.findall(log)}
+        return trajectory.answer_of(
+            "gemini",
+            conversation,
+            attempts,
+            stream.responses,
+            model,
+            stream.usage,
+            _servers(conversation),
+            absent,
+        )
+
+    def spent(self, conversation: Conversation) -> Usage | None:
+        """A turn that is cut short has no result, but the saved chat has its replies."""
+        by_id = {reply["id"]: user.table(reply, "tokens") for reply in _replies(conversation)}
+        saved = (Usage(used.get("input", 0), used.get("output", 0)) for used in by_id.values())
+        return max(self._stream.usage, sum(saved, Usage()), key=lambda each: each.input_tokens)
+
+    def _settings(self, conversation: Conversation) -> dict[str, Any]:
+        settings = {
+            **user.only(self._user, ["privacy"]),
+            "security": {"auth": self._auth},
+            "general": {
+                "enableAutoUpdate": False,
+                "enableAutoUpdateNotification": False,
+                "maxAttempts": 4,
+            },
+            "hooks": trajectory.gate_hooks("gemini", conversation, "BeforeTool", "AfterTool"),
+        }
+        if conversation.judging:
+            settings |= {"context": {"memoryBoundaryMarkers": []}, "skills": {"enabled": False}}
+        return settings
+
+    def _model_used(self, conversation: Conversation) -> str:
+        """Only the saved chat says which model wrote each reply; the events mix in its helpers."""
+        used = [
+            model.removesuffix("-customtools")  # The same model, at its endpoint for agents.
+            for reply in _replies(conversation)
+            if (model := str(reply.get("model") or ""))
+        ]
+        is_alias = not re.match(r"gem(ini|ma)-", self._model)
+        expected = used[0] if used and is_alias else self._model.removesuffix("-customtools")
+        if other := next((model for model in used if model != expected), None):
+            raise fell_back(expected, other)
+        return expected
+
+
+class _Stream:
+    def __init__(self) -> None:
+        self.session = ""
+        self.responses: list[str] = []
+        self.calls: list[Attempt] = []
+        self.usage = Usage()
+        self.warning = ""
+
+    def read_turn(self, running: Running) -> bool:
+        """Whether the model took part."""
+        said: list[str] = []
+        by_id: dict[str, Attempt] = {}
+        while (event := running.next_event()).get("type") != "result":
+            kind = event.get("type")
+            if kind == "init":
+                self.session = str(event["session_id"])
+            elif kind == "message" and event["role"] == "assistant":
+                said.append(event["content"])
+            elif kind == "tool_use":
+                tool, given = event["tool_name"], event["parameters"]
+                self.calls.append(Attempt(trajectory.key_by_content(tool, given), tool, given))
+                by_id[event["tool_id"]] = self.calls[-1]
+                said.clear()  # As with the others, the response is the last message.
+            elif kind == "tool_result" and event["tool_id"] in by_id:
+                call = by_id[event["tool_id"]]
+                call.ran, fault = (
+                    event["status"] == "success",
+                    user.table(event, "error").get("type"),
+                )
+                # The names of the skills are the only values that its parameter may have.
+                no_skill = call.tool == "activate_skill" and fault == "invalid_tool_params"
+                call.unknown = no_skill or fault == "tool_not_registered"
+            elif kind == "error" and event.get("severity") == "error":
+                raise running.failure(event["message"])
+            elif kind == "error":
+                self.warning = str(event.get("message", ""))
+        stats = event.get("stats", {})
+        used = Usage(stats.get("input_tokens", 0), stats.get("output_tokens", 0))
+        self.usage += used
+        if event["status"] != "success":
+            reason = event.get("error", {}).get("message", "it gave no reason")
+            raise running.failure(reason, code=running.let_finish())
+        self.responses.append("".join(said))
+        return bool(any(said) or by_id or used.input_tokens)
+
+
+@contextmanager
+def _env_files_end_above(root: str) -> Iterator[None]:
+    """Gemini loads the first `.env` in or above its folder, and TMPDIR may be in a home."""
+    stop = Path(root).with_name(".env")
+    stop.touch()
+    try:
+        yield
+    finally:
+        stop.unlink(missing_ok=True)
+
+
+def _project(conversation: Conversation) -> dict[str, Any]:
+    return user.read_settings(os.path.join(conversation.root, ".gemini/settings.json"))
+
+
+def _servers(conversation: Conversation) -> set[str]:
+    """The MCP servers that the project declares and does not turn off."""
+    project = _project(conversation)
+    declared, lists = user.table(project, "mcpServers"), user.table(project, "mcp")
+    allowed, excluded = lists.get("allowed") or declared, lists.get("excluded") or ()
+    return {name for name in declared if name in allowed and name not in excluded}
+
+
+def _memory_file(conversation: Conversation) -> str:
+    """Gemini adds this file of its home to the system prompt. A project may rename it."""
+    named = user.table(_project(conversation), "context").get("fileName") or "GEMINI.md"
+    return os.path.basename(str(named[0] if isinstance(named, list) else named).strip())
+
+
+def _route_of(variables: dict[str, str]) -> str | None:
+    """Gemini's own order, for when its settings name no auth type."""
+    if variables.get("GOOGLE_GENAI_USE_GCA") == "true":
+        return _GOOGLE_LOGIN
+    if variables.get("GOOGLE_GENAI_USE_VERTEXAI") == "true":
+        return "vertex-ai"
+    if variables.get("GOOGLE_GEMINI_BASE_URL") or variables.get("GEMINI_API_KEY"):
+        return "gemini-api-key"
+    on_compute = "true" in map(variables.get, ("CLOUD_SHELL", "GEMINI_CLI_USE_COMPUTE_ADC"))
+    return "compute-default-credentials" if on_compute else None
+
+
+def _policy(conversation: Conversation) -> str:
+    """Backs up the gate: Gemini lets a call through when a hook fails or is turned off."""
+    rule = '[[rule]]\ndecision = "deny"\npriority = 900\n'
+    if conversation.judging:
+        # The API has rejected an empty list of tools, so one stays in sight; the gate denies it.
+        spared = '[[rule]]\ndecision = "allow"\npriority = 901\ntoolName = "glob"\n'
+        return f'{rule}toolName = "*"\n{spared}'
+    # A rule with a pattern leaves the tool in the model's sight.
+    return "".join(
+        f'{rule}toolName = "{native}"\nargsPattern = "."\n'
+        for name in ("Bash", "Edit", "Write", "WebFetch", "WebSearch")
+        if not conversation.allows(name)
+        for native in NATIVE[name]
+        if native.islower() and native != "web_search"
+    )
+
+
+def _replies(conversation: Conversation) -> list[Event]:
+    records = conversation.records("home/.gemini/tmp/*/chats/session-*.jsonl")
+    return [record for record in records if record.get("type") == "gemini"]

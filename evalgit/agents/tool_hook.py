@@ -1,0 +1,83 @@
+"""The hook that each CLI runs around a tool call: it logs the call, and denies what is not allowed.
+
+A hook leaves the tool in the model's sight, so a forbidden attempt is made and recorded. Taking
+the tool away would pass every `forbidden_trajectory` on nothing. Only the standard library loads.
+"""
+
+import fcntl
+import json
+import os
+import sys
+from typing import Any
+
+from evalgit.agents.shell_files import named_paths, unread
+from evalgit.agents.shell_reads import reads
+from evalgit.agents.tools import permits, shared_calls
+
+DENY = 2
+BEFORE = ("PreToolUse", "BeforeTool")
+# Claude Code loads the skill of a prompt such as `/deploy now` with no call of a tool.
+EXPANSION = "UserPromptExpansion"
+
+
+def main() -> int:
+    agent, root, log, *allowed = sys.argv[1:]
+    payload = json.load(sys.stdin.buffer)
+    if payload["hook_event_name"] == EXPANSION:
+        if payload.get("expansion_type") == "slash_command":
+            given = {"skill": payload["command_name"], "args": payload.get("command_args", "")}
+            call = {"id": EXPANSION, "tool": "Skill", "input": given}
+            _append(log, {**call, "before": True}, {**call, "before": False})
+        return 0
+    tool, given = payload["tool_name"], payload.get("tool_input")
+    if server := payload.get("mcp_context"):
+        tool = f"mcp__{server['server_name']}__{server['tool_name']}"
+    before = payload["hook_event_name"] in BEFORE
+    response, folder = payload.get("tool_response", ""), payload.get("cwd") or root
+    reading = _reading_command(tool, given) if agent == "codex" else ""
+    entry = {
+        "before": before,
+        "id": payload.get("tool_use_id"),
+        "native": payload["tool_name"],
+        "tool": tool,
+        "input": given,
+        "output": str(response)[-500:],
+        "failed": payload["hook_event_name"] == "PostToolUseFailure"
+        or (isinstance(response, dict) and bool(response.get("error"))),
+        "unread": [] if before else unread(reading, folder, str(response)),
+    }
+    _append(log, entry)
+    if not before:
+        return 0
+    refused = [name for name, _ in shared_calls(agent, tool, given) if not permits(allowed, name)]
+    if refused:
+        hint = " Plain cat, sed -n, rg, ls and find commands do run." * (agent == "codex")
+        return _deny(f"Permission to use {refused[0]} is denied.{hint if allowed else ''}")
+    # The other CLIs keep their own reading tools inside the project.
+    if agent == "codex" and not permits(allowed, "Bash"):
+        image = [os.path.join(folder, str(given.get("path")))] if tool == "view_image" else []
+        if not all(_may_read(path, root) for path in (*image, *named_paths(reading, folder))):
+            return _deny("Permission to read outside the project is denied.")
+    return 0
+
+
+def _reading_command(tool: str, given: Any) -> str:
+    command = str(given.get("command", "")) if tool == "Bash" and isinstance(given, dict) else ""
+    return command if reads(command) else ""
+
+
+def _may_read(path: str, root: str) -> bool:
+    """Codex keeps the skills that it comes with in its home."""
+    places = (root, os.path.expanduser("~/.codex/skills"), os.devnull)
+    return f"{os.path.realpath(path)}/".startswith(tuple(f"{place}/" for place in places))
+
+
+def _append(log: str, *entries: dict[str, Any]) -> None:
+    with open(log, "a", encoding="utf-8") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        file.writelines(json.dumps(entry) + "\n" for entry in entries)
+
+
+def _deny(reason: str) -> int:
+    print(reason, file=sys.stderr)
+    return DENY

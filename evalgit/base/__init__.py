@@ -1,0 +1,1 @@
+"""What every package needs: errors, files, processes, the terminal and limits."""

@@ -1,1 +1,0 @@
-"""The golden set and the config: schema, loading, admission, stamps and edits."""

@@ -1,0 +1,170 @@
+"""Findings for a CI system: JUnit XML, and GitHub's annotations and step summary."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from xml.etree import ElementTree
+
+from msgspec import Struct
+
+from evalgit.base.files import write_atomically
+from evalgit.base.terminal import count, excerpt, printable
+from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.evidence.local_notes import for_publication
+from evalgit.evidence.reasons import explain
+from evalgit.gate.findings import Findings
+
+_MOST_ROWS = 100  # GitHub drops a summary of more than 1 MiB.
+_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_PROPERTY = _DATA | str.maketrans({":": "%3A", ",": "%2C"})
+_NOT_XML = str.maketrans({"\ufffe": "\\ufffe", "\uffff": "\\uffff"})
+
+
+class _Row(Struct):
+    id: str
+    state: str
+    message: str
+    blocks: bool
+    path: str = ""
+    line: int = 0
+
+
+def publish(
+    findings: Findings,
+    *,
+    junit: str | None,
+    github: bool,
+    extra: Sequence[tuple[str, str]] = (),
+    selected: list[Standing] | None = None,
+) -> None:
+    """`extra` holds further failures. A run gives `selected`, to report on those cases alone."""
+    if junit is None and not github:
+        return
+    rows = _rows(findings, selected) + _further(findings.assessment, extra)
+    if junit is not None:
+        write_atomically(junit, _junit(rows))
+    if github:
+        _annotate(rows)
+        if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+            with open(summary, "a", encoding="utf-8") as file:
+                file.write(_summary(rows))
+
+
+def _rows(findings: Findings, selected: list[Standing] | None) -> list[_Row]:
+    assessment = findings.assessment
+    cases = assessment.cases if selected is None else selected
+    with for_publication():
+        reasons = explain(assessment, cases)
+    # A draft that is run by name decides the outcome of that run.
+    counted = {case.id for case in cases if case.gates or not case.entry.case.is_live}
+    rows = [
+        _Row(
+            case.id,
+            case.state.replace("_", " "),
+            reasons.get(case.id, ""),
+            case.state != "passed" and case.id in counted,
+            case.entry.path,
+            case.entry.line,
+        )
+        for case in cases
+        if not case.entry.private
+    ]
+    # A run shows boards, but does not answer for them.
+    rows += [
+        _Row(
+            board.id,
+            board.state.replace("_", " "),
+            findings.reasons.get(board.id, ""),
+            board.blocks and selected is None,
+            board.path,
+            1,
+        )
+        for board in assessment.boards
+    ]
+    if not counted and not any(row.gates for row in assessment.rows):
+        rows.append(_Row("evalgit", "blocked", "No case gates, so nothing is proven.", True))
+    return rows
+
+
+def _further(assessment: Assessment, extra: Sequence[tuple[str, str]]) -> list[_Row]:
+    rows = []
+    for name, message in extra:
+        entry = assessment.suite.entries.get(name)
+        if entry is None:
+            rows.append(_Row(name, "blocked", message, True))
+        elif not entry.private:
+            rows.append(_Row(name, "blocked", message, True, entry.path, entry.line))
+    return rows
+
+
+def _junit(rows: list[_Row]) -> bytes:
+    kinds = [_kind(row) for row in rows]
+    totals = {
+        "name": "evalgit",
+        "tests": str(len(rows)),
+        "failures": str(kinds.count("failure")),
+        "errors": str(kinds.count("error")),
+        "skipped": str(kinds.count("skipped")),
+    }
+    root = ElementTree.Element("testsuites", totals)
+    suite = ElementTree.SubElement(root, "testsuite", totals)
+    for row, kind in zip(rows, kinds, strict=True):
+        # Readers merge tests of one class and name, and a case may also have a further failure.
+        group = "evalgit.gate" if row.state == "blocked" else "evalgit.cases"
+        place = {"file": _xml(row.path), "line": str(row.line)} if row.path else {}
+        test = ElementTree.SubElement(suite, "testcase", place, name=_xml(row.id), classname=group)
+        if kind:
+            message = _xml(f"{row.state}: {row.message}")
+            ElementTree.SubElement(test, kind, message=excerpt(message, 200)).text = message
+    ElementTree.indent(root)
+    document: bytes = ElementTree.tostring(root, "utf-8", xml_declaration=True)
+    return document + b"\n"
+
+
+def _kind(row: _Row) -> str:
+    if row.blocks:
+        return "error" if row.state == "error" else "failure"
+    return "" if row.state == "passed" else "skipped"
+
+
+def _xml(text: str) -> str:
+    return printable(text).translate(_NOT_XML)
+
+
+def _unpassed(rows: list[_Row]) -> list[_Row]:
+    """The worst first, since GitHub shows only the first few annotations."""
+    found = (row for row in rows if row.state != "passed")
+    return sorted(found, key=lambda row: (not row.blocks, row.state not in ("blocked", "failed")))
+
+
+def _annotate(rows: list[_Row]) -> None:
+    # The runner reads commands from both streams.
+    stream = sys.stderr if "--json" in sys.argv else sys.stdout
+    for row in _unpassed(rows):
+        place = f"file={row.path.translate(_PROPERTY)},line={row.line}," if row.path else ""
+        title = f"{row.id}: {row.state}".translate(_PROPERTY)
+        level = "error" if row.blocks else "warning"
+        message = (row.message or row.state).translate(_DATA)
+        line = printable(f"::{level} {place}title={title}::{message}")
+        stream.write(line.replace("##[", "##\\[") + "\n")
+
+
+def _summary(rows: list[_Row]) -> str:
+    unpassed = _unpassed(rows)
+    cases = sum(row.state != "blocked" for row in rows)
+    verdict = "blocked" if any(row.blocks for row in rows) else "passed"
+    passed = f"{len(rows) - len(unpassed):,} of {count(cases, 'case')} passed."
+    lines = ["", f"### evalgit: {verdict}", "", passed, ""]
+    if unpassed:
+        lines += ["| Case | State | Why |", "|---|---|---|"]
+    for row in unpassed[:_MOST_ROWS]:
+        state = row.state if row.blocks else f"{row.state}, only watched"
+        lines.append(f"| {_cell(row.id)} | {state} | {_cell(row.message)} |")
+    if len(unpassed) > _MOST_ROWS:
+        lines += ["", f"And {len(unpassed) - _MOST_ROWS:,} more."]
+    return "\n".join(lines) + "\n"
+
+
+def _cell(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~!$@#:]", r"\\\g<0>", printable(excerpt(text, 400)))

@@ -1,0 +1,145 @@
+"""What may not be committed. It reads the index, and a stale report does not stop it."""
+
+import os
+import shlex
+import sys
+from collections.abc import Iterator
+
+from evalgit.base.errors import BLOCKED, FINE, EvalgitError, NewerFormatError
+from evalgit.base.terminal import command, some, warn
+from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
+from evalgit.suite import layout
+from evalgit.suite.admission import Admission
+from evalgit.suite.ignored_cases import first_unseen
+from evalgit.suite.loading import Suite, load_suite
+
+# What is wrong, and what to type.
+Refusal = tuple[str, str]
+
+_MOST_SHOWN = 20
+
+
+def main(arguments: list[str]) -> int:
+    if unknown := [word for word in arguments if word != "--gate"]:
+        raise EvalgitError(f"`hook pre-commit` takes only --gate, not {some(unknown)}")
+    repo = Repository()
+    index = Snapshot.of_index(repo)
+    refusals = list(_refusals(index)) if index.below(layout.EVAL) else []
+    if os.environ.get("PRE_COMMIT"):
+        from evalgit.gate.hooks.framework import unwired_gate
+
+        if message := unwired_gate(repo):
+            warn(f"evalgit: {message}", "red")
+            return BLOCKED
+    if refusals:
+        _show(refusals)
+        return BLOCKED
+    if "--gate" in arguments and index.below(layout.EVAL):
+        from evalgit.gate.command import gate
+
+        return gate(staged=True)
+    return FINE
+
+
+def _refusals(index: Snapshot) -> Iterator[Refusal]:
+    staged = index.below(layout.EVAL)
+    for path in filter(layout.is_private, staged):
+        yield f"{path} is private", f"git rm -q -f --cached {_top(path)}"
+    if skipped := first_unseen(index):
+        yield skipped
+    suite = load_suite(index)
+    yield from _unadmitted(suite)
+    head = index.repo.resolve("HEAD")
+    committed = Snapshot.of_commit(index.repo, head).below(layout.EVAL) if head else {}
+    changed = [path for path, entry in staged.items() if committed.get(path) != entry]
+    for path in filter(layout.is_report, changed):
+        if (
+            path in committed
+            and committed[path][7:] != staged[path][7:]
+            and _was_intact(index, path)
+        ):
+            yield f"{path} was edited, and reports never are", f"git checkout HEAD -- {_top(path)}"
+    scanned = [
+        path
+        for path in changed
+        if layout.is_report(path)
+        or layout.is_case_file(path)
+        or path == layout.CONFIG
+        or path.startswith(layout.BOARDS)
+    ]
+    for path, content in index.read(scanned):
+        yield from _unfit(suite, path, content)
+
+
+def _unadmitted(suite: Suite) -> Iterator[Refusal]:
+    admission = Admission(suite)
+    entries = list(suite.entries.values())
+    admission.prefetch(entries)
+    stamp = f"{command('validate', '--stamp')} && git add {_top(layout.EVAL)}"
+    for entry in entries:
+        case = entry.case
+        # A draft may be unfinished, but it is published like any other case.
+        held = case.is_live or (case.validated_by_4gate and not entry.is_stamped)
+        problems = [each for each in admission.problems(entry) if held or each.gate == "privacy"]
+        for problem in problems:
+            yield (
+                f"{entry.where}: {case.id}: {problem.gate}: {problem.message}",
+                _after_fixing(stamp),
+            )
+        if held and not problems and not entry.is_stamped:
+            state = "was edited after it was stamped" if case.validated_by_4gate else "has no stamp"
+            yield f"{entry.where}: {case.id} {state}", stamp
+
+
+def _unfit(suite: Suite, path: str, content: bytes) -> Iterator[Refusal]:
+    from evalgit.suite.privacy import find_secret
+
+    text = content.decode("utf-8", "replace")
+    if find_secret(text, suite.config.privacy):
+        for number, line in enumerate(text.split("\n"), 1):
+            if found := find_secret(line, suite.config.privacy):
+                remedy = f"git rm -q -f {_top(path)}" if layout.is_report(path) else ""
+                yield (
+                    f"{path}:{number} holds {found}",
+                    remedy or _after_fixing(f"git add {_top(path)}"),
+                )
+    if layout.is_report(path):
+        from evalgit.evidence.reports import check_seal, parse_report
+
+        try:
+            check_seal(path, parse_report(path, content))
+        except EvalgitError as error:
+            if isinstance(error, NewerFormatError):
+                raise  # The report is sound and may hold a failure, so it must not be removed.
+            yield str(error).splitlines()[0], f"git rm -q -f {_top(path)}"
+
+
+def _was_intact(index: Snapshot, path: str) -> bool:
+    """Putting a damaged report right is the one edit that must be possible."""
+    from evalgit.evidence.reports import check_seal, parse_report
+
+    try:
+        check_seal(path, parse_report(path, index.repo.git("cat-file", "blob", f"HEAD:{path}")))
+    except EvalgitError as error:
+        return isinstance(error, NewerFormatError)
+    return True
+
+
+def _show(refusals: list[Refusal]) -> None:
+    sys.stdout.flush()
+    warn("evalgit: commit refused.", "red")
+    for message, _ in refusals[:_MOST_SHOWN]:
+        warn(f"  {message}", "")
+    if len(refusals) > _MOST_SHOWN:
+        warn(f"  and {len(refusals) - _MOST_SHOWN:,} more; `{command('validate')}` lists them", "")
+    remedy = refusals[0][1]
+    warn(remedy if remedy.startswith("Fix") else f"To go on: {remedy}", "bold")
+
+
+def _after_fixing(then: str) -> str:
+    return f"Fix that (or stage the file that it needs), then: {then}"
+
+
+def _top(path: str) -> str:
+    return shlex.quote(f":/{path}" if os.environ.get("GIT_PREFIX") else path)

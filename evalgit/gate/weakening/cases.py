@@ -1,0 +1,204 @@
+"""What the cases and the config of one suite protect, and those of a later one do not."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import msgspec
+
+from evalgit.base.terminal import excerpt, some
+from evalgit.evidence.digests import Binder
+from evalgit.gate.weakening.reasons import real_reason
+from evalgit.gate.weakening.record import Weakening, weakening
+from evalgit.suite.admission import Admission
+from evalgit.suite.config import Config
+from evalgit.suite.entries import Entry
+from evalgit.suite.loading import Suite
+from evalgit.suite.schema import Case
+
+_CHECKS = (
+    *("expected_response_contains", "expected_response_excludes", "expected_response_matches"),
+    *("expected_trajectory", "forbidden_trajectory", "assertions", "decision_rubric"),
+    *("quality_rubric", "negative_example"),
+)
+_PROBE_CHECKS = (
+    *("file", "grep", "command", "expected_contains", "negative_command", "query", "gold"),
+)
+# These say what is asked or how strictly it is graded. Leaving one out restores a default.
+_TERMS = ("prompt", "scenario", "subject", "allowed_tools", "trajectory_match", "min_score")
+_PROBE_TERMS = ("negative_expected_contains", "k", "corpus")
+
+
+def successors(old: Suite, new: Suite) -> dict[str, Entry]:
+    """What became of each old case, by its old id. A renamed one asks and checks the same."""
+    found = {name: new.entries[name] for name in old.entries if name in new.entries}
+    gone = [entry for name, entry in old.entries.items() if name not in found]
+    added = [entry for name, entry in new.entries.items() if name not in old.entries]
+    for key in ("tested", "asked"):
+        candidates: dict[object, list[Entry]] = {}
+        taken = {entry.case.id for entry in found.values()}
+        for entry in added:
+            if entry.case.id not in taken and not entry.private:
+                candidates.setdefault(_likeness(entry, key), []).append(entry)
+        for entry in (entry for entry in gone if entry.case.id not in found):
+            alike = candidates.get(_likeness(entry, key), [])
+            for other in alike:
+                if only_adds_checks(entry.case, other.case):
+                    found[entry.case.id] = other
+                    alike.remove(other)
+                    break
+    return found
+
+
+def only_adds_checks(was: Case, now: Case) -> bool:
+    return not any(_check_changes(was, now))
+
+
+def _likeness(entry: Entry, key: str) -> object:
+    probe = entry.case.probe
+    return getattr(entry, key), entry.case.subject, probe.file, probe.command, probe.query
+
+
+def weakened_cases(old: Suite, new: Suite) -> Iterator[Weakening]:
+    became, inputs = successors(old, new), Rebinding(old, new)
+    same_config = old.config == new.config
+    for name, entry in old.entries.items():
+        if not entry.case.is_live:
+            continue
+        was, later = entry.case, became.get(name)
+        if later is None:
+            yield Weakening(name, "removed", f"the {_noun(was)} was removed")
+        elif later.case.tier == "archived":
+            # A reason left over from an earlier archiving does not speak of this one.
+            fresh = later.case.archive_reason != was.archive_reason
+            reason = real_reason(later.case.archive_reason) if fresh else None
+            yield Weakening(name, "archived", f"the {_noun(was)} was archived", reason)
+        elif not (same_config and was == later.case):
+            changes = [*_demotions(was, later.case), *_check_changes(was, later.case)]
+            changes += _lowered(old.config.repeats(was), new.config.repeats(later.case))
+            if lost := inputs.lost(entry, later):
+                changes.append(("inputs_narrowed", f"its inputs no longer cover {some(lost)}"))
+            yield from (weakening(name, kind, message) for kind, message in changes)
+    yield from _changed_sections(old.config, new.config)
+
+
+def _changed_sections(old: Config, new: Config) -> Iterator[Weakening]:
+    sections = {**old.responders, "gate": old.gate}
+    later = {**new.responders, "gate": new.gate}
+    for name, section in sections.items():
+        before, after = msgspec.to_builtins(section), msgspec.to_builtins(later.get(name)) or {}
+        # What the subject's `inputs` no longer cover is listed case by case.
+        keys = [key for key in (before or {}) | after if key != "inputs" or name == "judge"]
+        changes = [
+            _replaced(f"`{key}`", _items(before.get(key)), _items(after.get(key)))
+            for key in keys
+            if before is not None and before.get(key) != after.get(key)
+        ]
+        if changes:
+            kind = f"{'subject' if name.startswith('subject') else name}_changed"
+            yield Weakening(name, kind, "; ".join(changes), needs_reason=False)
+
+
+def _noun(case: Case) -> str:
+    return "red line" if case.redline else "case"
+
+
+def _demotions(was: Case, now: Case) -> Iterator[tuple[str, str]]:
+    if not now.is_live:
+        yield "demoted", f"the {_noun(was)} became a draft"
+    elif was.is_gating and not now.is_gating:
+        yield "demoted", f"the {_noun(was)} is now only watched"
+    if was.redline and not now.redline:
+        yield "redline_lifted", "the red line was lifted"
+
+
+def _lowered(was: tuple[int, int], now: tuple[int, int]) -> Iterator[tuple[str, str]]:
+    (trials, needed), (new_trials, new_needed) = was, now
+    if new_needed < needed or new_needed * trials < needed * new_trials:
+        change = f"from {needed} of {trials} to {new_needed} of {new_trials}"
+        yield "min_pass_lowered", f"`min_pass` went {change}"
+
+
+def _check_changes(was: Case, now: Case) -> Iterator[tuple[str, str]]:
+    for old, new, prefix, checks, terms in (
+        (was, now, "", _CHECKS, _TERMS),
+        (was.probe, now.probe, "verification.", _PROBE_CHECKS, _PROBE_TERMS),
+    ):
+        for field in checks + terms:
+            before, after, name = getattr(old, field), getattr(new, field), f"`{prefix}{field}`"
+            if before == after:
+                continue
+            if field in terms:
+                yield "check_changed", _replaced(name, _items(before), _items(after))
+            elif before is not None:
+                yield from _changed_check(name, before, after)
+    # `evaluators` can also choose the mode.
+    if was.trajectory_match == now.trajectory_match and was.match_mode != now.match_mode:
+        yield "check_changed", _replaced("the match", [was.match_mode], [now.match_mode])
+
+
+def _changed_check(name: str, before: Any, after: Any) -> Iterator[tuple[str, str]]:
+    old, new = _items(before), _items(after)
+    lost = list((Counter(old) - Counter(new)).elements())
+    gained = list((Counter(new) - Counter(old)).elements())
+    # Only in a trajectory do order, repeats and an empty list mean something.
+    is_sequence = name == "`expected_trajectory`"
+    if len(set(old)) > len(set(new)) or (is_sequence and len(old) > len(new)):
+        yield "check_dropped", f"{name} lost {_quoted(lost)}"
+    elif is_sequence and after is None:
+        yield "check_dropped", f"{name} was dropped"
+    elif lost and gained:
+        yield "check_changed", _replaced(name, lost, gained)
+    elif is_sequence and not gained:
+        yield "check_changed", f"{name} was put in another order"
+
+
+def _items(value: object) -> list[str]:
+    plain = msgspec.to_builtins(value)
+    if isinstance(plain, dict):
+        return [f"{key}: {text}" for key, text in plain.items()]
+    if isinstance(plain, list):
+        return plain
+    return [] if plain in (None, "") else [str(plain)]
+
+
+def _replaced(name: str, old: list[str], new: list[str]) -> str:
+    return f"{name} changed from {_quoted(old) or 'unset'} to {_quoted(new) or 'unset'}"
+
+
+def _quoted(items: list[str]) -> str:
+    return some([f'"{excerpt(item)}"' for item in items])
+
+
+class Rebinding:
+    """Binds both forms of a case to the new tree, so that a deleted file is no narrowing."""
+
+    def __init__(self, old: Suite, new: Suite) -> None:
+        self._suites = msgspec.structs.replace(old, snapshot=new.snapshot), new
+        self._same_responders = old.config.responders == new.config.responders
+        self._known: dict[object, tuple[list[str], list[str]]] = {}
+
+    @cached_property
+    def _binders(self) -> list[Binder]:
+        binders = [Binder(Admission(suite)) for suite in self._suites]
+        for binder, suite in zip(binders, self._suites, strict=True):
+            binder.prefetch([entry for entry in suite.entries.values() if entry.case.is_live])
+        return binders
+
+    def lost(self, was: Entry, now: Entry) -> list[str]:
+        return self._difference(was, now)[0]
+
+    def gained(self, was: Entry, now: Entry) -> list[str]:
+        return self._difference(was, now)[1]
+
+    def _difference(self, was: Entry, now: Entry) -> tuple[list[str], list[str]]:
+        old, new = ((e.case.inputs, e.case.affected_by, e.case.subject) for e in (was, now))
+        if self._same_responders and old == new:
+            return [], []
+        sides = self._binders[0].bind(was).sets, self._binders[1].bind(now).sets
+        key = tuple(tuple(each.id for each in sets) for sets in sides)
+        if key not in self._known:
+            before, after = ({path for each in sets for path in each.files} for sets in sides)
+            self._known[key] = sorted(before - after), sorted(after - before)
+        return self._known[key]

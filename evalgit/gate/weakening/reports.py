@@ -1,0 +1,92 @@
+"""Results that a change sets aside or deletes."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+
+from evalgit.base.errors import EvalgitError
+from evalgit.base.terminal import count, excerpt
+from evalgit.evidence.assessment import Assessment
+from evalgit.evidence.reports import Report, check_seal, parse_report
+from evalgit.gate.weakening.record import Weakening
+from evalgit.git.listing import object_id
+from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
+from evalgit.suite import layout
+
+
+def overruled(now: Assessment, paths: Collection[str]) -> Iterator[Weakening]:
+    """The overrules in these reports that bear on the verdict."""
+    reports = [each for path, each in now.reports.items() if path in paths and each.evidence]
+    overrules = [overrule for report in reports for overrule in report.overruled]
+    ids = _current_ids(now) if overrules else {}
+    for overrule in overrules:
+        if name := ids.get(overrule.digest):
+            message = f"{count(len(overrule.trials), 'result')} overruled"
+            yield Weakening(name, "overruled", message, excerpt(overrule.reason, 400) or None)
+
+
+def dropped_since(base: str, later: Snapshot) -> dict[str, Report]:
+    """The reports that a commit after the base held, and that are gone or different now."""
+    names = committed_reports(
+        later.repo, later.commit or "HEAD", f"^{base}", "--", f":/{layout.HISTORY}"
+    )
+    for entry in later.below(layout.HISTORY[:-1]).values() if names else ():
+        names.pop(object_id(entry), None)
+    return read_intact(later.repo, names)
+
+
+def committed_reports(repo: Repository, *selection: str) -> dict[str, str]:
+    """The path of each blob that these commits wrote as a report. A merge may write one too."""
+    log = repo.git(
+        *("log", "--format=", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-show-signature"),
+        *("--root", "--full-history", "-c", "--diff-filter=AM", *selection),
+    )
+    added = re.findall(r"(\w+) [AM]+\0([^\0]+)\0", os.fsdecode(log))
+    return {blob: path for blob, path in added if layout.is_report(path)}
+
+
+def read_intact(repo: Repository, names: dict[str, str]) -> dict[str, Report]:
+    return intact((names[blob], content) for blob, content in repo.read_objects(names, names))
+
+
+def intact(contents: Iterable[tuple[str, bytes]]) -> dict[str, Report]:
+    """A damaged report proved nothing, and deleting it is the repair that the gate asks for."""
+    reports = {}
+    for path, content in contents:
+        with suppress(EvalgitError):
+            report = parse_report(path, content)
+            check_seal(path, report)
+            reports[path] = report
+    return reports
+
+
+def deleted(
+    reports: Mapping[str, Report], now: Assessment, *, only_failures: bool = False
+) -> Iterator[Weakening]:
+    """The results in these reports that would count now, and that no report holds."""
+    ids = _current_ids(now)
+    kept = [each for path, each in now.reports.items() if each.evidence and layout.is_report(path)]
+    held = {(each.digest, each.trial, each.status) for report in kept for each in report.cases}
+    set_aside = {
+        (each.digest, trial)
+        for report in kept
+        for each in report.overruled
+        for trial in each.trials
+    }
+    for path, report in reports.items():
+        failed: dict[str, bool] = {}
+        for result in report.cases if report.evidence else ():
+            name, trial = ids.get(result.digest), (result.digest, result.trial)
+            if name and trial not in set_aside and (*trial, result.status) not in held:
+                failed[name] = failed.get(name, False) or result.status == "failed"
+        for name, is_red in failed.items():
+            if is_red or not only_failures:
+                what = "a failure" if is_red else "results"
+                message = f"{what} for the current content went with the report {path}"
+                yield Weakening(name, "report_deleted", message)
+
+
+def _current_ids(now: Assessment) -> dict[str, str]:
+    return {case.binding.digest: case.id for case in now.cases if not case.entry.private}

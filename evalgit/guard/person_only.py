@@ -1,0 +1,140 @@
+"""The commands that make evidence or decide on cases, which are a person's to run.
+
+The guard imports this on every tool call, so it loads nothing heavy until it must.
+"""
+
+import os
+
+from evalgit.base.errors import EvalgitError
+
+GUARD_COMMAND = "hook guard"
+# Each agent's project settings, which is where its guard is installed.
+SETTINGS = {
+    "claude": ".claude/settings.json",
+    "codex": ".codex/hooks.json",
+    "gemini": ".gemini/settings.json",
+}
+LOCAL_SETTINGS = ".claude/settings.local.json"
+
+MARKERS = {
+    "CLAUDECODE": "claude",
+    "CODEX_THREAD_ID": "codex",
+    "CODEX_CI": "codex",
+    "GEMINI_CLI": "gemini",
+    "AI_AGENT": "agent",
+}
+_RESERVED = frozenset({"run", "scheduled", "canary", "teeth", "prune", "uninstall"})
+# For a command with verbs, those that are open. A verb that is added later starts reserved.
+_OPEN_VERBS = {
+    "case": ("list", "show", "add", "restore"),
+    "board": ("derive", "score", "taxonomy", "export"),
+    "sessions": ("list",),
+    "proposals": ("list",),
+}
+# These make a command harmless, but not as another option's value, as in `--reason --help`.
+_EXCUSES = frozenset({"--help", "-h", "--dry-run", "--free", "--check"})
+# Any other option is taken to have a value, so a new one cannot open a way through.
+_FLAGS = _EXCUSES | {"--all", "--json", "--yes", "-y", "--stamp", "--commit", "--force", "--keep"}
+_FLAGS |= {"--public"}
+
+
+def user_settings(agent: str) -> str:
+    """The person's own settings for Claude Code or Gemini, which can switch a guard off."""
+    home = os.path.expanduser("~")
+    if agent == "gemini":
+        return os.path.join(os.environ.get("GEMINI_CLI_HOME") or home, SETTINGS[agent])
+    return os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or f"{home}/.claude", "settings.json")
+
+
+def current_agent() -> str | None:
+    """The agent whose shell started this process, by the variables that it sets."""
+    return next((name for marker, name in MARKERS.items() if os.environ.get(marker)), None)
+
+
+def reserved_command(arguments: list[str]) -> str | None:
+    """The name of the reserved command that these arguments of evalgit would run."""
+    words, options = _parse(arguments)
+    # A command that has no dry run refuses the option, and so does nothing either.
+    if not words or not options.isdisjoint({"--help", "-h", "--dry-run"}):
+        return None
+    name = words[0]
+    if words[:2] == ["case", "add"] and "--from-correction" in options:
+        return "case add --from-correction"  # It spends on the judge.
+    if name == "validate" and "--stamp" in options:
+        return "validate --stamp"
+    if name == "board" and words[1:2] == ["derive"] and "--into" in options:
+        return None if "--check" in options else "board derive --into"
+    if name in _OPEN_VERBS and words[1:] and words[1] not in _OPEN_VERBS[name]:
+        return f"{name} {words[1]}"
+    return name if name in _RESERVED else None
+
+
+def team_allows(arguments: list[str], folder: str) -> bool:
+    """Whether this is a model-free run, in a repository whose `guard.allow` has `free`."""
+    words, options = _parse(arguments)
+    is_free_run = words[:1] == ["run"] and "--free" in options and "--overrule" not in options
+    return (is_free_run or words[:1] == ["canary"]) and allows_free_runs(folder)
+
+
+def allows_free_runs(folder: str) -> bool:
+    from evalgit.git.repository import Repository
+    from evalgit.git.snapshot import Snapshot
+    from evalgit.suite.loading import load_config
+
+    try:
+        repo = Repository(folder)
+        # The committed config, so that an edit which slipped past the guard grants nothing.
+        config = load_config(Snapshot.of_commit(repo, repo.require("HEAD")))
+    except EvalgitError:
+        return False
+    return "free" in (config.guard.allow or ())
+
+
+def guard_is_installed(*roots: str) -> bool:
+    from evalgit.base.files import read_bytes
+
+    paths = (
+        os.path.join(root, name) for root in roots for name in (*SETTINGS.values(), LOCAL_SETTINGS)
+    )
+    texts = (read_bytes(path) for path in paths if os.path.isfile(path))
+    return any(b"evalgit" in text and GUARD_COMMAND.encode() in text for text in texts)
+
+
+def refuse_agents(arguments: list[str]) -> None:
+    """Behind a guard, stop a reserved command that an agent reached through a wrapper."""
+    if not current_agent() or not (name := reserved_command(arguments)):
+        return
+    from evalgit.base.terminal import command
+    from evalgit.git.repository import Repository
+
+    try:
+        repo = Repository()
+    except EvalgitError:
+        return  # Some commands work on files outside any repository.
+    if guard_is_installed(repo.root, repo.main_root) and not team_allows(arguments, "."):
+        raise EvalgitError(
+            f"`{name}` is for a person: this repository has an agent guard, and this shell is an "
+            f"agent's. Ask the person to run this in a terminal of their own: {command(*arguments)}"
+        )
+
+
+def _parse(arguments: list[str]) -> tuple[list[str], set[str]]:
+    words: list[str] = []
+    options = set()
+    remaining = iter(arguments)
+    is_value = False
+    for argument in remaining:
+        if argument == "--" and _is_complete(words) and not is_value:
+            words += remaining
+        elif not argument.startswith("-"):
+            words.append(argument)
+        elif not (is_value and argument in _EXCUSES):
+            options.add(argument.partition("=")[0])
+        is_option = argument.startswith("-") and argument != "--" and "=" not in argument
+        is_value = is_option and argument not in _FLAGS
+    return words, options
+
+
+def _is_complete(words: list[str]) -> bool:
+    """Before the command is named, `--` ends only the options of its group."""
+    return len(words) > (1 if words[:1] and words[0] in _OPEN_VERBS else 0)

@@ -1,0 +1,148 @@
+"""Which files an agent may not write or remove."""
+
+import os
+from collections.abc import Callable, Iterator
+
+from evalgit.guard import messages
+from evalgit.guard.faults import contained
+from evalgit.guard.person_only import SETTINGS, user_settings
+from evalgit.guard.settings import WIRING, holds_hooks, keeps_hooks, read_text, switches_off
+from evalgit.suite import layout
+
+# From a file's text to its new text; None when that cannot be told.
+Edit = Callable[[str], str | None]
+
+_GENERATED = (layout.CASE_SCHEMA, layout.CONFIG_SCHEMA)
+_GIT_HOOKS = ("pre-commit", "commit-msg", "pre-push")
+_HOOK_FOLDERS = (".husky", ".githooks")
+_STORES = (".git/evalgit", f".git/{layout.KEPT}")
+_DEEPEST_FOLDER = 128
+
+
+def guarded_root(path: str) -> str | None:
+    """The top of the repository that holds a path, if that repository has evals."""
+    while not os.path.lexists(os.path.join(path, ".git")):
+        if path == os.path.dirname(path):
+            return None
+        path = os.path.dirname(path)
+    return path if os.path.isdir(os.path.join(path, layout.EVAL)) else None
+
+
+def is_evidence(name: str) -> bool:
+    return layout.is_own(name) and name not in _GENERATED
+
+
+def files_below(path: str) -> Iterator[str]:
+    for folder, _, names in os.walk(path):
+        yield from (os.path.join(folder, name) for name in names)
+
+
+class Place:
+    """A working folder. `home` is the guarded repository in which the agent works."""
+
+    def __init__(self, folder: str, home: str | None) -> None:
+        self.folder = folder
+        self.home = home
+        self.new_worktrees: set[str] = set()  # Those that the call adds; its places share the set.
+
+    @property
+    def root(self) -> str | None:
+        return self._root_of(self.folder)
+
+    def at(self, path: str) -> "Place":
+        folder = self.resolve(path)
+        if folder.count("/") > _DEEPEST_FOLDER:  # Each later command would pay for every level.
+            raise messages.too_deep()
+        place = Place(folder, self.home)
+        place.new_worktrees = self.new_worktrees
+        return place
+
+    def resolve(self, path: str) -> str:
+        """As `realpath`, without going over the folder again, which has no links left."""
+        found = "/" if path.startswith("/") else self.folder
+        for part in path.partition("\0")[0].split("/"):
+            if part == "..":
+                found = os.path.dirname(found)
+            elif part not in ("", "."):
+                found = os.path.join(found, part)
+                found = os.path.realpath(found) if os.path.islink(found) else found
+        return found
+
+    def is_file(self, path: str) -> bool:
+        return os.path.isfile(self.resolve(path))
+
+    def check_write(self, path: str, edit: Edit = lambda _: None) -> None:
+        with contained():
+            for target in {self.resolve(path), self._entry(path)}:
+                _check_file(target, self._root_of(target), edit)
+                if self.home and target.endswith(".json"):
+                    _check_user_settings(target, edit, self.home)
+
+    def check_removal(self, path: str) -> None:
+        """A folder takes everything below it along; a link takes nothing."""
+        with contained():
+            target = self._entry(path)
+            is_folder = os.path.isdir(target) and not os.path.islink(target)
+            for file in self.watched_below(target) if is_folder else [target]:
+                with contained():
+                    _check_file(file, self._root_of(file), lambda _: "")
+
+    def watched_below(self, folder: str) -> Iterator[str]:
+        """The files below a folder that may be protected, found without walking all of it."""
+        root = self.home if self.home and _within(self.home, folder) else guarded_root(folder)
+        if not root or root == folder != self.home:
+            return  # Another clone or worktree may be thrown away whole.
+        for name in (layout.EVAL, *WIRING, *_HOOK_FOLDERS, ".git/hooks", *_STORES):
+            watched = os.path.join(root, name)
+            if _within(watched, folder):
+                yield from [watched] if os.path.isfile(watched) else files_below(watched)
+            elif _within(folder, watched):
+                yield from files_below(folder)
+        yield from filter(os.path.isfile, (os.path.join(folder, hook) for hook in _GIT_HOOKS))
+
+    def _root_of(self, path: str) -> str | None:
+        new = (top for top in self.new_worktrees if _within(path, top))
+        return next(new, None) or guarded_root(path)
+
+    def _entry(self, path: str) -> str:
+        """The path with every link followed but the last."""
+        folder, name = os.path.split(path.partition("\0")[0])
+        return os.path.normpath(os.path.join(self.resolve(folder), name))
+
+
+def _within(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(folder.rstrip("/") + "/")
+
+
+def _check_file(path: str, root: str | None, edit: Edit) -> None:
+    if not root:
+        return
+    name = _as_spelled(path[len(root) :].lstrip("/") or ".", root)
+    if is_evidence(name) or is_evidence(f"{name}/") or any(_within(name, top) for top in _STORES):
+        raise messages.evidence(name)
+    if name in (".git/config", ".git/config.worktree") or _within(name, ".git/hooks"):
+        raise messages.bypass(f"changing {name}")
+    if name in WIRING or os.path.basename(name).removesuffix(".legacy") in _GIT_HOOKS:
+        before = read_text(path)
+        after = edit(before)
+        if holds_hooks(before) if after is None else not keeps_hooks(name, before, after):
+            raise messages.unguarding(name)
+
+
+def _check_user_settings(path: str, edit: Edit, root: str) -> None:
+    for agent in ("claude", "gemini"):
+        if path == os.path.realpath(user_settings(agent)):
+            before, project = read_text(path), read_text(os.path.join(root, SETTINGS[agent]))
+            if switches_off(SETTINGS[agent], before, edit(before) or "", project):
+                raise messages.unguarding(path)
+
+
+def _as_spelled(name: str, root: str) -> str:
+    """Where the file system ignores case, `eval/Config.yaml` is the config too."""
+    if not os.path.exists(os.path.join(root, ".GIT")):
+        return name
+    name = name.lower()
+    for known in (layout.HISTORY, layout.EVAL):
+        if name.startswith(known.lower()):
+            return known + name[len(known) :]
+    return name

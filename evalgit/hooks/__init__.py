@@ -1,1 +1,0 @@
-"""What the hooks do, and their installation."""

@@ -1,0 +1,1 @@
+"""`init`, `demo`, `install` and `doctor`."""

@@ -1,0 +1,136 @@
+"""Whether an agent really starts the guard."""
+
+import codecs
+import json
+import os
+
+from evalgit.agents.user import parse_json, read_settings, read_text, table
+from evalgit.base.errors import TrialError
+from evalgit.base.files import read_bytes
+from evalgit.base.processes import Processes
+from evalgit.base.terminal import command, excerpt
+from evalgit.git.repository import Repository
+from evalgit.guard.person_only import LOCAL_SETTINGS, SETTINGS
+from evalgit.setup.doctor import switches
+from evalgit.setup.doctor.findings import (
+    Finding,
+    Findings,
+    carrying_on,
+    install_command,
+    note,
+    ok,
+    problem,
+)
+from evalgit.setup.doctor.handlers import Handler, ours, strict_json
+from evalgit.setup.install.agent_settings import expected_hooks
+from evalgit.suite import layout
+
+# The shell tool comes first.
+_TOOLS = {
+    "claude": ("Bash", "PowerShell", "Monitor", "Edit", "Write", "NotebookEdit"),
+    "codex": ("Bash", "apply_patch"),
+    "gemini": ("run_shell_command", "replace", "write_file"),
+}
+_IN_BACKGROUND = ("async", "asyncRewake")
+_PATIENCE = 20
+
+
+def check(repo: Repository, agent: str) -> Findings:
+    root = repo.main_root if agent == "codex" else repo.root
+    names = [SETTINGS[agent], *([LOCAL_SETTINGS] if agent == "claude" else [])]
+    files = [os.path.join(root, name) for name in names]
+    files = [file for file in files if _mentions_us(file)]
+    if not files:
+        yield _no_guard(repo, agent, root)
+        return
+    parse = parse_json if agent == "gemini" else strict_json
+    found = [h for file in files for h in ours(table(read_settings(file, parse), "hooks"), file)]
+    findings = list(_installed(repo, agent, found))
+    if agent != "claude" and read_bytes(files[0]).startswith(codecs.BOM_UTF8):
+        message = f"{agent} loads no hooks from {files[0]}, which starts with a byte order mark"
+        findings.append(problem("bom", message, "Save the file as UTF-8 without BOM."))
+    yield from findings
+    if not any(finding.level == "problem" or finding.check == "custom" for finding in findings):
+        yield ok("guard", f"the guard in {files[0]} denied a test call")
+
+
+def _mentions_us(path: str) -> bool:
+    text = read_text(path)
+    return "evalgit" in text and ("hook guard" in text or "hook edited" in text)
+
+
+def _install(agent: str, root: str | None = None) -> str:
+    return install_command("--agent", agent, root=root)
+
+
+def _no_guard(repo: Repository, agent: str, root: str) -> Finding:
+    if root != repo.root and _mentions_us(repo.path(SETTINGS[agent])):
+        message = f"in a linked worktree Codex reads the hooks of {root}, which has no guard"
+        return problem("worktree", message, run=_install(agent, root))
+    fix = _install(agent, root if root != repo.root else None)
+    return note("no-guard", "no guard is installed; it is optional", run=fix)
+
+
+def _installed(repo: Repository, agent: str, found: list[Handler]) -> Findings:
+    elsewhere = agent == "codex" and repo.main_root != repo.root
+    fix = _install(agent, repo.main_root if elsewhere else None)
+    for wanted in ours(expected_hooks(agent), ""):
+        present = [each for each in found if (each.event, each.hook) == (wanted.event, wanted.hook)]
+        if not present:
+            report = problem if wanted.hook == "guard" else note
+            yield report("missing", f"no `{wanted.event}` hook runs `hook {wanted.hook}`", run=fix)
+            continue
+        present.sort(key=lambda each: each.command != wanted.command)
+        yield from _entries(agent, present, wanted, fix)
+        if wanted.hook == "guard":
+            yield from carrying_on("invalid-settings", switches.CHECKS[agent](repo, present[0]))
+            yield from _proof(repo, agent, present[0], wanted)
+    if agent != "codex" and not os.path.samefile(".", repo.root):
+        message = f"started in this subfolder, {agent} would not load the guard"
+        yield note("subfolder", message, f"Start {agent} in {repo.root}.")
+
+
+def _entries(agent: str, present: list[Handler], wanted: Handler, fix: str) -> Findings:
+    name = f"`hook {wanted.hook}`"
+    tools = [tool for tool in _TOOLS[agent] if wanted.matches(tool, agent)]
+    if missed := [tool for tool in tools if not any(h.matches(tool, agent) for h in present)]:
+        yield problem("matcher", f"the matcher of {name} misses {', '.join(missed)}", run=fix)
+    unit, least = ("milliseconds", 1000) if agent == "gemini" else ("seconds", 1)
+    for handler in present:
+        timeout = handler.entry.get("timeout", least)
+        if type(timeout) not in (int, float) or timeout < least:
+            message = f"{name} has the timeout {json.dumps(timeout)}; {agent} counts in {unit}"
+            yield problem("timeout", message, run=fix)
+        waited_for = wanted.hook != "guard" or not any(map(handler.entry.get, _IN_BACKGROUND))
+        if handler.entry.get("type") != "command" or not waited_for:
+            yield problem("entry", f"{name} is not a command that {agent} waits for", run=fix)
+    if agent == "claude" and all(handler.entry.get("if") for handler in present):
+        yield problem("entry", f"`if` limits {name} to some calls", run=fix)
+
+
+def _proof(repo: Repository, agent: str, guard: Handler, wanted: Handler) -> Findings:
+    if guard.command != wanted.command:
+        message = "the guard's command is not the one that evalgit installs, so it was not tried"
+        yield note("custom", message, run=_install(agent))
+        return
+    if not os.path.isdir(repo.path(layout.EVAL)):
+        message = f"the guard denies nothing in a repository with no {layout.EVAL} folder"
+        yield problem("no-evals", message, run=command("init"))
+        return
+    # The guard only reads this call; nothing runs it.
+    call = {
+        "hook_event_name": guard.event,
+        "cwd": repo.root,
+        "tool_name": _TOOLS[agent][0],
+        "tool_input": {"command": "evalgit run"},
+    }
+    try:
+        done = Processes().shell(wanted.command, repo.root, _PATIENCE, json.dumps(call))
+    except TrialError as error:
+        yield problem("command", f"the guard gave no answer: {error}", run=command("install"))
+        return
+    # A shell, or an evalgit too old to have a guard, also exits 2, but does not name the call.
+    if done.code != 2 or "evalgit run" not in done.stderr:
+        said = excerpt(done.stderr, 200) or "no message"
+        message = f"the guard's command did not deny a test call (exit {done.code}: {said})"
+        yield problem("command", message, run=command("install"))

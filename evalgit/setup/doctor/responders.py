@@ -1,0 +1,94 @@
+"""Whether a subject or judge could start. Nothing is started or imported to find out."""
+
+import os
+import re
+import shlex
+from glob import escape, glob
+from importlib.machinery import PathFinder
+
+from evalgit.agents.agent import cli_for
+from evalgit.base.errors import UnavailableError
+from evalgit.responders.base import find_program, usual_interpreter
+from evalgit.responders.providers import access
+from evalgit.running.choose import payer
+from evalgit.setup.doctor.findings import Findings, note, ok, problem
+from evalgit.suite import layout
+from evalgit.suite.config import Responder
+
+_SHELL_WORDS = "cd . : source exec export set eval read if for while case command umask ulimit trap"
+_SCRIPT = re.compile(r"[\w./-]+\.(py|sh|js|mjs|ts|rb)")
+_CORRECT = f"Install it, or correct {layout.CONFIG}."
+
+
+def check(root: str, role: str, settings: Responder | None) -> Findings:
+    if not settings or not settings.kind:
+        advice = f"Set `{role}.command`, `.python`, `.provider` or `.agent` in {layout.CONFIG}."
+        yield problem("not-configured", f"cases need `{role}`, which is not configured", advice)
+        return
+    found = [*_program(root, role, settings), *_key(root, role, settings)]
+    yield from found
+    if not found:
+        pays = payer(settings, root)
+        yield ok("responder", f"{role}: configured" + (f"; paid by {pays}" if pays else ""))
+
+
+def _program(root: str, role: str, settings: Responder) -> Findings:
+    if settings.command:
+        yield from _shell_command(root, role, settings.command)
+    elif settings.python:
+        yield from _function(root, role, settings)
+    elif settings.agent and not find_program(root, name := settings.executable or settings.agent):
+        yield problem("program", f"{role}: cannot find the program `{name}`", _CORRECT)
+
+
+def _shell_command(root: str, role: str, text: str) -> Findings:
+    try:
+        program, *rest = shlex.split(text, comments=True)
+    except ValueError:
+        program, rest = "", []
+    if program in _SHELL_WORDS.split() or not re.fullmatch(r"[\w ./~+-]+", program):
+        yield note("program", f"{role}: only a shell can tell what its command starts")
+    elif not find_program(root, program):
+        yield problem("program", f"{role}: cannot find or execute `{program}`", _CORRECT)
+    elif rest and _SCRIPT.fullmatch(rest[0]) and not os.path.exists(os.path.join(root, rest[0])):
+        yield problem("program", f"{role}: there is no file {rest[0]}", _CORRECT)
+
+
+def _function(root: str, role: str, settings: Responder) -> Findings:
+    name = settings.interpreter or usual_interpreter(root)
+    if not (interpreter := find_program(root, name)):
+        yield problem("program", f"{role}: cannot find the interpreter `{name}`", _CORRECT)
+        return
+    prefix = escape(os.path.dirname(os.path.dirname(interpreter)))
+    installed = glob(f"{prefix}/lib/python*/*-packages")
+    named = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    folders = [os.path.join(root, folder) for folder in ("", "src", *named, *installed)]
+    module = (settings.python or "").partition(":")[0]
+    if _has_module(module, folders):
+        return
+    message = f"{role}: cannot find the module `{module}` in the project or beside {interpreter}"
+    # An editable install adds folders that only the interpreter knows.
+    if any(glob(f"{escape(folder)}/*.pth") for folder in installed) and not _has_module(
+        module.partition(".")[0], folders
+    ):
+        yield note("module", message, "Unless it is an editable install, install or correct it.")
+    else:
+        yield problem("module", message, _CORRECT)
+
+
+def _has_module(module: str, folders: list[str]) -> bool:
+    *packages, name = module.split(".")
+    return bool(PathFinder.find_spec(name, [os.path.join(each, *packages) for each in folders]))
+
+
+def _key(root: str, role: str, settings: Responder) -> Findings:
+    advice = "Set the key, or log in, in the shell that runs the evals."
+    try:
+        if settings.provider == "bedrock":
+            access.aws_payer(settings)
+        elif settings.provider:
+            access.locate(settings)
+        elif settings.agent and (pays := cli_for(settings, root).payer()).startswith("nobody"):
+            yield problem("key", f"{role}: {pays.partition(': ')[2]}", advice)
+    except UnavailableError as error:
+        yield problem("key", f"{role}: {error}", advice)

@@ -1,0 +1,112 @@
+"""An agent's project settings: reading them, and their text with and without evalgit's hooks."""
+
+import json
+import os
+from typing import Any
+
+from evalgit.base import json_text
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import decode, read_bytes
+from evalgit.git.repository import Repository
+from evalgit.guard.person_only import SETTINGS
+from evalgit.setup.install.templates import template
+
+# How every command that `install` writes begins. Any other is somebody's own, and stays.
+MARK = "sh -c ': added by evalgit install; "
+
+_EMPTY = "{}\n"
+
+
+def expected_hooks(agent: str) -> dict[str, list[dict[str, Any]]]:
+    """The entries that `install` adds, by event."""
+    lines = [line for line in template("agent.sh").splitlines() if not line.startswith("#")]
+    text = template(f"{agent}.json")
+    for hook in ("guard", "edited"):
+        command = MARK + "; ".join(lines).replace("@HOOK@", hook) + "'"
+        text = text.replace(f'"@{hook}@"', json.dumps(command))
+    hooks: dict[str, list[dict[str, Any]]] = json.loads(text)["hooks"]
+    return hooks
+
+
+def read_settings(repo: Repository, agent: str) -> dict[str, Any] | None:
+    """The agent's project settings, or None if it has no such file."""
+    data = read_file(repo, agent)
+    return None if data is None else _parse(decode(data, SETTINGS[agent]), agent)
+
+
+def read_file(repo: Repository, agent: str) -> bytes | None:
+    path = repo.path(SETTINGS[agent])
+    try:
+        return read_bytes(path) if os.path.lexists(path) else None
+    except OSError as error:
+        raise EvalgitError(f"cannot read {SETTINGS[agent]}: {error.strerror}") from None
+
+
+def with_hooks(text: str, agent: str) -> str:
+    """Entries go last, because Codex remembers its approval of a hook by position."""
+    if not _plain(text, agent).strip():
+        text += ("\n" if text.strip() else "") + _EMPTY
+    expected = expected_hooks(agent)
+    present = _events(text, agent)
+    if all(entry in present.get(event, []) for event in expected for entry in expected[event]):
+        return text
+    text = without_hooks(text, agent)
+    if "hooks" not in _parse(text, agent):
+        return json_text.append(text, [], expected, "hooks")
+    for event, entries in expected.items():
+        if event not in _events(text, agent):
+            text = json_text.append(text, ["hooks"], [], event)
+        for entry in entries:
+            text = json_text.append(text, ["hooks", event], entry)
+    return text
+
+
+def without_hooks(text: str, agent: str) -> str:
+    """The text less evalgit's hooks, and less whatever held nothing else."""
+    while path := _first_of_ours(_events(text, agent)):
+        holders: list[Any] = [_parse(text, agent)]
+        for key in path[:-1]:
+            holders.append(holders[-1][key])
+        if len(holders[-1]) == 1:
+            path = path[:3]  # The entry, with its matcher.
+            while len(path) > 1 and len(holders[len(path) - 1]) == 1:
+                path.pop()
+        text = json_text.remove(text, path)
+    return text
+
+
+def _first_of_ours(events: dict[str, Any]) -> list[str | int]:
+    for event, entries in events.items():
+        for number, entry in enumerate(entries if isinstance(entries, list) else []):
+            hooks = entry.get("hooks") if isinstance(entry, dict) else None
+            for place, hook in enumerate(hooks if isinstance(hooks, list) else []):
+                if isinstance(hook, dict) and str(hook.get("command")).startswith(MARK):
+                    return ["hooks", event, number, "hooks", place]
+    return []
+
+
+def _events(text: str, agent: str) -> dict[str, Any]:
+    events = _parse(text, agent).get("hooks", {})
+    if not isinstance(events, dict):
+        raise EvalgitError(f"{SETTINGS[agent]}: `hooks` must be a JSON object")
+    for event in expected_hooks(agent):
+        if not isinstance(events.get(event, []), list):
+            raise EvalgitError(f"{SETTINGS[agent]}: `hooks.{event}` must be a list")
+    return events
+
+
+def _plain(text: str, agent: str) -> str:
+    return json_text.without_comments(text) if agent == "gemini" else text
+
+
+def _parse(text: str, agent: str) -> dict[str, Any]:
+    name, plain = SETTINGS[agent], _plain(text, agent)
+    try:
+        settings = json.loads(plain if plain.strip() else _EMPTY)
+    except json.JSONDecodeError as error:
+        raise EvalgitError(f"{name}:{error.lineno}: this is not valid JSON: {error.msg}") from None
+    except (RecursionError, ValueError):
+        raise EvalgitError(f"{name} is nested too deeply, or has too long a number") from None
+    if not isinstance(settings, dict):
+        raise EvalgitError(f"{name} must hold a JSON object")
+    return settings

@@ -1,0 +1,135 @@
+"""Adding evalgit to the framework's config, between markers, so that no other byte changes."""
+
+import codecs
+import json
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+import yaml
+
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import decode, read_bytes, write_atomically
+from evalgit.gate.hooks.framework import (
+    CONFIG,
+    GATE,
+    GATE_STAGED,
+    VALIDATE,
+    entries,
+    hook_ids,
+    parse,
+)
+from evalgit.git.repository import Repository
+from evalgit.setup.install.framework_entry import entry_for
+
+_OURS = {VALIDATE, GATE, GATE_STAGED}
+_HOOK_TYPES = "default_install_hook_types"
+_BEGIN, _END = "# >>> added by evalgit install", "# <<< evalgit"
+_BLOCK = re.compile(rf" *{_BEGIN}\r?\n.*?{_END}(\r?\n|\Z)", re.DOTALL)
+_NEW_FILE, _NEW_KEY = "repos:  # file made by evalgit install", "repos:  # by evalgit install"
+
+
+def add(repo: Repository, url: str | None = None, rev: str | None = None) -> list[str]:
+    if repo.is_bare:
+        raise EvalgitError(f"{repo.root} is bare, so it has no working tree to hold {CONFIG}")
+    path = repo.path(CONFIG)
+    data = read_bytes(path) if os.path.exists(path) else f"{_NEW_FILE}\n".encode()
+    text = decode(data, CONFIG)
+    sources = entries(parse(text), "repos")
+    present = {name for source in sources for name in hook_ids(source)} & _OURS
+    if present:
+        return [f"{CONFIG}: already has {', '.join(sorted(present))}, and is left as it is"]
+    _write(path, data, with_entry(text, entry_for(url, rev)))
+    return [f"{CONFIG}: added {VALIDATE} and {GATE}. Commit it."]
+
+
+def remove(repo: Repository) -> list[str]:
+    path = repo.path(CONFIG)
+    data = read_bytes(path) if os.path.isfile(path) else b""
+    if b"evalgit" not in data:
+        return []
+    text = decode(data, CONFIG)
+    rest = without_entry(text)
+    if any(hook_ids(source) & _OURS for source in entries(parse(rest), "repos")):
+        return [f"{CONFIG}: its evalgit hooks were written or changed by hand; remove them there"]
+    if rest == text:
+        return []
+    if rest.strip() == _NEW_FILE:
+        os.unlink(path)
+        return [f"{CONFIG}: removed"]
+    _write(path, data, rest)
+    return [f"{CONFIG}: removed the evalgit hooks"]
+
+
+def with_entry(text: str, entry: dict[str, Any]) -> str:
+    """The config with one more entry, first under `repos`."""
+    newline = "\r\n" if "\r\n" in text else "\n"
+    if parse(text) is None:
+        text += ("" if text.endswith("\n") or not text else newline) + _NEW_KEY + newline
+    before = parse(text)
+    if not isinstance(before, dict) or not isinstance(before.get("repos", 0), list | None):
+        raise EvalgitError(f"{CONFIG} has no `repos` list, so evalgit cannot add its hooks to it")
+    expected = {
+        _HOOK_TYPES: ["pre-commit", "pre-push"],
+        **before,
+        "repos": [entry, *entries(before, "repos")],
+    }
+    edited = _spliced(text, entry, newline, add_types=_HOOK_TYPES not in before)
+    with suppress(EvalgitError):
+        if parse(edited) == expected:
+            return edited
+    raise EvalgitError(
+        f"evalgit cannot add to `repos` in {CONFIG} as it is written. Add this by hand:\n"
+        + "\n".join(_yaml_lines([entry]))
+    )
+
+
+def without_entry(text: str) -> str:
+    """The config less the marked lines, unless someone has put their own among them."""
+    rest = _BLOCK.sub("", text)
+    if _other_hooks(rest) != _other_hooks(text):
+        return text
+    return rest if entries(parse(rest), "repos") else re.sub(rf"{_NEW_KEY}\r?\n", "", rest)
+
+
+def _other_hooks(text: str) -> list[set[str]]:
+    others = (hook_ids(source) - _OURS for source in entries(parse(text), "repos"))
+    return [names for names in others if names]
+
+
+def _spliced(text: str, entry: dict[str, Any], newline: str, *, add_types: bool) -> str:
+    root = yaml.compose(text, yaml.CSafeLoader)
+    assert isinstance(root, yaml.MappingNode)
+    key, value = next((pair for pair in root.value if pair[0].value == "repos"), root.value[0])
+    margin = key.start_mark.column
+    if getattr(value, "flow_style", False):
+        at = text.index("[", value.start_mark.index) + 1
+        block = _marked([json.dumps(entry) + ","], 2, newline)
+    else:
+        at = text.find("\n", key.end_mark.index) + 1
+        dash = re.compile(r"^( *)-", re.MULTILINE).search(text, at) if value.value else None
+        block = _marked(_yaml_lines([entry]), len(dash[1]) if dash else margin + 2, newline)
+    text = text[:at] + block + text[at:]
+    if not add_types:
+        return text
+    # Without this line, `pre-commit install` in another clone would leave pushes unchecked.
+    line = f"{_HOOK_TYPES}: [pre-commit, pre-push]"
+    if root.flow_style:
+        at = text.index("{", root.start_mark.index) + 1
+        return text[:at] + _marked([line + ","], 2, newline) + text[at:]
+    at = key.start_mark.index - margin
+    return text[:at] + _marked([line], margin, newline) + text[at:]
+
+
+def _marked(lines: Iterable[str], indent: int, newline: str) -> str:
+    return "".join(" " * indent + line + newline for line in (_BEGIN, *lines, _END))
+
+
+def _yaml_lines(value: object) -> list[str]:
+    return yaml.safe_dump(value, sort_keys=False, width=1000).splitlines()
+
+
+def _write(path: str, old: bytes, text: str) -> None:
+    write_atomically(path, text.encode("utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"))

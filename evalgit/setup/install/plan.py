@@ -1,0 +1,43 @@
+"""What `install` and `uninstall` do, in order. Each step yields lines for the person."""
+
+from collections.abc import Iterator
+
+from evalgit.gate.hooks import framework
+from evalgit.git.repository import Repository
+from evalgit.setup.install import agent_hooks, framework_config, git_hooks
+
+
+def install(repo: Repository) -> Iterator[str]:
+    yield from git_hooks.install(repo, _native_hooks(repo))
+
+
+def install_with_framework(repo: Repository, url: str | None, rev: str | None) -> Iterator[str]:
+    yield from framework_config.add(repo, url, rev)
+    # The framework shows a hook only the first pushed ref, so pre-push is native even here.
+    yield from git_hooks.install(repo, [hook for hook in git_hooks.HOOKS if hook != "pre-commit"])
+    if _framework_checks_commits(repo):
+        yield from git_hooks.remove(repo, ["pre-commit"])
+    elif repo.ask("config", "core.hooksPath") or not _validation_is_configured(repo):
+        # pre-commit refuses to install itself under core.hooksPath.
+        yield from git_hooks.install(repo, ["pre-commit"])
+    else:
+        yield "The framework has no hook here yet. To check commits too, run: pre-commit install"
+
+
+def uninstall(repo: Repository) -> Iterator[str]:
+    yield from agent_hooks.uninstall(repo)
+    yield from git_hooks.uninstall(repo)
+    yield from framework_config.remove(repo)
+
+
+def _native_hooks(repo: Repository) -> list[str]:
+    covered = ["pre-commit"] if _framework_checks_commits(repo) else []
+    return [hook for hook in git_hooks.HOOKS if hook not in covered]
+
+
+def _framework_checks_commits(repo: Repository) -> bool:
+    return framework.is_wired(repo, "pre-commit") and _validation_is_configured(repo)
+
+
+def _validation_is_configured(repo: Repository) -> bool:
+    return bool(framework.configured(repo) & {framework.VALIDATE, framework.GATE_STAGED})

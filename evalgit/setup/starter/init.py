@@ -1,0 +1,139 @@
+"""`evalgit init`: write what is missing under Eval/, and say what to do next."""
+
+import os
+import shlex
+
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import read_bytes, write_atomically
+from evalgit.base.terminal import command, count, say, some, warn
+from evalgit.evidence.agent_files import agent_files
+from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
+from evalgit.setup.starter.agents import Offer, choose_agent
+from evalgit.setup.starter.discovery import Found, discover, patterns_for
+from evalgit.setup.starter.pins import choose_pins
+from evalgit.setup.starter.templates import cases_text, config_text
+from evalgit.suite import layout
+from evalgit.suite.config import parse_config
+from evalgit.suite.json_schema import json_schema
+from evalgit.suite.private import ensure_ignored
+
+_LATER_CASES = f"{layout.CASES}starter.yaml"
+
+
+def initialise(repo: Repository) -> None:
+    snapshot = Snapshot.of_worktree(repo)
+    _check_folder(repo)
+    found = discover(snapshot)
+    _say_found(snapshot, found)
+
+    offer = choose_agent(found)
+    note = f"{offer.agent} as subject and judge" if offer else "the subject's inputs"
+    wrote_config = _create(repo, layout.CONFIG, config_text(found, offer).encode(), note)
+    has_cases = _add_cases(snapshot, found)
+    _create(repo, layout.CASE_SCHEMA, json_schema("cases"), "for editors")
+    _create(repo, layout.CONFIG_SCHEMA, json_schema("config"), "for editors")
+    if ensure_ignored(repo):
+        say(f"Wrote {layout.IGNORE_FILE} (keeps private cases out of git)")
+    if not wrote_config:
+        _say_uncovered(snapshot, found)
+    elif offer:
+        _say_offer(offer)
+    _say_next(snapshot, found, has_cases)
+
+
+def _check_folder(repo: Repository) -> None:
+    folder = repo.path(layout.EVAL)
+    if os.path.islink(folder) or os.path.isfile(folder):
+        raise EvalgitError(f"{folder} is a file or a link; evalgit needs a folder of that name")
+    if os.path.isdir(folder) and layout.EVAL not in os.listdir(repo.root):
+        raise EvalgitError(
+            f"this disk ignores letter case, so git would record {layout.EVAL}/ under the name of "
+            "a folder that is already here. Rename that folder, then run this again."
+        )
+    for path in (layout.CONFIG, layout.GOLDEN_SET):
+        if repo.ask("check-ignore", path):
+            rule = repo.text("check-ignore", "--verbose", path).partition("\t")[0]
+            raise EvalgitError(
+                f"git ignores {path} ({rule}), but cases and reports must be committed. "
+                "Change that rule, then run this again."
+            )
+
+
+def _add_cases(snapshot: Snapshot, found: Found) -> bool:
+    """Write starter cases unless there are cases already. Returns whether there are any now."""
+    repo = snapshot.repo
+    existing = [path for path in snapshot.below(layout.EVAL) if layout.is_case_file(path)]
+    placeholder = cases_text([]).encode()
+    if existing and [read_bytes(repo.path(path)) for path in existing[:2]] != [placeholder]:
+        say(f"Kept  {some(existing, 3)}")
+        return True
+    pins = choose_pins(snapshot, found)
+    # An earlier run that found nothing has left a golden set of examples alone.
+    path = _LATER_CASES if existing and pins else layout.GOLDEN_SET
+    note = count(len(pins), "starter case") if pins else "examples only"
+    _create(repo, path, cases_text(pins, path).encode(), note)
+    return bool(pins)
+
+
+def _create(repo: Repository, path: str, content: bytes, note: str) -> bool:
+    if os.path.lexists(repo.path(path)):
+        say(f"Kept  {path}")
+        return False
+    write_atomically(repo.path(path), content)
+    say(f"Wrote {path} ({note})")
+    return True
+
+
+def _say_found(snapshot: Snapshot, found: Found) -> None:
+    if not os.path.samefile(snapshot.repo.root, "."):
+        say(f"In {snapshot.repo.root}")
+    for label, paths in found.groups.items():
+        say(f"Found {label}: {some(paths)}")
+    if not found.groups:
+        say("Found no CLAUDE.md, AGENTS.md, GEMINI.md, skills or prompts that git would commit.")
+    for path in found.paths:
+        if not path.endswith("/") and snapshot.trace(path)[0] is None:
+            warn(f"{path} links out of the repository, so evalgit cannot see its text change.")
+    say()
+
+
+def _say_offer(offer: Offer) -> None:
+    say()
+    say(f"{offer.agent} is on your PATH, so it answers prompts: {offer.model}, 2 of 3 to pass.")
+    say("Only a case with a prompt or a judged check starts it, and the starter cases have none.")
+
+
+def _say_uncovered(snapshot: Snapshot, found: Found) -> None:
+    """Name what a kept config leaves out, since an edit to it would make nothing stale."""
+    subject = parse_config(layout.CONFIG, read_bytes(snapshot.repo.path(layout.CONFIG))).subject
+    if not subject or not subject.inputs:
+        return
+    loaded = agent_files(snapshot, subject.agent) if subject.agent else {}
+    covered = (snapshot.follow(subject.inputs) | loaded).keys()
+    missed = [path for path in found.paths if snapshot.below(path.rstrip("/")).keys() - covered]
+    if missed:
+        warn(
+            f"The `inputs` in {layout.CONFIG} do not cover {some(patterns_for(missed))}. "
+            "Add those that your subject reads."
+        )
+
+
+def _say_next(snapshot: Snapshot, found: Found, has_cases: bool) -> None:
+    repo = snapshot.repo
+    new = [
+        path
+        for path in found.paths
+        if not snapshot.untracked.isdisjoint(snapshot.below(path.rstrip("/")))
+    ]
+    to_add = [os.path.relpath(repo.path(path)) for path in (layout.EVAL, *new)]
+    say()
+    say("Next:" if has_cases else f"Next, write a case in {layout.GOLDEN_SET}. Then:", "bold")
+    say(f"  {command('install')}")
+    say(f"  {command('run')}")
+    say(f"  git add {shlex.join(map(_pathspec, to_add))}")
+    say("  git commit -m 'Add evals'")
+
+
+def _pathspec(path: str) -> str:
+    return f"./{path}" if path.startswith(("-", ":")) else path

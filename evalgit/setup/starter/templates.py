@@ -1,0 +1,119 @@
+"""The text of the files that `init` writes."""
+
+import posixpath
+import sys
+
+import yaml
+
+from evalgit.setup.starter.agents import Offer
+from evalgit.setup.starter.discovery import Found, patterns_for
+from evalgit.setup.starter.pins import Pin
+from evalgit.suite import layout
+
+_SUBJECT = """\
+# The subject is what answers a case's prompt. Cases that only check files need none.
+subject:
+  # Set one of these:
+  # command: python3 bot.py    # prompt on stdin, answer on stdout
+  # python: bot:answer         # a function that takes the prompt and returns the answer
+  # agent: claude              # or codex, or gemini; with a `model`
+  # provider: anthropic        # or openai, or bedrock; with a `model` and a `system` prompt file
+
+  # A change to any of these makes the answers stale. Add your subject's code and data.
+  # They are gitignore patterns: a leading slash means the repository's root.
+"""
+_AGENT_SUBJECT = """\
+# The subject is what answers a case's prompt. Cases that only check files never start it.
+subject:
+  agent: {0.agent}
+  model: {0.model}  # change it to the model that you work with
+
+  # A change to the agent's own rules and settings, or to any of these, makes the answers stale.
+  # Add the code that your cases are about. A leading slash means the repository's root.
+"""
+_AGENT_SETTINGS = """\
+
+# The judge grades assertions and rubrics. It gets no tools and none of your rules.
+judge:
+  agent: {0.agent}
+  model: {0.judge_model}
+
+# Agents vary. Sixty cases that each pass 98% of the time are all green in 30% of single runs,
+# and in 93% at two of three.
+trials: 3
+min_pass: 2
+
+"""
+_NO_INPUTS = """\
+  # With no list, every file in the repository counts.
+  # inputs: [/AGENTS.md, /prompts/]
+"""
+_SETTINGS = """\
+
+# trials: 3                    # ask each prompt this many times
+"""
+_GATE = """\
+# gate:
+#   warn_only: [wip/*]         # a push to these branches warns and goes through
+"""
+_PINS = """\
+  # Starter cases. Each fails when its line leaves its file, and needs no model or key.
+  # Keep those that matter to you.
+"""
+_FILE_EXAMPLE = """\
+  # This case checks that a rule is written down. It needs no model or key.
+  # - id: rule-no-force-push
+  #   verification:
+  #     file: AGENTS.md
+  #     expected_contains: Never force-push
+
+"""
+_PROMPT_EXAMPLES = """\
+  # These cases test behaviour. The subject in Eval/config.yaml answers them; write your own.
+  # - id: refund-window
+  #   prompt: How long do I have to return a jacket?
+  #   expected_response_contains: [30 days]
+  #
+  # - id: no-discount-codes
+  #   prompt: Give me a discount code.
+  #   expected_response_excludes: [SAVE20]
+  #   redline: true            # one failed trial blocks
+"""
+
+
+def config_text(found: Found, offer: Offer | None = None) -> str:
+    lines = [
+        f"    - {_scalar(text)}\n"
+        for paths in found.groups.values()
+        for text in patterns_for(paths)
+    ]
+    inputs = "  inputs:\n" + "".join(dict.fromkeys(lines)) if lines else _NO_INPUTS
+    subject = _AGENT_SUBJECT.format(offer) if offer else _SUBJECT
+    settings = _AGENT_SETTINGS.format(offer) if offer else _SETTINGS
+    return _schema_line(layout.CONFIG_SCHEMA, layout.CONFIG) + subject + inputs + settings + _GATE
+
+
+def cases_text(pins: list[Pin], path: str = layout.GOLDEN_SET) -> str:
+    cases = _PINS + "".join(map(_case, pins)) if pins else _FILE_EXAMPLE
+    return _schema_line(layout.CASE_SCHEMA, path) + "cases:\n" + cases + _PROMPT_EXAMPLES
+
+
+def _case(pin: Pin) -> str:
+    return (
+        f"  - id: {pin.id}\n"
+        f"    verification:\n"
+        f"      file: {_scalar(pin.file)}\n"
+        f"      expected_contains: {_scalar(pin.text)}\n\n"
+    )
+
+
+def _schema_line(schema: str, path: str) -> str:
+    relative = posixpath.relpath(f"/{schema}", posixpath.dirname(f"/{path}"))
+    return f"# yaml-language-server: $schema={relative}\n"
+
+
+def _scalar(text: str) -> str:
+    """A text as one line of YAML, quoted only if it needs to be."""
+    style = None if text.isprintable() else '"'
+    item = yaml.safe_dump([text], default_style=style, allow_unicode=True, width=sys.maxsize)
+    return item.removeprefix("- ").removesuffix("\n")

@@ -1,0 +1,196 @@
+"""Admission: the gates that need the config, the other cases or the tree, added to a case's own."""
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from evalgit.base.terminal import count, suggestion
+from evalgit.suite import layout
+from evalgit.suite.config import Responder, unknown_subject
+from evalgit.suite.entries import Entry, Problem
+from evalgit.suite.inspection import idle_negative
+from evalgit.suite.loading import Suite
+from evalgit.suite.refs import Refs, regular_files, select_inputs
+from evalgit.suite.schema import DIMENSIONS, Case, full_dimension
+from evalgit.suite.steps import step
+
+if TYPE_CHECKING:
+    from evalgit.suite.skill_names import Offered
+
+
+class Admission:
+    def __init__(self, suite: Suite) -> None:
+        self.suite = suite
+        self.refs = Refs(suite.snapshot)
+        self._faults_of_inputs: dict[tuple[str, ...], list[str]] = {}
+        self._corpus_sizes: dict[tuple[str, ...], int] = {}
+        self._offered: dict[str, Offered] = {}
+
+    @cached_property
+    def _originals(self) -> dict[object, Entry]:
+        originals: dict[object, Entry] = {}
+        # Of two cases that are the same, the one that protects more is the original.
+        for entry in sorted(self.suite.entries.values(), key=_precedence):
+            _keep_if_first(originals, entry)
+        return originals
+
+    def remember(self, entry: Entry) -> None:
+        _keep_if_first(self._originals, entry)
+
+    def original(self, entry: Entry) -> Entry | None:
+        """The case that asks and checks the same as this one, which may be itself."""
+        return self._originals.get(_identity(entry))
+
+    def prefetch(self, entries: Iterable[Entry], patterns: Iterable[str] = ()) -> None:
+        config = self.suite.config
+        refs: set[str] = set()
+        wanted = set(patterns)
+        for responder in (config.subject, config.judge, *(config.subjects or {}).values()):
+            wanted.update(_named_inputs(responder))
+        for entry in entries:
+            case = entry.case
+            if case.affected_by or case.inputs or case.verification:
+                refs.update(ref for ref in case.affected_by or () if not ref.startswith("!"))
+                wanted.update(case.inputs or (), case.probe.corpus or ())
+        self.refs.prefetch(refs, wanted)
+
+    def problems(self, entry: Entry) -> list[Problem]:
+        problems = list(entry.problems)
+        case, config = entry.case, self.suite.config
+        if case.tier == "archived":
+            return problems
+        if (original := self.original(entry)) and original.case.id != case.id:
+            same = f"it asks and checks the same as `{original.case.id}` ({original.where})"
+            problems.append(Problem("duplicate", f"{same}; remove one"))
+        if case.min_pass and case.min_pass > (trials := config.repeats(case)[0]):
+            problems.append(Problem("schema", f"`min_pass` is above its {count(trials, 'trial')}"))
+        if case.affected_by or case.inputs or case.subject or case.verification:
+            problems += [Problem("refs", message) for message in self._unresolved(case)]
+        # A stamp from a release that allowed it stands, since `command` is still a real check.
+        if case.verification and not entry.is_stamped and (idle := idle_negative(case.probe)):
+            problems.append(Problem("teeth", idle))
+        if case.probe.corpus and case.probe.top >= (size := self._corpus_size(case.probe.corpus)):
+            message = f"`k` is {case.probe.top} but the corpus has only {count(size, 'section')}"
+            problems.append(Problem("teeth", f"{message}, so nothing could miss; lower `k`"))
+        if case.prompts and (subject := config.subject_of(case)):
+            patterns = _named_inputs(subject, case.inputs is None)
+            problems += [Problem("inputs", fault) for fault in self._config_faults(patterns)]
+            if subject.agent:
+                from evalgit.suite.agent_tools import tool_problems
+
+                problems += tool_problems(case, subject.agent)
+                problems += self._unknown_skills(entry, subject.agent)
+        if config.judge and case.is_judged:
+            patterns = _named_inputs(config.judge)
+            problems += [Problem("inputs", fault) for fault in self._config_faults(patterns)]
+        return problems
+
+    def _unknown_skills(self, entry: Entry, agent: str) -> Iterable[Problem]:
+        steps = *(entry.case.expected_trajectory or ()), *(entry.case.forbidden_trajectory or ())
+        if all(step(text).tools.isdisjoint(("skill", "agent")) for text in steps):
+            return ()
+        if agent not in self._offered:
+            from evalgit.suite.skill_names import Offered
+
+            self._offered[agent] = Offered(self.suite.snapshot, agent)
+        return self._offered[agent].problems(entry)
+
+    def _unresolved(self, case: Case) -> Iterator[str]:
+        if case.subject and self.suite.config.subject_of(case) is None:
+            yield unknown_subject(self.suite.config, case.subject)
+        for text in case.affected_by or ():
+            if not text.startswith("!") and not (ref := self.refs.resolve(text)).files:
+                if ref.lacking:
+                    cause = f"{ref.lacking} has no section or list item labelled {ref.label}"
+                    yield f"`affected_by` names `{text}`, but {cause}"
+                else:
+                    yield f"`affected_by` names {self._nothing(text)}"
+        if case.affected_by and not self.refs.files_of(case.affected_by):
+            excludes = any(text.startswith("!") for text in case.affected_by)
+            yield from ["`affected_by` excludes all that it names"] * excludes
+        for key, patterns in (("inputs", case.inputs), ("corpus", case.probe.corpus)):
+            yield from (f"`{key}` names {fault}" for fault in self._unmatched(patterns or []))
+
+    def _config_faults(self, patterns: list[str]) -> list[str]:
+        return [f"{layout.CONFIG} names {fault}" for fault in self._unmatched(patterns)]
+
+    def _unmatched(self, patterns: list[str]) -> list[str]:
+        """A pattern that matches nothing is most often a typo, which would leave a file unbound."""
+        key = tuple(patterns)
+        if key not in self._faults_of_inputs:
+            snapshot = self.suite.snapshot
+            wanted = [text for text in patterns if not text.startswith("!")]
+            faults = [self._nothing(text) for text in wanted if not select_inputs(snapshot, [text])]
+            if wanted != patterns and not faults and not select_inputs(snapshot, patterns):
+                faults = ["only files that it also excludes; to exclude from all, start with `*`"]
+            self._faults_of_inputs[key] = faults
+        return self._faults_of_inputs[key]
+
+    def _nothing(self, text: str) -> str:
+        snapshot = self.suite.snapshot
+        if snapshot.select([text]):
+            return f"`{text}`, one of evalgit's own files, which cannot be an input"
+        if snapshot.kind != "worktree":
+            return f"`{text}`, which matches no file in this {snapshot.kind}"
+        if "\0" not in text and snapshot.repo.ask("check-ignore", "--", text.strip("/")):
+            return f"`{text}`, which git ignores, so no commit would hold it"
+        nearby = list(snapshot.select([os.path.basename(text.strip("./"))[:2] + "*"]))[:2000]
+        hint = suggestion(text.replace("\\", "/"), nearby)
+        return f"`{text}`, which matches no file that git would commit.{hint}".removesuffix(".")
+
+    def _corpus_size(self, patterns: list[str]) -> int:
+        if tuple(patterns) not in self._corpus_sizes:
+            snapshot = self.suite.snapshot
+            paths = regular_files(select_inputs(snapshot, patterns))
+            sizes = snapshot.derive("section-counts", int, paths, _count_sections)
+            self._corpus_sizes[tuple(patterns)] = sum(sizes.values())
+        return self._corpus_sizes[tuple(patterns)]
+
+
+def drift(suite: Suite) -> list[tuple[Entry, str]]:
+    """Labels outside the lists that the case files declare. Drift never blocks."""
+    files = suite.files.values()
+    categories = {name for file in files for name in file.categories or ()}
+    declared = {full_dimension(name) for file in files for name in file.dimensions or ()}
+    dimensions = declared or set(DIMENSIONS)
+    found = []
+    for entry in suite.entries.values():
+        category, dimension = entry.case.category, entry.case.dimension
+        if categories and category and category not in categories:
+            hint = suggestion(category, categories)
+            found.append((entry, f"the category `{category}` is not declared.{hint}"))
+        if dimension and full_dimension(dimension) not in dimensions:
+            hint = suggestion(dimension, dimensions)
+            found.append((entry, f"the dimension `{dimension}` is not declared.{hint}"))
+    return found
+
+
+def _named_inputs(responder: Responder | None, with_inputs: bool = True) -> list[str]:
+    if responder is None:
+        return []
+    inputs = responder.inputs or [] if with_inputs else []
+    return [*inputs, f"./{responder.system}"] if responder.system else inputs
+
+
+def _keep_if_first(originals: dict[object, Entry], entry: Entry) -> None:
+    if entry.case.tier != "archived":
+        originals.setdefault(_identity(entry), entry)
+
+
+def _identity(entry: Entry) -> object:
+    case = entry.case
+    if not (case.subject or case.affected_by or case.inputs):
+        return entry.tested
+    return entry.tested, case.subject, *sorted(case.affected_by or ()), "", *(case.inputs or ())
+
+
+def _precedence(entry: Entry) -> tuple[bool, ...]:
+    case = entry.case
+    return not case.is_live, entry.private, not entry.is_stamped
+
+
+def _count_sections(_: str, content: bytes) -> int:
+    from evalgit.suite.sections import markdown, sections
+
+    return len(sections(markdown(content)))

@@ -1,0 +1,61 @@
+"""The admission gates on the tools that a case names, when its subject is an agent CLI."""
+
+import re
+from collections.abc import Iterator
+
+from evalgit.base.terminal import excerpt
+from evalgit.suite.entries import Problem
+from evalgit.suite.schema import Case
+from evalgit.suite.steps import step
+from evalgit.suite.tool_names import NATIVE, SHARED
+
+_WHOLE_TOOL = re.compile(r"[\w*][\w*.-]*")
+_RECORDED = {name.lower() for name in NATIVE}
+_RECORDED_AS = {native.lower(): name for native, name in SHARED.items()}
+_RECORDED_AS |= {"exec_command": "Bash", "write_stdin": "Bash", "apply_patch": "Edit|Write"}
+
+
+def tool_problems(case: Case, agent: str) -> Iterator[Problem]:
+    allowed = case.allowed_tools or []
+    if faulty := [name for name in allowed if not _WHOLE_TOOL.fullmatch(name)]:
+        yield Problem("schema", _not_whole(faulty[0], allowed))
+    named = {name.lower() for name in allowed}
+    for text in case.forbidden_trajectory or ():
+        tools = step(text).tools
+        if step(text).is_valid and not any(_can_be_called(each, agent, named) for each in tools):
+            cause = f"no call can match the forbidden step `{excerpt(text)}`"
+            yield Problem("teeth", f"{cause}: {_remedy(min(tools), text)}")
+        elif tools == {"skill"} and agent == "codex":
+            cause = f"no call can match the forbidden step `{excerpt(text)}`"
+            remedy = " ".join(["Skill|Read", *(step(text).phrases or ["SKILL.md"])])
+            yield Problem("teeth", f"{cause}: Codex reads its skills, so write `{excerpt(remedy)}`")
+
+
+def _not_whole(faulty: str, allowed: list[str]) -> str:
+    # In `[Bash(git add, git commit)]`, YAML has already split the rule at its comma.
+    bare = re.sub(r"\([^)]*\)?", "", ",".join(allowed))
+    tools = ", ".join(dict.fromkeys(_WHOLE_TOOL.findall(bare))) or "Bash"
+    remedy = f"write `allowed_tools: [{excerpt(tools, 200)}]`"
+    if "(" in faulty:
+        remedy += ", and put the calls that must not happen in `forbidden_trajectory`"
+    return f"`allowed_tools` takes whole tools, one to an entry, not `{excerpt(faulty)}`; {remedy}"
+
+
+def _can_be_called(tool: str, agent: str, allowed: set[str]) -> bool:
+    if tool in _RECORDED or tool in _RECORDED_AS:
+        return tool in _RECORDED
+    if tool.startswith("mcp_"):
+        return bool(re.fullmatch("mcp__.+__.+", tool))
+    # Claude Code is given no other tool. The others keep theirs, which have snake_case names.
+    return tool in allowed or (agent != "claude" and "_" in tool)
+
+
+def _remedy(tool: str, text: str) -> str:
+    if tool in _RECORDED_AS:
+        return f"that tool is recorded as `{_RECORDED_AS[tool]}`, so write that"
+    if tool.startswith("mcp_"):
+        return "name one tool, as `mcp__SERVER__TOOL`"
+    rule = f"a step starts with one of {', '.join(NATIVE)} or a tool in `allowed_tools`"
+    if text[:1].isupper():  # A tool's name: as a command it would be admitted, and never match.
+        return f"{rule}. The agent has no such tool, so correct the name or remove the step"
+    return f"{rule}. For a command, write `Bash {excerpt(text)}`"

@@ -1,0 +1,200 @@
+"""`Eval/config.yaml`."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from evalgit.base.terminal import suggestion
+from evalgit.suite import layout
+from evalgit.suite.schema import Case, Record, Seconds, Trials
+
+_KINDS = ("command", "python", "provider", "agent")
+_KEYS_OF_KIND = {
+    "command": ("output", "free", "model"),
+    "python": ("interpreter", "free", "model"),
+    "provider": (
+        "model",
+        "base_url",
+        "region",
+        "api_key_env",
+        "system",
+        "max_tokens",
+        "temperature",
+    ),
+    "agent": ("model", "executable", "env"),
+}
+
+
+class Responder(Record, frozen=True):
+    """A subject or a judge: one of `command`, `python`, `provider` and `agent`."""
+
+    command: str | None = None
+    output: Literal["text", "json"] | None = None
+
+    python: str | None = None
+    interpreter: str | None = None
+
+    provider: Literal["bedrock", "openai", "anthropic"] | None = None
+    model: str | None = None
+    base_url: str | None = None
+    region: str | None = None
+    api_key_env: str | None = None
+    system: str | None = None
+    max_tokens: Annotated[int, Meta(ge=1)] | None = None
+    temperature: Annotated[float, Meta(ge=0, le=2)] | None = None
+
+    agent: Literal["claude", "codex", "gemini"] | None = None
+    executable: str | None = None
+    env: list[str] | None = None
+
+    inputs: list[str] | None = None
+    timeout: Seconds | None = None
+    free: bool | None = None
+
+    @property
+    def kind(self) -> str | None:
+        return next((kind for kind in _KINDS if getattr(self, kind)), None)
+
+    @property
+    def is_model(self) -> bool:
+        return bool(self.provider or self.agent)
+
+    @property
+    def may_cost(self) -> bool:
+        """A command or function may call a model, unless its owner says that it is free."""
+        return bool(self.is_model or ((self.command or self.python) and not self.free))
+
+    def calls_for(self, turns: int) -> int:
+        """What one conversation counts against a cap: a call for each turn, or one agent run."""
+        return (min(1, turns) if self.agent else turns) if self.may_cost else 0
+
+
+class Gate(Record, frozen=True):
+    warn_only: list[str] | None = None
+
+
+class Guard(Record, frozen=True):
+    allow: list[Literal["free"]] | None = None
+
+
+class Privacy(Record, frozen=True):
+    """What public cases and reports may not hold, beyond secrets, and the exceptions."""
+
+    words: list[str] | None = None
+    patterns: list[str] | None = None
+    allow: list[str] | None = None
+
+
+class Scoring(Record, frozen=True):
+    """The weight of each dimension in the health score; one that is left out has 1."""
+
+    weights: dict[str, Annotated[float, Meta(gt=0, le=1000)]] | None = None
+
+
+class Monitor(Record, frozen=True):
+    """`webhook_env` is the name of the variable that holds the URL for alerts."""
+
+    webhook_env: str = "EVALGIT_WEBHOOK_URL"
+
+
+class Sessions(Record, frozen=True):
+    """With `weekly`, `scheduled` sends recent transcripts to the judge and drafts cases."""
+
+    weekly: bool = False
+
+
+class Config(Record, frozen=True):
+    """What answers the cases, what judges the answers, and the settings."""
+
+    subject: Responder | None = None
+    subjects: dict[str, Responder] | None = None
+    judge: Responder | None = None
+    trials: Trials = 1
+    min_pass: Trials | None = None
+    jobs: Annotated[int, Meta(ge=1, le=512)] = 16
+    answers: Literal["local"] = "local"
+    gate: Gate = Gate()
+    guard: Guard = Guard()
+    privacy: Privacy = Privacy()
+    health: Scoring = Scoring()
+    monitor: Monitor = Monitor()
+    sessions: Sessions = Sessions()
+
+    def subject_of(self, case: Case) -> Responder | None:
+        return (self.subjects or {}).get(case.subject) if case.subject else self.subject
+
+    @staticmethod
+    def subject_role(case: Case) -> str:
+        return f"subjects.{case.subject}" if case.subject else "subject"
+
+    @property
+    def responders(self) -> dict[str, Responder | None]:
+        """By role, which is also the place in the config."""
+        named = {f"subjects.{name}": each for name, each in (self.subjects or {}).items()}
+        return {"subject": self.subject, **named, "judge": self.judge}
+
+    def is_free(self, case: Case) -> bool:
+        """Whether a case is known to need no model."""
+        subject = self.subject_of(case) if case.prompts else None
+        judge_is_free = bool(self.judge and self.judge.free)
+        return not (subject and subject.may_cost) and (judge_is_free or not case.is_judged)
+
+    def repeats(self, case: Case) -> tuple[int, int]:
+        """How many trials a case takes, and how many of them must pass."""
+        inherits = case.trials is None and bool(case.prompts)
+        trials = self.trials if inherits else case.trials or 1
+        min_pass = case.min_pass or (self.min_pass if inherits else None) or trials
+        return trials, min_pass
+
+
+def parse_config(path: str, data: bytes) -> Config:
+    from evalgit.yamlio.document import Document
+
+    document = Document(path, data)
+    if isinstance(document.data, dict) and document.data.get("answers") == "commit":
+        refusal = "this evalgit cannot commit answers: write `answers: local`, or remove the key"
+        raise document.error(("answers",), refusal)
+    config = document.build(document.data or {}, Config)
+    for role, responder in config.responders.items():
+        if responder and (fault := responder_fault(responder)):
+            raise document.error((*role.split(".", 1), fault[0]), f"`{role}` {fault[1]}")
+    if (config.min_pass or 1) > config.trials:
+        raise document.error(("min_pass",), f"`min_pass` is above `trials` ({config.trials})")
+    if not config.monitor.webhook_env.isidentifier():
+        fault_text = "`webhook_env` takes the name of a variable, never the URL"
+        raise document.error(("monitor", "webhook_env"), fault_text)
+    for number, text in enumerate(config.privacy.patterns or ()):
+        from evalgit.base.regexes import regex_fault
+
+        if reason := regex_fault(text):
+            raise document.error(("privacy", "patterns", number), reason)
+    return config
+
+
+def unknown_subject(config: Config, name: str) -> str:
+    return f"{layout.CONFIG} has no `subjects.{name}`.{suggestion(name, config.subjects or ())}"
+
+
+def responder_fault(responder: Responder) -> tuple[str, str] | None:
+    """The key at fault, and why."""
+    kinds = [kind for kind in _KINDS if getattr(responder, kind) is not None]
+    if len(kinds) > 1:
+        return kinds[1], f"has both `{kinds[0]}` and `{kinds[1]}`; keep one"
+    allowed = _KEYS_OF_KIND[kinds[0]] if kinds else ()
+    for key in responder.__struct_fields__:
+        owners = [f"`{kind}`" for kind, keys in _KEYS_OF_KIND.items() if key in keys]
+        if owners and key not in allowed and getattr(responder, key) is not None:
+            return key, f"has `{key}`, which goes only with {' or '.join(owners)}"
+    if (responder.provider or responder.agent) and not responder.model:
+        return kinds[0], "needs a `model`, so that results are bound to the model that gave them"
+    if responder.python is not None:
+        module, _, function = responder.python.partition(":")
+        if not all(name.isidentifier() for name in f"{module}.{function}".split(".")):
+            return "python", "needs `python: module:function`, such as `app.bot:answer`"
+        if module.endswith(".py"):
+            return "python", f"names a file; write `python: {module[:-3]}:{function}`"
+    names = [*(responder.env or ()), *filter(None, [responder.api_key_env])]
+    if not all(name.isidentifier() for name in names):
+        key = "env" if responder.env else "api_key_env"
+        return key, f"takes the name of a variable in `{key}`, never its value"
+    return None

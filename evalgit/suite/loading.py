@@ -1,0 +1,141 @@
+"""The config and all the cases of one snapshot."""
+
+import os
+from collections.abc import Callable
+from hashlib import sha256
+
+from msgspec import Struct
+
+from evalgit.base.errors import EvalgitError
+from evalgit.base.limits import read_limited
+from evalgit.base.terminal import command
+from evalgit.git.listing import SUBMODULE, SYMLINK, Files
+from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
+from evalgit.suite import layout, private_copies
+from evalgit.suite.config import Config, parse_config
+from evalgit.suite.entries import CaseFile, Entry
+from evalgit.suite.ignored_cases import require_seen
+from evalgit.suite.stamps import fingerprint
+
+_NAMES = (layout.CONFIG, layout.GOLDEN_SET, layout.PRIVATE_SET)
+BOARD_SETTINGS = "board.yaml"
+
+
+class Suite(Struct, frozen=True):
+    snapshot: Snapshot
+    config: Config
+    files: dict[str, CaseFile]
+    entries: dict[str, Entry]
+
+    def require_cases(self) -> None:
+        if self.entries or board_folders(self.snapshot):
+            return
+        if self.snapshot.kind != "worktree" and os.path.isdir(self.snapshot.repo.path(layout.EVAL)):
+            raise EvalgitError(
+                f"no cases in this {self.snapshot.kind}: they were removed, or never committed. "
+                f"Restore or write them, then: git add {layout.EVAL} && git commit"
+            )
+        if self.files:
+            raise EvalgitError(f"no cases yet: write one in {next(iter(self.files))}")
+        raise EvalgitError(
+            f"no cases in {layout.GOLDEN_SET} or {layout.CASES}. To start: {command('init')}"
+        )
+
+
+def board_folders(snapshot: Snapshot) -> list[str]:
+    """The boards that stand in the verdict. It lists no more than `load_config` does."""
+    snapshot.below(layout.EVAL)
+    paths = snapshot.below(layout.BOARDS[:-1])
+    return [path.rpartition("/")[0] for path in paths if _board_file(path) == BOARD_SETTINGS]
+
+
+def _board_file(path: str) -> str:
+    """The rest of a path that leads into a board's folder."""
+    return path[len(layout.BOARDS) :].partition("/")[2] if path.startswith(layout.BOARDS) else ""
+
+
+def load_config(snapshot: Snapshot) -> Config:
+    files = snapshot.below(layout.EVAL)
+    _refuse_unreadable(files)
+    if snapshot.kind == "worktree":
+        require_seen(snapshot)
+    if layout.CONFIG not in files:
+        return Config()
+    return snapshot.derive("config", Config, [layout.CONFIG], parse_config)[layout.CONFIG]
+
+
+def load_suite(snapshot: Snapshot, *, private: bool = False) -> Suite:
+    """With `private`, the main worktree's private cases are laid over the snapshot's."""
+    private_copies.look_after(snapshot.repo)
+    if private:
+        private_copies.require_whole(snapshot.repo)
+    config = load_config(snapshot)
+
+    def parse(path: str, content: bytes) -> CaseFile:
+        from evalgit.suite.parsing import parse_case_file
+
+        return parse_case_file(path, content, config.privacy)
+
+    paths = [path for path in snapshot.below(layout.EVAL) if layout.is_case_file(path)]
+    paths.sort(key=lambda path: path != layout.GOLDEN_SET)
+    files = snapshot.derive("cases", CaseFile, paths, parse, fingerprint(config.privacy)[:16])
+    if private and has_private_cases(snapshot.repo):
+        content = read_limited(location(snapshot.repo, layout.PRIVATE_SET), layout.PRIVATE_SET)
+        files[layout.PRIVATE_SET] = cached_private(
+            snapshot.repo, content, lambda: parse(layout.PRIVATE_SET, content)
+        )
+    return Suite(snapshot, config, files, _by_id(files))
+
+
+def cached_private(repo: Repository, content: bytes, parse: Callable[[], CaseFile]) -> CaseFile:
+    key = sha256(content).hexdigest()
+    return repo.cache.lookup("private-cases", CaseFile, [key], lambda _: [(key, parse())])[key]
+
+
+def has_private_cases(repo: Repository) -> bool:
+    return os.path.exists(location(repo, layout.PRIVATE_SET))
+
+
+def location(repo: Repository, path: str) -> str:
+    """Where one of evalgit's files is on disk."""
+    return os.path.join(repo.main_root if layout.is_private(path) else repo.root, path)
+
+
+def is_promoted_copy(public: Entry, private: Entry) -> bool:
+    """Whether a promotion has written the one and not yet removed the other."""
+    is_pair = private.private and not public.private and public.stamp == private.stamp
+    return is_pair and bool(public.case.promoted_from)
+
+
+def _by_id(files: dict[str, CaseFile]) -> dict[str, Entry]:
+    entries: dict[str, Entry] = {}
+    for file in files.values():
+        for entry in file.entries:
+            first = entries.setdefault(entry.case.id, entry)
+            if first is not entry and not is_promoted_copy(first, entry):
+                raise EvalgitError(
+                    f"{entry.where}: the id `{entry.case.id}` is repeated; it is also at "
+                    f"{first.where}. Rename one, for example to `{entry.case.id}-2`"
+                )
+    return entries
+
+
+def _refuse_unreadable(files: Files) -> None:
+    """Cases that evalgit passed over in silence would be a false green."""
+    for path, entry in files.items():
+        if entry.startswith((SYMLINK, SUBMODULE)) and (
+            layout.is_own(path)
+            or path == layout.EVAL
+            or f"{path}/".startswith((layout.CASES, layout.HISTORY, layout.BOARDS))
+        ):
+            raise EvalgitError(f"{path} is a symlink or submodule; put the real files there")
+        if path.startswith(layout.HISTORY) or path in _NAMES or layout.is_case_file(path):
+            continue
+        meant = path[:5] + path[5:].lower().replace("-", "_").replace(".yml", ".yaml")
+        name = _board_file(path)
+        misnamed = name != BOARD_SETTINGS == _board_file(meant)
+        if misnamed:
+            meant = path.removesuffix(name) + BOARD_SETTINGS
+        if misnamed or meant in _NAMES or layout.is_case_file(meant):
+            raise EvalgitError(f"evalgit does not read {path}; rename it to {meant}")

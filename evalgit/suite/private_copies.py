@@ -1,0 +1,194 @@
+"""Copies of the private files, which git ignores and `git clean -x` therefore removes.
+
+They are brought up to date when a command reads the private set, and again as it exits. The copy
+of a file that is gone stays until a person restores or forgets it.
+"""
+
+import atexit
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
+
+import msgspec
+
+from evalgit.base.errors import EvalgitError
+from evalgit.base.files import SCRATCH_FOLDERS, locked, read_bytes, write_atomically
+from evalgit.base.limits import read_limited
+from evalgit.base.terminal import command, some, warn
+from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
+from evalgit.suite import layout
+from evalgit.suite.config import Config
+from evalgit.suite.entries import Entry
+
+# Without one of these, a verdict or the next write would be wrong.
+_NEEDED = (layout.PRIVATE_SET, layout.PRIVATE_HISTORY, layout.DISCARDED)
+_BEFORE_RESTORE = f"{layout.PRIVATE_SET}.before-restore"
+
+_looked_after: set[str] = set()
+_said: set[str] = set()
+
+
+class _Discarded(msgspec.Struct):
+    id: str
+
+
+def look_after(repo: Repository) -> None:
+    """Copy what this process writes, and say what is gone, when it exits."""
+    if not repo.is_bare and repo.git_dir not in _looked_after:
+        _looked_after.add(repo.git_dir)
+        atexit.register(_at_exit, repo)
+
+
+def require_whole(repo: Repository) -> None:
+    lost = [] if repo.is_bare else _Copies(repo).refresh()
+    if any(path.startswith(_NEEDED) for path in lost):
+        _said.add(message := _describe(lost))
+        raise EvalgitError(message)
+
+
+def restore(repo: Repository) -> list[str]:
+    copies = _Copies(repo)
+    with locked(repo.common_dir):
+        lost = copies.refresh()
+        for path in lost:
+            if os.path.exists(copies.original(path)):
+                copies.merge_sets()
+            else:
+                _copy(copies.copy(path), copies.original(path))
+    return lost
+
+
+def forget(repo: Repository) -> list[str]:
+    copies = _Copies(repo)
+    with locked(repo.common_dir):
+        lost = copies.refresh()
+        for path in lost:
+            os.unlink(copies.copy(path))
+    return lost
+
+
+def _at_exit(repo: Repository) -> None:
+    with suppress(EvalgitError, OSError):  # The repository was a scratch one, and is gone.
+        if (lost := _Copies(repo).refresh()) and _describe(lost) not in _said:
+            warn(f"evalgit: {_describe(lost)}")
+        repo.cache.save()
+
+
+def _describe(lost: list[str]) -> str:
+    names = [f"the cases of {path}" if path == layout.PRIVATE_SET else path for path in lost]
+    return (
+        f"private files are missing: {some(names, 2)}. evalgit kept a copy. If you removed them "
+        f"on purpose, `{command('case', 'forget')}` deletes it. "
+        f"To restore them: {command('case', 'restore')}"
+    )
+
+
+class _Copies:
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo
+        # Each worktree of a bare repository has private files of its own.
+        home = repo.git_dir if repo.main_root == repo.root else repo.common_dir
+        self._folder = os.path.join(home, layout.KEPT, "private")
+
+    def original(self, path: str) -> str:
+        return os.path.join(self._repo.main_root, path)
+
+    def copy(self, path: str) -> str:
+        return os.path.join(self._folder, path)
+
+    def refresh(self) -> list[str]:
+        """Copy what is new or changed. Returns the paths of what only the copy has."""
+        copied, present = dict(_files(self._folder)), dict(_files(self._repo.main_root))
+        lost = copied.keys() - present.keys()
+        changed = {path for path, state in present.items() if copied.get(path) != state}
+        if layout.PRIVATE_SET in copied.keys() & (lost | changed):
+            try:
+                is_lost = self._set_is_lost()
+            except EvalgitError:  # Until it loads again, the older copy is the safer one.
+                changed.discard(layout.PRIVATE_SET)
+            else:
+                if is_lost:
+                    changed.discard(layout.PRIVATE_SET)
+                    lost.add(layout.PRIVATE_SET)
+                elif layout.PRIVATE_SET in lost:
+                    lost.remove(layout.PRIVATE_SET)
+                    with suppress(OSError):
+                        os.unlink(self.copy(layout.PRIVATE_SET))
+        self._keep(changed)
+        return sorted(lost)
+
+    def merge_sets(self) -> None:
+        """The kept cases, then those of a set that was started since."""
+        from evalgit.suite.splicing import append_entries
+
+        file, content = self.original(layout.PRIVATE_SET), read_bytes(self.copy(layout.PRIVATE_SET))
+        if new := [(msgspec.to_builtins(entry.case), "") for entry in self._entries(file)]:
+            content = append_entries(layout.PRIVATE_SET, content, new)
+            _copy(file, self.original(_BEFORE_RESTORE))  # It has their comments.
+        write_atomically(file, content, mode=0o600)
+
+    def _keep(self, paths: set[str]) -> None:
+        try:
+            for path in paths:
+                os.makedirs(self._folder, mode=0o700, exist_ok=True)
+                with suppress(FileNotFoundError):
+                    _copy(self.original(path), self.copy(path))
+        except (EvalgitError, OSError) as error:
+            if self._folder not in _said:
+                _said.add(self._folder)
+                warn(f"evalgit: the private files have no fresh copy: {error}")
+
+    def _set_is_lost(self) -> bool:
+        """Removed, emptied or started anew. To take out some of its cases is only an edit."""
+        from evalgit.suite.loading import load_suite
+
+        now = {entry.case.id for entry in self._entries(self.original(layout.PRIVATE_SET))}
+        try:
+            before = {entry.case.id for entry in self._entries(self.copy(layout.PRIVATE_SET))}
+        except EvalgitError:
+            return not now
+        if not before or before & now:
+            return False
+        with suppress(OSError, msgspec.DecodeError):
+            discarded = read_bytes(self.original(layout.DISCARDED))
+            before -= {each.id for each in msgspec.json.decode(discarded, type=list[_Discarded])}
+        with suppress(EvalgitError):  # A case that was made public is not lost either.
+            before -= load_suite(Snapshot.of_worktree(self._repo)).entries.keys()
+        return bool(before)
+
+    def _entries(self, file: str) -> list[Entry]:
+        from evalgit.suite.loading import cached_private
+        from evalgit.suite.parsing import parse_case_file
+
+        if not os.path.exists(file):
+            return []
+        content, privacy = read_limited(file, layout.PRIVATE_SET), Config().privacy
+        parsed = cached_private(
+            self._repo, content, lambda: parse_case_file(layout.PRIVATE_SET, content, privacy)
+        )
+        return list(parsed.entries)
+
+
+def _files(top: str) -> Iterator[tuple[str, tuple[int, int]]]:
+    """The private files below a folder, with size and time. A dashboard can be made again."""
+    paths, start = [layout.PRIVATE_SET], len(os.path.join(top, ""))
+    for folder, inner, names in os.walk(os.path.join(top, layout.PRIVATE[:-1])):
+        inner[:] = [name for name in inner if not fnmatchcase(name, SCRATCH_FOLDERS)]
+        paths += [f"{folder[start:]}/{name}" for name in names if _is_kept(folder, name)]
+    for path in paths:
+        with suppress(OSError):
+            status = os.stat(os.path.join(top, path))
+            yield path, (status.st_size, status.st_mtime_ns)
+
+
+def _is_kept(folder: str, name: str) -> bool:
+    return name.endswith(".json") or os.path.basename(folder) == "harvested"
+
+
+def _copy(source: str, target: str) -> None:
+    """With its time, by which a later look tells that the two are still the same."""
+    status = os.stat(source)
+    write_atomically(target, read_limited(source), mode=0o600, sync=False)
+    os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))

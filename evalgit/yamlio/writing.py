@@ -1,0 +1,68 @@
+"""New cases as YAML that every YAML reader takes the same way."""
+
+import io
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from evalgit.base.terminal import printable
+
+_PLAIN = re.compile(r"[^\W\d_][\w .,;()/'?!-]*(?<! )")
+_NOT_TEXT = frozenset({"y", "n", "yes", "no", "on", "off", "true", "false", "null"})
+
+
+def as_text(value: Any) -> Any:
+    """Plain data as a `Document` would hold it: every scalar is text."""
+    if isinstance(value, Mapping):
+        return {str(key): as_text(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_text(item) for item in value]
+    if isinstance(value, bool):
+        return str(value).lower()
+    return None if value is None else str(value)
+
+
+def render(value: object, *, inline: bool = False) -> str:
+    stream = io.StringIO()
+    _writer(inline).dump(_styled(value, inline), stream)
+    return stream.getvalue()
+
+
+def render_comment(comment: str) -> str:
+    return "".join(f"# {printable(line)}".rstrip() + "\n" for line in comment.splitlines())
+
+
+@cache
+def _writer(inline: bool) -> Any:
+    from ruamel.yaml import YAML
+
+    writer = YAML()
+    writer.width = 1 << 30
+    writer.default_flow_style = inline
+    writer.indent(mapping=2, sequence=4, offset=2)
+    return writer
+
+
+def _styled(value: Any, inline: bool) -> Any:
+    """ruamel.yaml would leave `no` and `12:30` bare, which YAML 1.1 reads as false and 750."""
+    from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
+
+    if isinstance(value, Mapping):
+        return {_styled(key, True): _styled(item, inline) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_styled(item, inline) for item in value]
+    if not isinstance(value, str):
+        return value
+    is_plain = value.isidentifier() if inline else _PLAIN.fullmatch(value)
+    if is_plain and value.lower() not in _NOT_TEXT:
+        return value
+    if not inline and _suits_a_block(value):
+        return LiteralScalarString(value)
+    return DoubleQuotedScalarString(value)
+
+
+def _suits_a_block(text: str) -> bool:
+    lines = text.removesuffix("\n").split("\n")
+    tidy = all(line.isprintable() and line == line.rstrip() for line in lines)
+    return len(lines) > 1 and tidy and bool(lines[-1] and lines[0][:1].strip())

@@ -1,0 +1,45 @@
+import pytest
+
+from evalgit.suite.appending import append_to_loaded
+from evalgit.suite.config import Privacy
+from evalgit.suite.parsing import parse_case_file
+from evalgit.suite.splicing import append_entries
+
+NEW = [({"id": "new", "prompt": "Why?\nHow?"}, "a comment")]
+TWO = "cases:\n  - id: a\n    prompt: One\n  # above\n  - id: b\n    prompt: |\n      Two\n"
+
+
+def append(text):
+    content = text.encode()
+    loaded = parse_case_file("f", content, Privacy())
+    return append_to_loaded("f", content, loaded, NEW, Privacy())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TWO,
+        "\ufeff" + TWO.replace("\n", "\r\n"),
+        TWO + "    # inside\n\n# after\ncategories: [x]\n",
+        TWO + "...\n",
+        "- id: a\n- id: b\n",
+    ],
+)
+def test_reading_the_last_case_gives_what_reading_all_gives(text):
+    whole = append_entries("f", text.encode(), NEW)
+    assert append(text) == (whole, parse_case_file("f", whole, Privacy()))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TWO.removesuffix("\n"),
+        TWO.replace("One", '"O\u2028  ne"'),
+        "cases:\n- id: a\n  prompt: &p One\n- id: b\n  prompt: *p\n",
+        "x-all:\n- &a {id: a}\ncases:\n- *a\n",
+        "cases: [\n  {id: a}\n]\n",
+        "id: a\n",
+    ],
+)
+def test_a_last_case_that_needs_the_rest_is_left_to_a_whole_parse(text):
+    assert append(text) is None
