@@ -8,7 +8,7 @@ from evalgit.base.files import read_bytes
 MOST_YAML_BYTES = 64 << 20
 MOST_FILE_BYTES = 256 << 20
 # The files that evalgit reads whole, so that there is no use in hashing one that is too large.
-PARSED_FILES = r"^Eval/(?:(?:config|golden_set|(?:cases|boards)/.*)\.ya?ml|EvalHistory/.*\.json)$"
+PARSED_FILES = r"Eval/(?:(?:config|golden_set|(?:cases|boards)/.*)\.ya?ml|EvalHistory/.*\.json)$"
 
 
 def read_limited(path: str, name: str = "") -> bytes:

@@ -1,6 +1,7 @@
 """The user's repository, read through git's own plumbing."""
 
 import os
+import posixpath
 import subprocess
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -22,9 +23,11 @@ _SETTINGS = {
 
 
 class Repository:
+    """A repository, as seen from one `folder` of it. git itself always runs at the `top`."""
+
     def __init__(self, start: str = ".") -> None:
-        """Find the repository that holds the folder `start`."""
-        self.root = start
+        """Find the repository that holds the folder `start`. It is seen from the top."""
+        self.top, self.folder = start, ""
         self._environment = {**os.environ, **_SETTINGS}
         folders = ("rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir")
         found = self._run((*folders, "--is-bare-repository", "--show-toplevel"))
@@ -35,19 +38,55 @@ class Repository:
         if lines[0].startswith("--"):
             raise EvalgitError("evalgit needs git 2.31 or later")
         self.git_dir, self.common_dir = lines[:2]
-        self.root = self.git_dir if self.is_bare else lines[3]
+        self.top = self.root = self.git_dir if self.is_bare else lines[3]
         self.cache = Cache(os.path.join(self.common_dir, "evalgit"))
+        self._views = {"": self}
+
+    def at(self, folder: str) -> "Repository":
+        """As seen from a folder such as `svc/`, which is its `root` and has a cache of its own."""
+        if folder not in self._views:
+            view = object.__new__(Repository)
+            vars(view).update(vars(self), folder=folder, root=os.path.join(self.top, folder[:-1]))
+            view.cache = Cache(os.path.join(self.common_dir, "evalgit", view.own_name))
+            self._views[folder] = view
+        return self._views[folder]
+
+    @property
+    def own_name(self) -> str:
+        """Where this folder's state goes, within any folder of evalgit's in the git directory."""
+        return self.folder and os.path.join("suites", self.folder, "Eval")
+
+    def to_top(self, path: str) -> str:
+        """A path from the root, as git wants it."""
+        if not self.folder:
+            return path
+        whole = posixpath.normpath(self.folder + path)
+        return "" if whole == "." else whole + "/" * path.endswith("/")
+
+    def from_top(self, path: str) -> str:
+        """A path that git gave, from the root."""
+        if path.startswith(self.folder):
+            return path[len(self.folder) :]
+        relative = posixpath.relpath(f"/{path}", f"/{self.folder}")
+        return "" if relative == "." else relative
+
+    def pathspec(self, path: str) -> str:
+        return f":(top,literal){self.to_top(path)}"
 
     def path(self, relative: str) -> str:
         return os.path.join(self.root, relative)
 
-    @cached_property
+    @property
     def main_root(self) -> str:
-        """The main worktree, where the private cases live."""
+        """The root in the main worktree, where the private cases live."""
+        return os.path.join(self.main_top, self.folder[:-1]) if self.folder else self.main_top
+
+    @cached_property
+    def main_top(self) -> str:
         if self.git_dir == self.common_dir:
-            return self.root
+            return self.top
         main = self.text("worktree", "list", "--porcelain").split("\n\n")[0].split("\n")
-        return self.root if "bare" in main else main[0].removeprefix("worktree ")
+        return self.top if "bare" in main else main[0].removeprefix("worktree ")
 
     def git(
         self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
@@ -114,7 +153,7 @@ class Repository:
     def _output(self, done: subprocess.CompletedProcess[bytes]) -> bytes:
         if done.returncode:
             said = os.fsdecode(done.stderr or done.stdout).strip()
-            raise EvalgitError(f"git {done.args[1]} failed in {self.root}: {said}")
+            raise EvalgitError(f"git {done.args[1]} failed in {self.top}: {said}")
         return done.stdout
 
     def _run(
@@ -133,7 +172,7 @@ class Repository:
         try:
             git = subprocess.Popen(
                 ("git", *arguments),
-                cwd=self.root,
+                cwd=self.top,
                 env={**self._environment, **env} if env else self._environment,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,

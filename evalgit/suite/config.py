@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from evalgit.base.terminal import suggestion
+from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
 from evalgit.suite.schema import Case, Record, Seconds, Trials
 
@@ -119,6 +120,7 @@ class Config(Record, frozen=True):
     health: Scoring = Scoring()
     monitor: Monitor = Monitor()
     sessions: Sessions = Sessions()
+    ignore_suites: list[str] | None = None  # Only the config at the top has a say.
 
     def subject_of(self, case: Case) -> Responder | None:
         return (self.subjects or {}).get(case.subject) if case.subject else self.subject
@@ -145,6 +147,12 @@ class Config(Record, frozen=True):
         trials = self.trials if inherits else case.trials or 1
         min_pass = case.min_pass or (self.min_pass if inherits else None) or trials
         return trials, min_pass
+
+
+def config_of(snapshot: Snapshot) -> Config:
+    if layout.CONFIG not in snapshot.below(layout.EVAL):
+        return Config()
+    return snapshot.derive("config", Config, [layout.CONFIG], parse_config)[layout.CONFIG]
 
 
 def parse_config(path: str, data: bytes) -> Config:

@@ -29,6 +29,11 @@ def is_case_file(path: str) -> bool:
     )
 
 
+def defines_suite(path: str) -> bool:
+    is_board = path.startswith(BOARDS) and path.endswith("/board.yaml")
+    return path == CONFIG or is_case_file(path) or is_board
+
+
 def is_report(path: str) -> bool:
     return path.startswith(HISTORY) and path.lower().endswith(".json")
 

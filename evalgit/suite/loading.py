@@ -13,7 +13,7 @@ from evalgit.git.listing import SUBMODULE, SYMLINK, Files
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout, private_copies
-from evalgit.suite.config import Config, parse_config
+from evalgit.suite.config import Config, config_of
 from evalgit.suite.entries import CaseFile, Entry
 from evalgit.suite.ignored_cases import require_seen
 from evalgit.suite.stamps import fingerprint
@@ -60,9 +60,7 @@ def load_config(snapshot: Snapshot) -> Config:
     _refuse_unreadable(files)
     if snapshot.kind == "worktree":
         require_seen(snapshot)
-    if layout.CONFIG not in files:
-        return Config()
-    return snapshot.derive("config", Config, [layout.CONFIG], parse_config)[layout.CONFIG]
+    return config_of(snapshot)
 
 
 def load_suite(snapshot: Snapshot, *, private: bool = False) -> Suite:
