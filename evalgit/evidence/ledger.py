@@ -1,6 +1,7 @@
 """The reports of one snapshot. Each is checked once, and read again only when it matters."""
 
 import os
+import re
 import struct
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
@@ -10,7 +11,8 @@ from zlib import crc32
 from msgspec import Struct
 
 from evalgit.base.limits import read_limited
-from evalgit.evidence.reports import Report, check_seal, parse_report
+from evalgit.evidence.reports import Report, check_seal, intact, parse_report
+from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
 from evalgit.suite.loading import location
@@ -128,6 +130,20 @@ class Ledger:
 
     def _matters(self, contents: _Contents) -> bool:
         return not self._wanted.isdisjoint(memoryview(contents.digests).cast("I"))
+
+
+def committed_reports(repo: Repository, *selection: str) -> dict[str, str]:
+    """The path of each blob that these commits wrote as a report. A merge may write one too."""
+    log = repo.git(
+        *("log", "--format=", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-show-signature"),
+        *("--root", "--full-history", "-c", "--diff-filter=AM", *selection),
+    )
+    added = re.findall(r"(\w+) [AM]+\0([^\0]+)\0", os.fsdecode(log))
+    return {blob: path for blob, path in added if layout.is_report(path)}
+
+
+def read_intact(repo: Repository, names: dict[str, str]) -> dict[str, Report]:
+    return intact((names[blob], content) for blob, content in repo.read_objects(names, names))
 
 
 def _contents_of(report: Report) -> _Contents:

@@ -13,8 +13,8 @@ from evalgit.base.errors import EvalgitError
 from evalgit.base.files import read_bytes, write_atomically
 from evalgit.base.limits import read_limited
 from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.evidence.ledger import committed_reports, read_intact
 from evalgit.evidence.reports import Report, check_seal, parse_report
-from evalgit.gate.weakening.reports import committed_reports, read_intact
 from evalgit.git.repository import Repository
 from evalgit.suite import layout
 

@@ -15,11 +15,12 @@ from evalgit.base.processes import Processes, Stopped
 from evalgit.git.repository import Repository
 from evalgit.git.sandbox import Sandboxes, scratch_folder
 from evalgit.git.snapshot import Snapshot
+from evalgit.suite.layout import is_withheld
 from tests.support.project import Project
 
 
 def sandboxes_of(project):
-    return Sandboxes(Snapshot.of_worktree(Repository(str(project.root))), Processes())
+    return Sandboxes(Snapshot.of_worktree(Repository(str(project.root))), Processes(), is_withheld)
 
 
 @pytest.fixture
@@ -204,9 +205,10 @@ import sys
 from evalgit.git.repository import Repository
 from evalgit.git.sandbox import Sandboxes
 from evalgit.git.snapshot import Snapshot
+from evalgit.suite.layout import is_withheld
 from evalgit.base.processes import Deadline, Processes
 processes = Processes()
-sandboxes = Sandboxes(Snapshot.of_worktree(Repository()), processes)
+sandboxes = Sandboxes(Snapshot.of_worktree(Repository()), processes, is_withheld)
 """
 
 

@@ -1,17 +1,13 @@
 """Results that a change sets aside or deletes."""
 
-import os
-import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping
 
-from evalgit.base.errors import EvalgitError
 from evalgit.base.terminal import count, excerpt
 from evalgit.evidence.assessment import Assessment
-from evalgit.evidence.reports import Report, check_seal, parse_report
+from evalgit.evidence.ledger import committed_reports, read_intact
+from evalgit.evidence.reports import Report
 from evalgit.gate.weakening.record import Weakening
 from evalgit.git.listing import object_id
-from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
 
@@ -35,31 +31,6 @@ def dropped_since(base: str, later: Snapshot) -> dict[str, Report]:
     for entry in later.below(layout.HISTORY[:-1]).values() if names else ():
         names.pop(object_id(entry), None)
     return read_intact(later.repo, names)
-
-
-def committed_reports(repo: Repository, *selection: str) -> dict[str, str]:
-    """The path of each blob that these commits wrote as a report. A merge may write one too."""
-    log = repo.git(
-        *("log", "--format=", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-show-signature"),
-        *("--root", "--full-history", "-c", "--diff-filter=AM", *selection),
-    )
-    added = re.findall(r"(\w+) [AM]+\0([^\0]+)\0", os.fsdecode(log))
-    return {blob: path for blob, path in added if layout.is_report(path)}
-
-
-def read_intact(repo: Repository, names: dict[str, str]) -> dict[str, Report]:
-    return intact((names[blob], content) for blob, content in repo.read_objects(names, names))
-
-
-def intact(contents: Iterable[tuple[str, bytes]]) -> dict[str, Report]:
-    """A damaged report proved nothing, and deleting it is the repair that the gate asks for."""
-    reports = {}
-    for path, content in contents:
-        with suppress(EvalgitError):
-            report = parse_report(path, content)
-            check_seal(path, report)
-            reports[path] = report
-    return reports
 
 
 def deleted(

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from evalgit.base.errors import EvalgitError
 from evalgit.base.terminal import excerpt
 from evalgit.evidence.assessment import Assessment
-from evalgit.evidence.reports import Report, check_seal
+from evalgit.evidence.reports import Report, check_seal, intact
 from evalgit.gate.weakening.record import Weakening
-from evalgit.gate.weakening.reports import deleted, dropped_since, intact, overruled
+from evalgit.gate.weakening.reports import deleted, dropped_since, overruled
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
