@@ -4,7 +4,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import TypeVar
 
 from evalgit.base.processes import Processes, Stopped
@@ -17,15 +17,26 @@ _BRISK_PER_TICK = 5
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-@contextmanager
-def undisturbed() -> Iterator[None]:
+def undisturbed() -> AbstractContextManager[None]:
     """Ignore Ctrl-C, here and in the git processes that start meanwhile."""
-    handlers = {number: signal.signal(number, signal.SIG_IGN) for number in _STOP_SIGNALS}
+    return _handling(signal.SIG_IGN)
+
+
+@contextmanager
+def _handling(handler: Callable[[int, object], None] | signal.Handlers) -> Iterator[None]:
+    """Signals belong to the main thread. One that is ignored, as under nohup, stays so."""
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    before = {
+        number: signal.signal(number, handler)
+        for number in _STOP_SIGNALS
+        if on_main_thread
+        and (number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN)
+    }
     try:
         yield
     finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
+        for number, previous in before.items():
+            signal.signal(number, previous)
 
 
 def run_all(
@@ -66,12 +77,8 @@ def run_all(
         finally:
             lane_ended.release()
 
-    handlers = {
-        number: signal.signal(number, lambda caught, _: signals.append(caught))
-        for number in _STOP_SIGNALS
-        if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT
-    }
-    try:
+    with _handling(lambda caught, _: signals.append(caught)), ExitStack() as cleanup:
+        cleanup.callback(processes.stop)
         if slow:
             prepare()
             prepared.set()
@@ -88,10 +95,6 @@ def run_all(
                     threading.Thread(target=lane, daemon=True).start()
                     started, running = started + 1, running + 1
             tick(len(done))
-    finally:
-        processes.stop()
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
     if faults:
         raise faults[0]
     return not signals
