@@ -8,7 +8,7 @@ import click
 from evalgit.base.errors import BLOCKED, FINE
 from evalgit.base.terminal import count, say, say_json
 from evalgit.cli.options import json_option
-from evalgit.git.repository import Repository
+from evalgit.cli.place import current_suite
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite.admission import Admission
 from evalgit.suite.loading import load_suite
@@ -35,7 +35,7 @@ def audit(strict: bool, show_all: bool, public: bool, as_json: bool) -> int:
       evalgit audit
       evalgit audit --public --strict
     """
-    suite = load_suite(Snapshot.of_worktree(Repository()), private=not public)
+    suite = load_suite(Snapshot.of_worktree(current_suite()), private=not public)
     suite.require_cases()
     found = audit_of(Admission(suite))
     if as_json:

@@ -10,8 +10,8 @@ from evalgit.cli.case_add import add
 from evalgit.cli.case_import import import_cases
 from evalgit.cli.case_review import ratify, review
 from evalgit.cli.options import json_option
+from evalgit.cli.place import current_suite
 from evalgit.curation import listing, promotion, tiers
-from evalgit.git.repository import Repository
 from evalgit.suite import private_copies
 from evalgit.suite.breakdown import breakdowns
 from evalgit.suite.entries import Entry
@@ -53,7 +53,7 @@ case.add_command(review)
 @json_option
 def list_cases(tags: tuple[str, ...], reveal: bool, as_json: bool, **facets: Any) -> int:
     """List the cases, and count them by category, tier, method, dimension and origin."""
-    entries = listing.whole_suite(Repository()).entries.values()
+    entries = listing.whole_suite(current_suite()).entries.values()
     chosen = listing.select((listing.project(e, reveal=reveal) for e in entries), facets, tags)
     rows, counts = list(map(listing.row, chosen)), breakdowns(entry.case for entry in chosen)
     if as_json:
@@ -75,7 +75,7 @@ def list_cases(tags: tuple[str, ...], reveal: bool, as_json: bool, **facets: Any
 @json_option
 def show(case_id: str, reveal: bool, as_json: bool) -> int:
     """Print a case. Of a private one, only its labels."""
-    [entry] = listing.find(listing.whole_suite(Repository()), [case_id])
+    [entry] = listing.find(listing.whole_suite(current_suite()), [case_id])
     detail = listing.detail(entry, reveal=reveal)
     if as_json:
         say_json(detail)
@@ -91,7 +91,7 @@ def show(case_id: str, reveal: bool, as_json: bool) -> int:
 @_ids
 def gate(ids: tuple[str, ...]) -> int:
     """Make watched cases block when they fail. Their results are kept."""
-    _say_changed("Now gating:", tiers.start_gating(Repository(), ids))
+    _say_changed("Now gating:", tiers.start_gating(current_suite(), ids))
     return FINE
 
 
@@ -99,7 +99,7 @@ def gate(ids: tuple[str, ...]) -> int:
 @_ids
 def discard(ids: tuple[str, ...]) -> int:
     """Delete drafts, and remember not to harvest them again."""
-    _say_changed("Discarded", tiers.discard(Repository(), ids))
+    _say_changed("Discarded", tiers.discard(current_suite(), ids))
     return FINE
 
 
@@ -108,7 +108,7 @@ def discard(ids: tuple[str, ...]) -> int:
 @click.option("--reason", required=True, help="Why; it is written into the case.")
 def archive(ids: tuple[str, ...], reason: str) -> int:
     """Retire cases. They stay in their files and no longer run."""
-    _say_changed("Archived", tiers.archive(Repository(), ids, reason))
+    _say_changed("Archived", tiers.archive(current_suite(), ids, reason))
     return FINE
 
 
@@ -116,7 +116,7 @@ def archive(ids: tuple[str, ...], reason: str) -> int:
 @click.argument("case_id", metavar="ID")
 def promote(case_id: str) -> int:
     """Move a private case to the public set, through the privacy gate."""
-    say(f"Moved {case_id} to {promotion.promote(Repository(), case_id)}.")
+    say(f"Moved {case_id} to {promotion.promote(current_suite(), case_id)}.")
     say(f"Private results are never pushed. To record public ones: {command('run')}", "bold")
     return FINE
 
@@ -126,7 +126,7 @@ def promote_stable() -> int:
     """Mark as stable each active case with ten passes in a row."""
     from evalgit.history.runs import all_reports
 
-    repo = Repository()
+    repo = current_suite()
     changed, refused = tiers.promote_stable(repo, all_reports(repo))
     for message in refused.values():
         warn(message)
@@ -140,7 +140,7 @@ def promote_stable() -> int:
 @case.command()
 def restore() -> int:
     """Put back private files that are gone, as after `git clean -x`."""
-    repo = Repository()
+    repo = current_suite()
     protect_private(repo)
     paths = private_copies.restore(repo)
     say(f"Restored {some(paths, 3)}." if paths else "No private file is missing.")
@@ -150,7 +150,7 @@ def restore() -> int:
 @case.command()
 def forget() -> int:
     """Delete evalgit's copies of the private files that you removed on purpose."""
-    paths = private_copies.forget(Repository())
+    paths = private_copies.forget(current_suite())
     say(f"Deleted the copy of {some(paths, 3)}." if paths else "No private file is missing.")
     return FINE
 

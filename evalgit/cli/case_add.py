@@ -10,8 +10,8 @@ import click
 from evalgit.base.errors import BLOCKED, FINE, EvalgitError
 from evalgit.base.terminal import command, say, say_json
 from evalgit.cli.options import json_option
+from evalgit.cli.place import current_suite
 from evalgit.curation import adding, composing
-from evalgit.git.repository import Repository
 from evalgit.guard.person_only import current_agent
 
 _Function = Callable[..., Any]
@@ -53,7 +53,7 @@ def add(correction: str | None, draft: bool, public: bool, as_json: bool, **flag
       evalgit case add --id refund --prompt "Can I return it?" --contains "30 days"
       evalgit case add --public < case.yaml
     """
-    repo = Repository()
+    repo = current_suite()
     fields = {name: value for name, value in flags.items() if value not in (None, ())}
     if correction is not None:
         from evalgit.cli.sessions_harvest import harvest_correction

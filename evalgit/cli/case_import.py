@@ -7,8 +7,8 @@ import click
 from evalgit.base.errors import BLOCKED, FINE
 from evalgit.base.terminal import command, count, excerpt, say, say_json
 from evalgit.cli.options import json_option
+from evalgit.cli.place import current_suite
 from evalgit.curation.importing.landing import Outcome, import_file
-from evalgit.git.repository import Repository
 
 MOST_DRAFTS_SHOWN = 20
 
@@ -28,7 +28,7 @@ def import_cases(file: str, public: bool, dry_run: bool, as_json: bool) -> int:
       evalgit case import questions.csv --dry-run
       evalgit case import promptfooconfig.yaml --public
     """
-    outcomes = import_file(Repository(), file, public=public, dry_run=dry_run)
+    outcomes = import_file(current_suite(), file, public=public, dry_run=dry_run)
     if as_json:
         say_json({"dry_run": dry_run, "public": public, "cases": outcomes})
     else:

@@ -10,6 +10,7 @@ import msgspec
 
 from evalgit.base.errors import FINE, EvalgitError
 from evalgit.base.terminal import command, count, launcher, say, some, warn
+from evalgit.cli.place import current_suite
 from evalgit.curation import listing, tiers
 from evalgit.evidence.assessment import Assessment
 from evalgit.git.repository import Repository
@@ -30,7 +31,7 @@ _DECISIONS = {"r": "ratified", "w": "watched", "d": "discarded", "s": "skipped"}
 def ratify(ids: tuple[str, ...], watch: bool) -> int:
     """Make drafts active, and say whether each reproduces a failure. Only a person does this."""
     _require_person("ratify", *ids, *["--watch"] * watch)
-    repo = Repository()
+    repo = current_suite()
     before = _assess(repo)
     drafts = tiers.ratifiable(before.suite, ids)
     found = {entry.case.id: reproduction(before, entry) for entry in drafts}
@@ -50,7 +51,7 @@ def review() -> int:
     from evalgit.cli.keys import keyboard
 
     _require_person("review")
-    repo = Repository()
+    repo = current_suite()
     entries = listing.whole_suite(repo).entries
     if not (queue := [name for name, entry in entries.items() if entry.case.tier == "draft"]):
         say("There is no draft to review.")

@@ -5,8 +5,8 @@ import click
 from evalgit.base.errors import FINE
 from evalgit.base.terminal import say, say_json
 from evalgit.cli.options import json_option
+from evalgit.cli.place import current_suite
 from evalgit.evidence.local_notes import for_publication
-from evalgit.git.repository import Repository
 from evalgit.history.diff import make_diff
 from evalgit.history.diff_display import as_markdown, show_diff
 
@@ -39,7 +39,7 @@ def diff(base: str, revision: str | None, style: str | None, markdown: bool, as_
     if ".." in base and revision is None:
         base, _, revision = base.replace("...", "..").partition("..")
     with for_publication("markdown" in styles):
-        found = make_diff(Repository(), base or "HEAD", revision or "HEAD")
+        found = make_diff(current_suite(), base or "HEAD", revision or "HEAD")
     if "json" in styles:
         say_json(found.as_json())
     elif "markdown" in styles:

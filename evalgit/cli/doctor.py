@@ -5,7 +5,7 @@ import click
 from evalgit.base.errors import BLOCKED, FINE, EvalgitError
 from evalgit.base.terminal import count, printable, say, say_json
 from evalgit.cli.options import json_option
-from evalgit.git.repository import Repository
+from evalgit.cli.place import current_suite
 
 _TITLES = {
     "git": "Git hooks",
@@ -25,7 +25,7 @@ def doctor(as_json: bool) -> int:
 
     from evalgit.setup.doctor.checkup import examine
 
-    repo = Repository()
+    repo = current_suite()
     if repo.is_bare:
         raise EvalgitError(f"{repo.root} is bare; run doctor in a working tree")
     areas = examine(repo)

@@ -92,6 +92,7 @@ class _Commands(Verbs):
 @click.group(
     cls=_Commands, modules=_MODULES, context_settings={"help_option_names": ["-h", "--help"]}
 )
+@click.option("-C", metavar="DIR", expose_value=False, help="Work as if started in DIR.")
 @click.version_option(__version__, prog_name="evalgit")
 def evalgit() -> None:
     """A lock file for an AI agent's behaviour.

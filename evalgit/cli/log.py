@@ -5,7 +5,7 @@ import click
 from evalgit.base.errors import FINE, EvalgitError
 from evalgit.base.terminal import count, excerpt, say, say_json, some, suggestion
 from evalgit.cli.options import json_option
-from evalgit.git.repository import Repository
+from evalgit.cli.place import current_suite
 from evalgit.git.snapshot import Snapshot
 from evalgit.history.case_log import CaseLog, WentRed, case_log
 from evalgit.history.timeline import Commit, History, Point
@@ -38,7 +38,7 @@ def log(revisions: tuple[str, ...], limit: int | None, case_id: str | None, as_j
       evalgit log main..topic
       evalgit log --case refund-window
     """
-    history = History(Repository())
+    history = History(current_suite())
     if limit is None:
         limit = _COMMITS_FOR_A_CASE if case_id else _COMMITS
     listed = history.commits(list(revisions), limit and limit + 1)

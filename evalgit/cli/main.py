@@ -6,6 +6,7 @@ import os
 import sys
 from typing import NoReturn
 
+from evalgit.base.arguments import split_folder
 from evalgit.base.errors import CANNOT_VERIFY, INTERRUPTED
 
 _CLOSED_PIPE = 141
@@ -34,6 +35,10 @@ def main() -> NoReturn:
 
 def _dispatch(arguments: list[str]) -> int:
     """Hooks and a plain `gate` run on every push, so they do not wait for click to load."""
+    folder, arguments = split_folder(arguments)
+    if folder:
+        sys.argv[0] = os.path.abspath(sys.argv[0])  # Printed commands may name this script.
+        os.chdir(folder)
     name, rest = (arguments[0], arguments[1:]) if arguments else ("", [])
     if name == "hook" and rest and "--help" not in rest:
         from evalgit.cli.hooks import run_hook

@@ -9,6 +9,7 @@ import click
 from evalgit.base.errors import BLOCKED, CANNOT_VERIFY, FINE, INTERRUPTED, EvalgitError
 from evalgit.base.terminal import command, count, say, say_json, warn
 from evalgit.cli.options import json_option
+from evalgit.cli.place import current_suite
 from evalgit.cli.progress import ProgressBar
 from evalgit.cli.spending import confirm, max_calls_option, yes_option
 from evalgit.evidence.verdict import State
@@ -37,7 +38,7 @@ def scheduled(force: bool, max_calls: int | None, yes: bool, as_json: bool) -> i
     Example:
       evalgit scheduled --yes --max-calls 200
     """
-    repo = Repository()
+    repo = current_suite()
     planned: list[int] = []
 
     def execute(run: Run) -> RunResult:
@@ -88,7 +89,7 @@ def canary(strict: bool, as_json: bool) -> int:
       evalgit canary --strict
     """
     try:
-        ran = _execute(Run(Repository(), CANARY))
+        ran = _execute(Run(current_suite(), CANARY))
         if not ran.selected:
             raise EvalgitError(
                 "no active case is known to need no model. If your subject calls none, give it "

@@ -7,7 +7,7 @@ import click
 from evalgit.base.errors import FINE
 from evalgit.base.terminal import command, count, excerpt, printable, say, say_json
 from evalgit.cli.options import json_option
-from evalgit.git.repository import Repository
+from evalgit.cli.place import current_suite
 
 if TYPE_CHECKING:
     from evalgit.sessions.proposals import Outcome, Proposal
@@ -47,7 +47,7 @@ def list_(everything: bool, as_json: bool) -> int:
     from evalgit.sessions.proposals import LEAST_EVIDENCE, current_proposals
     from evalgit.sessions.scores import load_scores
 
-    repo = Repository()
+    repo = current_suite()
     scores = load_scores(repo)
     found = [p for p in current_proposals(repo, scores) if everything or p.state == "pending"]
     if as_json:
@@ -99,7 +99,7 @@ def _decide(name: str, outcome: "Outcome", rule: str, reason: str, as_json: bool
     from evalgit.sessions.proposals import decide
     from evalgit.sessions.scores import load_scores
 
-    repo = Repository()
+    repo = current_suite()
     rule, reason = printable(rule).strip(), printable(reason)
     proposal, path = decide(repo, load_scores(repo), name, outcome, rule=rule, reason=reason)
     to_paste = (rule or proposal.rule) if outcome == "accepted" else None

@@ -6,7 +6,7 @@ import msgspec
 from evalgit.base.errors import FINE
 from evalgit.base.terminal import count, say, say_json, some
 from evalgit.cli.options import json_option
-from evalgit.git.repository import Repository
+from evalgit.cli.place import current_suite
 from evalgit.history.prune import plan_pruning, remove_reports
 from evalgit.suite import layout
 
@@ -23,7 +23,7 @@ def prune(dry_run: bool, as_json: bool) -> int:
     Example:
       evalgit prune --dry-run
     """
-    repo = Repository()
+    repo = current_suite()
     plan = plan_pruning(repo)
     if not dry_run:
         remove_reports(repo, plan.removed)

@@ -10,9 +10,9 @@ import click
 from evalgit.base.errors import FINE
 from evalgit.base.terminal import say, say_json, warn
 from evalgit.cli.options import json_option
+from evalgit.cli.place import current_suite
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.local_notes import for_publication
-from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 
 _MOST_AUDIT_ROWS = 100
@@ -36,7 +36,7 @@ def report(out: str | None, private: bool, in_browser: bool, as_json: bool) -> i
     from evalgit.history.dashboard.destination import default_path, save
     from evalgit.history.runs import look_ahead
 
-    repo = Repository()
+    repo = current_suite()
     look_ahead(repo)
     assessment = Assessment(Snapshot.of_worktree(repo), private=private)
     assessment.suite.require_cases()

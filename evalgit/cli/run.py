@@ -9,13 +9,13 @@ import click
 from evalgit.base.errors import BLOCKED, FINE, INTERRUPTED
 from evalgit.base.terminal import command, count, printable, say, say_json, some, warn
 from evalgit.cli.options import format_option, json_option, junit_option
+from evalgit.cli.place import current_suite
 from evalgit.cli.progress import ProgressBar
 from evalgit.cli.spending import confirm, describe, max_calls_option, yes_option
 from evalgit.evidence.answers import Usage
 from evalgit.evidence.assessment import Standing
 from evalgit.gate.display import show_cases, show_findings
 from evalgit.gate.findings import Findings
-from evalgit.git.repository import Repository
 from evalgit.guard.person_only import current_agent, guard_is_installed
 from evalgit.running.plan import Request
 from evalgit.running.record import total_usage
@@ -70,7 +70,7 @@ def run(
       evalgit run refund-window --tag billing
       evalgit run refund-window --overrule "the API was down"
     """
-    repo, agent = Repository(), current_agent()
+    repo, agent = current_suite(), current_agent()
     # A stamp accepts an edit to a case, which `guard.allow` does not hand to an agent.
     guarded = agent and guard_is_installed(repo.root, repo.main_root)
     request = Request(**options, agent=agent, stamp=not guarded)

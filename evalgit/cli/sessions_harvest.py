@@ -13,6 +13,7 @@ from evalgit.base.terminal import command, count, say, say_json, some, warn
 from evalgit.checks.judge import Judge
 from evalgit.cli.case_add import added_as_json
 from evalgit.cli.options import json_option
+from evalgit.cli.place import current_suite
 from evalgit.cli.progress import ProgressBar
 from evalgit.cli.sessions_outcome import finish
 from evalgit.cli.spending import go_ahead, max_calls_option, name_judge, yes_option
@@ -57,7 +58,7 @@ def harvest(yes: bool, max_calls: int | None, as_json: bool) -> int:
 
     A session is harvested once. It exits 2 if one that was due got no draft.
     """
-    return _report(_harvest_sessions(Repository(), yes, max_calls), as_json)
+    return _report(_harvest_sessions(current_suite(), yes, max_calls), as_json)
 
 
 def harvest_now(repo: Repository, yes: bool, max_calls: int | None) -> int:

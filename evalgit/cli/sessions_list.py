@@ -8,8 +8,8 @@ from msgspec.structs import asdict
 from evalgit.base.errors import FINE
 from evalgit.base.terminal import count, printable, say, say_json, warn
 from evalgit.cli.options import json_option
+from evalgit.cli.place import current_suite
 from evalgit.cli.sessions_options import from_option, since_option
-from evalgit.git.repository import Repository
 from evalgit.sessions.finding import find_sessions, looked_in
 from evalgit.sessions.records import Summary
 
@@ -20,7 +20,7 @@ from evalgit.sessions.records import Summary
 @json_option
 def list(paths: tuple[str, ...], since: float | None, as_json: bool) -> int:
     """List the sessions, newest first, with their signs of trouble. No model is called."""
-    found = find_sessions(Repository(), paths, since)
+    found = find_sessions(current_suite(), paths, since)
     if as_json:
         say_json({"sessions": [_as_json(session) for session in found]})
     elif found:

@@ -8,6 +8,7 @@ import click
 from evalgit.base.errors import FINE, INTERRUPTED
 from evalgit.base.terminal import command, count, say, say_json, warn
 from evalgit.cli.options import json_option
+from evalgit.cli.place import current_suite
 from evalgit.cli.progress import ProgressBar
 from evalgit.cli.sessions_options import from_option, since_option
 from evalgit.cli.sessions_outcome import finish
@@ -46,7 +47,7 @@ def score(
     It takes those of the last 7 days that have no score: corrected ones first, then long ones.
     Scores are private and never gate. It exits 2 if one of the sample got no score.
     """
-    repo = Repository()
+    repo = current_suite()
     start = time.time() - SAMPLE_SECONDS if since is None else since
     sessions = find_sessions(repo, paths, start)
     scoring = Scoring(repo, sessions, limit, max_calls)

@@ -9,6 +9,7 @@ from evalgit.base.errors import FINE, EvalgitError
 from evalgit.base.terminal import command, count, printable, say, say_json, some, suggestion
 from evalgit.cli.log import show_point
 from evalgit.cli.options import json_option
+from evalgit.cli.place import current_suite
 from evalgit.evidence.answers import Outcome
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.local_notes import LocalNotes
@@ -38,7 +39,7 @@ def show(name: str, as_json: bool) -> int:
       evalgit show refund-window
       evalgit show HEAD~3
     """
-    repo = Repository()
+    repo = current_suite()
     try:
         entries = load_suite(Snapshot.of_worktree(repo), private=True).entries
     except EvalgitError:

@@ -7,8 +7,8 @@ import click
 from evalgit.base.errors import BLOCKED, CANNOT_VERIFY, FINE
 from evalgit.base.terminal import say, say_json, some
 from evalgit.cli.options import json_option
+from evalgit.cli.place import current_suite
 from evalgit.cli.spending import confirm, max_calls_option, yes_option
-from evalgit.git.repository import Repository
 
 if TYPE_CHECKING:
     from evalgit.curation.teeth import RuleRemoval
@@ -35,7 +35,7 @@ def teeth(
     from evalgit.cli.progress import ProgressBar
     from evalgit.curation.teeth import Teeth
 
-    test = Teeth(Repository(), ids, jobs, max_calls)
+    test = Teeth(current_suite(), ids, jobs, max_calls)
     confirm(test.spending, yes, max_calls)
     with ProgressBar() as progress:
         # A failure is what is hoped for here, so the bar does not list it.

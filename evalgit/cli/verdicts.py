@@ -8,11 +8,11 @@ from evalgit.base.errors import FINE
 from evalgit.base.terminal import say, say_json, some
 from evalgit.cli import hooks
 from evalgit.cli.options import format_option, json_option, junit_option
+from evalgit.cli.place import current_suite
 from evalgit.evidence.answers import Outcome
 from evalgit.evidence.assessment import Assessment
 from evalgit.gate.display import passing_watched, show_findings, show_passing_watched
 from evalgit.gate.findings import Findings
-from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def status(as_json: bool) -> int:
       evalgit status
       evalgit status --json
     """
-    assessment = Assessment(Snapshot.of_worktree(Repository()), private=True)
+    assessment = Assessment(Snapshot.of_worktree(current_suite()), private=True)
     assessment.suite.require_cases()
     findings = Findings(assessment)
     spending, hints = _spending(assessment), _hints(assessment)

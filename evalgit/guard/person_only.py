@@ -5,6 +5,7 @@ The guard imports this on every tool call, so it loads nothing heavy until it mu
 
 import os
 
+from evalgit.base.arguments import split_folder
 from evalgit.base.errors import EvalgitError
 
 GUARD_COMMAND = "hook guard"
@@ -73,6 +74,7 @@ def team_allows(arguments: list[str], folder: str) -> bool:
     """Whether this is a model-free run, in a repository whose `guard.allow` has `free`."""
     words, options = _parse(arguments)
     is_free_run = words[:1] == ["run"] and "--free" in options and "--overrule" not in options
+    folder = os.path.join(folder, split_folder(arguments)[0])
     return (is_free_run or words[:1] == ["canary"]) and allows_free_runs(folder)
 
 
@@ -121,7 +123,7 @@ def refuse_agents(arguments: list[str]) -> None:
 def _parse(arguments: list[str]) -> tuple[list[str], set[str]]:
     words: list[str] = []
     options = set()
-    remaining = iter(arguments)
+    remaining = iter(split_folder(arguments)[1])
     is_value = False
     for argument in remaining:
         if argument == "--" and _is_complete(words) and not is_value:

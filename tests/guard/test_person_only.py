@@ -26,6 +26,9 @@ def guarded(shop):
     [
         ("run", "run"),
         ("-- run", "run"),
+        ("-C svc run", "run"),
+        ("-C --help -Csvc -- run", "run"),
+        ("-C run status", None),
         ("run a --overrule --help", "run"),
         ("run a --trigger --dry-run", "run"),
         ("run -- --help", "run"),
@@ -74,6 +77,11 @@ def test_a_wrapper_does_not_get_an_agent_past_the_guard(guarded, marker):
     assert "Ask the person" in done.err and not guarded.reports() and not guarded.machine.calls()
     guarded.evalgit("status", env={marker: "1"})
     guarded.run("make", "eval")
+
+
+def test_nor_does_starting_in_another_folder(guarded):
+    done = guarded.evalgit("-C", guarded.root.name, "run", cwd="..", env=AGENT, code=2)
+    assert "Ask the person" in done.err and not guarded.reports()
 
 
 def test_with_no_guard_an_agent_may_run_and_the_report_says_so(shop):
