@@ -92,7 +92,7 @@ class Comparison:
             votes.append((person, judge))
             if person != judge:
                 differing = result.false_passes if judge else result.false_failures
-                differing[call.id] = self.asking.publisher.mask(outcome.notes)
+                differing[call.id] = self.asking.redactor.mask(outcome.notes)
         return _summed(result, votes)
 
     def _fill(self, call: Call, kept: CachedTrial) -> None:

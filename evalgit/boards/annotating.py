@@ -6,7 +6,7 @@ from evalgit.base.errors import EvalgitError
 from evalgit.base.terminal import command, some, suggestion
 from evalgit.boards.annotation_file import AnnotationFile, ChangedElsewhereError, Entry
 from evalgit.boards.folder import Board
-from evalgit.running.publishing import Publisher
+from evalgit.running.redaction import Redactor
 from evalgit.suite.boards.records import (
     ANNOTATIONS_FILE,
     DEDUCTIONS,
@@ -103,7 +103,7 @@ def evidence_fault(sample: Sample, evidence: str) -> str | None:
 
 
 def _secret_fault(text: str) -> str | None:
-    if found := Publisher(".", Privacy()).key_in(text) or find_secret(text):
+    if found := Redactor(".", Privacy()).key_in(text) or find_secret(text):
         return f"That looks like {found}, and annotations.yaml is committed. Take it out."
     return None
 

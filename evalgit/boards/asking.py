@@ -12,7 +12,7 @@ from evalgit.git.snapshot import Snapshot
 from evalgit.running.calls import Callers, OverBudget
 from evalgit.running.own_code import processes_in
 from evalgit.running.plan import Request, new_id
-from evalgit.running.publishing import Publisher
+from evalgit.running.redaction import Redactor
 from evalgit.running.scheduler import run_all, undisturbed
 from evalgit.running.spending import Spending, spending_of
 from evalgit.running.trials import Progress
@@ -48,14 +48,14 @@ class Asking:
         self._lanes = request.jobs or config.jobs
         self._cache = AnswerCache(snapshot.repo)
         self._watch = InputWatch(snapshot.repo, calls)
-        self.publisher = Publisher(self._root, config.privacy)
+        self.redactor = Redactor(self._root, config.privacy)
         self.processes = processes_in(self._root)
         self.panel = Callers(dict([responder]), snapshot, self.processes, request.max_calls)
         self.interrupted = False
         cached = {} if request.afresh else self._cache.find(call.key for call in calls)
         for call in calls:
-            seals = ("", self._watch.seal(call))
-            call.kept = next((k for k in cached.get(call.key, ()) if k.seal in seals), None)
+            states = ("", self._watch.disk_state(call))
+            call.kept = next((k for k in cached.get(call.key, ()) if k.disk_state in states), None)
         self._open = [call for call in calls if call.kept is None]
 
     @property
@@ -94,7 +94,7 @@ class Asking:
                 self._settle(set(changed()))
 
     def _make(self, call: Call, fill: Callable[[Call, CachedTrial], None]) -> None:
-        kept = CachedTrial(call.key, new_id(), _cache_id(call), "", self._watch.seal(call))
+        kept = CachedTrial(call.key, new_id(), _cache_id(call), "", self._watch.disk_state(call))
         try:
             if obstacle := self._watch.obstacle_to(call):
                 raise TrialError.plain(obstacle)
@@ -103,7 +103,7 @@ class Asking:
         except OverBudget:
             call.fault = "--max-calls was reached"
         except TrialError as error:
-            call.fault, call.erred = self.publisher(str(error), error.quoted), True
+            call.fault, call.erred = self.redactor(str(error), error.quoted), True
         else:
             self._cache.add(kept, now=True)
             call.kept = kept
@@ -121,7 +121,7 @@ class Asking:
                 )
         # Those of a killed run that this one took up are vouched for along with its own.
         for call in self._calls:
-            if call.kept and call.kept.seal:
+            if call.kept and call.kept.disk_state:
                 self._cache.add(call.kept, now=False)
         self._cache.finish(discarded)
 

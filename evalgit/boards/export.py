@@ -10,7 +10,7 @@ from evalgit.base.errors import EvalgitError
 from evalgit.base.files import write_atomically
 from evalgit.boards.folder import Board
 from evalgit.boards.score import Score
-from evalgit.running.publishing import Publisher
+from evalgit.running.redaction import Redactor
 from evalgit.suite import layout
 from evalgit.suite.boards import records as formats
 from evalgit.suite.config import Privacy, parse_config
@@ -40,7 +40,7 @@ def payload(board: Board, score: Score, *, include_private: bool) -> dict[str, A
 def leaks(board: Board, export: dict[str, Any]) -> list[str]:
     """Where the payload holds what must not leave, and its kind. Never the text itself."""
     privacy = _privacy(board)
-    key_in = Publisher(board.root, privacy).key_in
+    key_in = Redactor(board.root, privacy).key_in
     # A pair holds only text of its cases.
     records = [("the board", {key: export[key] for key in ("run", "provenance")})]
     for number, case in enumerate(export["cases"], 1):

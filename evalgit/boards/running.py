@@ -17,7 +17,7 @@ from evalgit.git.sandbox import Sandboxes
 from evalgit.git.snapshot import Snapshot
 from evalgit.responders.base import Question
 from evalgit.running.plan import Request
-from evalgit.running.publishing import Publisher
+from evalgit.running.redaction import Redactor
 from evalgit.running.scheduler import undisturbed
 from evalgit.running.trials import Progress
 from evalgit.suite.boards.records import CHALLENGES_FILE, SETTINGS_FILE, Challenge, Sample
@@ -200,25 +200,25 @@ def _save(
     gathered: list[_Epochs],
     dry: bool = False,
 ) -> Answered:
-    publisher = Publisher(board.root, config.privacy)
+    redactor = Redactor(board.root, config.privacy)
     result = Answered(unwritten=[each.id for each in selected if not each.written])
     samples = []
     for epochs in gathered:
-        _withhold(epochs, publisher)
+        _withhold(epochs, redactor)
         id, texts = epochs.challenge.id, epochs.texts
         if texts:
             samples.append(Sample(epochs.challenge, texts[0], epochs.digest, texts[1:]))
         if epochs.fault:
-            result.unanswered[id] = f"epoch {len(texts) + 1}: {publisher(epochs.fault)}"
+            result.unanswered[id] = f"epoch {len(texts) + 1}: {redactor(epochs.fault)}"
         else:
             result.answered.append(id)
     result.dropped = [] if dry else save_samples(board, samples)
     return result
 
 
-def _withhold(epochs: _Epochs, publisher: Publisher) -> None:
+def _withhold(epochs: _Epochs, redactor: Redactor) -> None:
     for number, text in enumerate(epochs.texts):
-        if found := publisher.objection(text):
+        if found := redactor.objection(text):
             del epochs.texts[number:]
             epochs.fault = (
                 f"the answer holds {found}, and the dataset is committed. Ask afresh with --all, "

@@ -73,9 +73,9 @@ def _spending(assessment: Assessment) -> "Spending | None":
     request = Request(dry=True)
     if not (plan := make_plan(assessment, request)).jobs:
         return None
-    from evalgit.running.work import Work
+    from evalgit.running.prepared import PreparedPlan
 
-    return Work(assessment, plan, request).spending
+    return PreparedPlan(assessment, plan, request).spending
 
 
 @click.command()

@@ -18,9 +18,9 @@ from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.running.copy import scratch_copy
 from evalgit.running.plan import Job, Plan, Request, make_plan, new_id
+from evalgit.running.prepared import PreparedPlan
 from evalgit.running.spending import Spending
 from evalgit.running.trials import Progress, Trials
-from evalgit.running.work import Work
 
 
 class RuleRemoval(Struct):
@@ -110,9 +110,9 @@ class Teeth:
         recorded = standing.policy.state(standing.tally) == "passed"
         return not recorded or (runs_code and not has_own_sandbox)
 
-    def _work(self, cases: list[Standing]) -> Work:
+    def _work(self, cases: list[Standing]) -> PreparedPlan:
         jobs = [Job(case, new_id(), case.policy.trials) for case in cases]
-        return Work(self._assessment, Plan(cases, jobs, []), self._request)
+        return PreparedPlan(self._assessment, Plan(cases, jobs, []), self._request)
 
     def _try(
         self, cases: list[Standing], edits: Mapping[str, bytes | None], progress: Progress
@@ -132,7 +132,7 @@ class Teeth:
                     raise KeyboardInterrupt
         except TrialError as error:
             return {case.id: ("error", str(error)) for case in cases}
-        self._request = replace(self._request, max_calls=trials.panel.calls_left)
+        self._request = replace(self._request, max_calls=trials.loop.calls_left)
         work.watch.look_again()
         results: dict[str, list[Result]] = {case.id: [] for case in cases}
         for result in trials.results:

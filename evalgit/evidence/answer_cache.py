@@ -37,7 +37,7 @@ class CachedTrial(Struct, gc=False):
     digest: str
     # The state of the inputs on disk when the run began. A run that was killed never checked
     # them again, so its trials hold only while that state lasts.
-    seal: str
+    disk_state: str = msgspec.field(name="seal")  # Its name in the rows already stored.
     answer: Answer | None = None
     outcomes: list[Outcome] = []
     judge_model: str | None = None
@@ -57,21 +57,21 @@ class AnswerCache:
         self._lock = threading.Lock()
 
     def find(self, keys: Iterable[str]) -> dict[str, list[CachedTrial]]:
-        """The trials for each key, newest first. Those of finished runs have an empty seal."""
+        """The trials for each key, newest first. A finished run leaves no `disk_state`."""
         found: dict[str, list[CachedTrial]] = {}
         wanted = msgspec.json.encode(list(keys)).decode()
-        for kept in self._select("key in (select value from json_each(?))", wanted):
-            found.setdefault(kept.key, []).append(kept)
+        for record in self._select("key in (select value from json_each(?))", wanted):
+            found.setdefault(record.key, []).append(record)
         return found
 
     def of_case(self, case_id: str) -> list[CachedTrial]:
         return self._select("case_id = ?", case_id)
 
-    def add(self, kept: CachedTrial, *, now: bool) -> None:
+    def add(self, record: CachedTrial, *, now: bool) -> None:
         """With `now` it outlives a kill from here on; otherwise from the next `flush`."""
-        kept.run, kept.at = self._run, time.time()
+        record.run, record.at = self._run, time.time()
         with self._lock:
-            self._waiting.append(kept)
+            self._waiting.append(record)
         if now:
             self.flush()
 
@@ -134,7 +134,7 @@ class AnswerCache:
         for body, finished in rows:
             with suppress(msgspec.DecodeError, TypeError):
                 found.append(_decode(if_intact(body) or b""))
-                found[-1].seal = "" if finished else found[-1].seal
+                found[-1].disk_state = "" if finished else found[-1].disk_state
         return found
 
     @contextmanager
@@ -175,6 +175,6 @@ class AnswerCache:
 _decode = msgspec.json.Decoder(CachedTrial).decode
 
 
-def _row(kept: CachedTrial) -> tuple[object, ...]:
-    body = with_checksum(msgspec.json.encode(kept))
-    return kept.key, kept.trial, kept.case_id, kept.run, kept.at, body
+def _row(record: CachedTrial) -> tuple[object, ...]:
+    body = with_checksum(msgspec.json.encode(record))
+    return record.key, record.trial, record.case_id, record.run, record.at, body

@@ -12,7 +12,7 @@ from evalgit.evidence.answers import Answer, Outcome, Verdict, overall
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.local_notes import LocalNotes
 from evalgit.evidence.reports import Result
-from evalgit.running.publishing import Publisher
+from evalgit.running.redaction import Redactor
 
 
 class TrialDetail(Struct, frozen=True, kw_only=True):
@@ -54,7 +54,7 @@ def latest_trial(assessment: Assessment, case_id: str) -> TrialDetail:
         checks = [Outcome(result.status, result.evaluator, note, result.rank)]
     answer = kept.answer if kept else None
     if kept:
-        mask = Publisher(repo.root, assessment.suite.config.privacy).mask_all
+        mask = Redactor(repo.root, assessment.suite.config.privacy).mask_all
         answer = convert(mask(to_builtins(answer)), Answer) if answer else None
         checks = [
             replace(each, verdicts=convert(mask(to_builtins(each.verdicts)), tuple[Verdict, ...]))

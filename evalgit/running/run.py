@@ -24,8 +24,8 @@ from evalgit.suite.private import protect_private
 from evalgit.suite.stamping import stamp_admitted
 
 if TYPE_CHECKING:
+    from evalgit.running.prepared import PreparedPlan
     from evalgit.running.trials import Progress
-    from evalgit.running.work import Work
 
 
 class RunResult(Struct, kw_only=True):
@@ -74,11 +74,11 @@ class Run:
         if self.restored:
             self.before = self._assess()
         self.plan: Plan = make_plan(self.before, request)
-        self.work: Work | None = None
+        self.work: PreparedPlan | None = None
         if self.plan.jobs:
-            from evalgit.running import work
+            from evalgit.running import prepared
 
-            self.work = work.Work(self.before, self.plan, request)
+            self.work = prepared.PreparedPlan(self.before, self.plan, request)
 
     def untracked_inputs(self) -> list[str]:
         sets = {inputs for job in self.plan.jobs for inputs in job.case.binding.sets}
@@ -100,10 +100,10 @@ class Run:
             # Finished trials may have cost money: neither a fault nor a second Ctrl-C loses them.
             with undisturbed():
                 ran = self._keep(list(trials.results), self.work, finished)
-        ran.capped, ran.kept_sandboxes = trials.panel.capped, trials.kept_sandboxes
+        ran.capped, ran.kept_sandboxes = trials.loop.capped, trials.kept_sandboxes
         return ran
 
-    def _keep(self, taken: list[Result], work: "Work", finished: bool) -> RunResult:
+    def _keep(self, taken: list[Result], work: "PreparedPlan", finished: bool) -> RunResult:
         cases = [job.case for job in self.plan.jobs]
         work.watch.look_again()
         discarded = {case.id: paths for case in cases if (paths := work.watch.touched(case))}

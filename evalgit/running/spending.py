@@ -45,7 +45,7 @@ def estimate(config: Config, root: str, tasks: Iterable[Task]) -> Spending:
     for task in tasks:
         calls[config.subject_role(task.job.case.entry.case)] += task.subject_calls
         calls["judge"] += task.judge_calls
-        cached += task.kept is not None
+        cached += task.cached is not None
     return spending_of(config.responders, calls, root, cached)
 
 

@@ -21,8 +21,8 @@ class Task(Struct, frozen=True, gc=False):
 
     job: Job
     key: str  # Names all that shapes the answer.
-    kept: CachedTrial | None
-    known: dict[str, Outcome]  # The outcomes of `kept` that still hold.
+    cached: CachedTrial | None
+    known: dict[str, Outcome]  # The outcomes of `cached` that still hold.
     subject_calls: int
     judge_calls: int
 
@@ -32,17 +32,17 @@ def make_tasks(
     jobs: list[Job],
     request: Request,
     cache: AnswerCache,
-    seal: Callable[[Standing], str],
+    disk_state: Callable[[Standing], str],
 ) -> list[Task]:
     keys = [_answer_key(job.case) for job in jobs]
-    cached = {} if request.afresh else cache.find(keys)
-    overruled = assessment.ledger.overruled_trials() if cached else set()
+    found = {} if request.afresh else cache.find(keys)
+    overruled = assessment.ledger.overruled_trials() if found else set()
     rounds: dict[int, list[Task]] = {}
     for job, key in zip(jobs, keys, strict=True):
-        usable = _usable(job.case, cached[key], overruled, seal) if key in cached else []
+        usable = _usable(job.case, found[key], overruled, disk_state) if key in found else []
         for number in range(job.trials):
-            kept = usable[number] if number < len(usable) else None
-            task = _task(assessment.suite.config, job, key, kept, first=not number)
+            cached = usable[number] if number < len(usable) else None
+            task = _task(assessment.suite.config, job, key, cached, first=not number)
             # Round by round, a case that has failed can skip its last trials. Under a cap, case by
             # case, so that the calls prove some cases instead of half proving all.
             rounds.setdefault(number if request.max_calls is None else 0, []).append(task)
@@ -63,56 +63,56 @@ def _usable(
     standing: Standing,
     trials: list[CachedTrial],
     overruled: set[str],
-    seal: Callable[[Standing], str],
+    disk_state: Callable[[Standing], str],
 ) -> list[CachedTrial]:
     case, counted = standing.entry.case, standing.tally.trials
     usable = [
-        kept
-        for kept in trials
-        if kept.trial not in overruled
-        and (kept.trial not in counted or counted[kept.trial].status == "error")
-        and (not kept.seal or kept.seal == seal(standing))
-        and _is_complete(case, kept)
+        cached
+        for cached in trials
+        if cached.trial not in overruled
+        and (cached.trial not in counted or counted[cached.trial].status == "error")
+        and (not cached.disk_state or cached.disk_state == disk_state(standing))
+        and _is_complete(case, cached)
     ]
     # Cases that ask the same may each hold one trial; it counts once, and the case's own is first.
     distinct: dict[str, CachedTrial] = {}
-    for kept in sorted(usable, key=lambda kept: kept.case_id != case.id):
-        distinct.setdefault(kept.trial, kept)
+    for cached in sorted(usable, key=lambda cached: cached.case_id != case.id):
+        distinct.setdefault(cached.trial, cached)
     return list(distinct.values())
 
 
-def _is_complete(case: Case, kept: CachedTrial) -> bool:
+def _is_complete(case: Case, cached: CachedTrial) -> bool:
     """Whether a trial can be graded again without its subject. A probe alone always runs anew."""
     if not case.prompts:
         return case.is_judged
-    statuses = {outcome.evaluator: outcome.status for outcome in kept.outcomes}
+    statuses = {outcome.evaluator: outcome.status for outcome in cached.outcomes}
     regradable = (*JUDGED_CHECKS, NEGATIVE_EXAMPLE)
     return (
-        kept.answer is not None
+        cached.answer is not None
         and all(status != "error" or name in regradable for name, status in statuses.items())
         and all(name in statuses for name in case.checks if name in WORKSPACE_CHECKS)
     )
 
 
-def _task(config: Config, job: Job, key: str, kept: CachedTrial | None, first: bool) -> Task:
+def _task(config: Config, job: Job, key: str, cached: CachedTrial | None, first: bool) -> Task:
     case = job.case.entry.case
     known = _NOTHING
-    if kept:
-        same = kept.digest == job.case.binding.digest
+    if cached:
+        same = cached.digest == job.case.binding.digest
         known = {
             outcome.evaluator: outcome
-            for outcome in kept.outcomes
+            for outcome in cached.outcomes
             if outcome.status != "error" and (same or outcome.evaluator in WORKSPACE_CHECKS)
         }
     subject_calls = judge_calls = 0
-    if not kept and (subject := config.subject_of(case)):
+    if not cached and (subject := config.subject_of(case)):
         subject_calls = subject.calls_for(len(case.prompts))
     settled = any(outcome.status == "failed" for outcome in known.values())
     if config.judge and config.judge.may_cost and not settled:
         judge_calls = sum(name not in known for name in case.judged_checks)
         if first and case.negative_example is not None and NEGATIVE_EXAMPLE not in known:
             judge_calls += len(case.judged_checks)
-    return Task(job, key, kept, known, subject_calls, judge_calls)
+    return Task(job, key, cached, known, subject_calls, judge_calls)
 
 
 def _inspects(case: Case) -> bool:

@@ -19,7 +19,7 @@ from evalgit.responders.base import Question
 from evalgit.running.calls import Callers, OverBudget
 from evalgit.running.own_code import processes_in
 from evalgit.running.plan import Request, new_id
-from evalgit.running.publishing import Publisher
+from evalgit.running.redaction import Redactor
 from evalgit.running.scheduler import run_all
 from evalgit.running.tasks import Task
 from evalgit.running.watch import InputWatch
@@ -39,17 +39,21 @@ _WORTH_SAVING_SECONDS = 0.005
 class _Trial:
     """What one trial has gathered so far."""
 
-    __slots__ = ("judge_calls", "kept", "sandbox", "started", "task", "usage")
+    __slots__ = ("judge_calls", "record", "sandbox", "started", "task", "usage")
 
-    def __init__(self, task: Task, seal: str) -> None:
-        standing, old = task.job.case, task.kept
+    def __init__(self, task: Task, disk_state: str) -> None:
+        standing, old = task.job.case, task.cached
         self.task = task
-        self.kept = CachedTrial(
-            task.key, old.trial if old else new_id(), standing.id, standing.binding.digest, seal
+        self.record = CachedTrial(
+            task.key,
+            old.trial if old else new_id(),
+            standing.id,
+            standing.binding.digest,
+            disk_state,
         )
         if old:
-            self.kept.answer = old.answer
-            self.kept.judge_model = old.judge_model if old.digest == self.kept.digest else None
+            self.record.answer = old.answer
+            self.record.judge_model = old.judge_model if old.digest == self.record.digest else None
         self.sandbox: Sandbox | None = None
         self.usage: Usage | None = None
         self.judge_calls = 0
@@ -80,19 +84,19 @@ class Trials:
         self._watch = watch
         self._cache = cache
         self._processes = copy.processes if copy else processes_in(self._root)
-        self.panel = Callers(
+        self.loop = Callers(
             config.responders,
             snapshot,
             self._processes,
             request.max_calls,
             copy.snapshot if copy else None,
         )
-        self._publish = Publisher(self._snapshot.repo.root, config.privacy, self._root)
+        self._redact = Redactor(self._snapshot.repo.root, config.privacy, self._root)
         self._is_recorded = copy is None
         self._checkout = Checkout(self._snapshot, self._processes)
-        self._static_grader = self._grader = Grader(self._checkout, self._publish)
+        self._static_grader = self._grader = Grader(self._checkout, self._redact)
         if copy:
-            self._grader = Grader(copy.with_rules_of(snapshot), self._publish)
+            self._grader = Grader(copy.with_rules_of(snapshot), self._redact)
         self._sandboxes: Sandboxes | None = None
         self._failures: Counter[str] = Counter()
         self._lock = threading.Lock()
@@ -101,8 +105,8 @@ class Trials:
         """False if the run was interrupted."""
 
         def prepare() -> None:
-            if (case := tasks[0].job.case.entry.case).prompts and not tasks[0].kept:
-                self.panel.prepare(self._config.subject_role(case))
+            if (case := tasks[0].job.case.entry.case).prompts and not tasks[0].cached:
+                self.loop.prepare(self._config.subject_role(case))
 
         def tick(done: int) -> None:
             self._cache.flush()
@@ -121,9 +125,9 @@ class Trials:
         standing = task.job.case
         if task.job.failures + self._failures[standing.id] > standing.policy.allowed_failures:
             return
-        if not self.panel.promise(task.subject_calls + task.judge_calls):
+        if not self.loop.promise(task.subject_calls + task.judge_calls):
             return
-        trial = _Trial(task, self._watch.seal(standing))
+        trial = _Trial(task, self._watch.disk_state(standing))
         try:
             self._answer_and_grade(trial)
             self._record(trial)
@@ -133,20 +137,20 @@ class Trials:
             if trial.sandbox:
                 self._leave(trial, trial.sandbox)
             if task.judge_calls:
-                self.panel.release(task.judge_calls - trial.judge_calls)
+                self.loop.release(task.judge_calls - trial.judge_calls)
 
     def _answer_and_grade(self, trial: _Trial) -> None:
-        task, kept = trial.task, trial.kept
+        task, record = trial.task, trial.record
         case = task.job.case.entry.case
         subject = self._config.subject_of(case)
         try:
             if obstacle := self._watch.obstacle(task.job.case):
                 raise TrialError.plain(obstacle)
-            if case.prompts and kept.answer is None:
-                kept.answer = self._ask_subject(trial)
+            if case.prompts and record.answer is None:
+                record.answer = self._ask_subject(trial)
         except TrialError as error:
-            notes = self._publish(str(error), error.quoted)
-            kept.outcomes = [Outcome("error", case.checks[0], notes, public=error.public)]
+            notes = self._redact(str(error), error.quoted)
+            record.outcomes = [Outcome("error", case.checks[0], notes, public=error.public)]
             return
         workspace: Workspace = self._checkout
         if trial.sandbox:
@@ -154,19 +158,21 @@ class Trials:
 
             env = importing_from(trial.sandbox, self._root, self._processes.environment)
             workspace = Folder(trial.sandbox.root, self._processes, env)
-        submission = Submission(case, kept.answer, workspace, lambda text: self._judge(trial, text))
+        submission = Submission(
+            case, record.answer, workspace, lambda text: self._judge(trial, text)
+        )
         thorough = bool(subject and subject.is_model)
         grader = self._grader if case.prompts else self._static_grader
         for outcome in grader.grade(submission, task.known, thorough=thorough):
-            kept.outcomes.append(outcome)
+            record.outcomes.append(outcome)
 
     def _ask_subject(self, trial: _Trial) -> Answer:
         case = trial.task.job.case.entry.case
         subject, role = self._config.subject_of(case), self._config.subject_role(case)
         if subject and subject.is_model:
-            self.panel.require(role)
+            self.loop.require(role)
             if case.is_judged and self._config.judge:
-                self.panel.require("judge")  # No use in paying for what cannot be graded.
+                self.loop.require("judge")  # No use in paying for what cannot be graded.
             trial.sandbox = self._sandbox() if subject.agent else None
         question = Question(
             case.prompts, case.scenario_timeout, case.allowed_tools, trial.sandbox, case=case.id
@@ -175,7 +181,7 @@ class Trials:
 
     def _ask(self, trial: _Trial, role: str, question: Question) -> Answer:
         try:
-            answer = self.panel.ask(role, question)
+            answer = self.loop.ask(role, question)
         except TrialError as error:
             trial.pay(error.usage)
             raise
@@ -183,28 +189,28 @@ class Trials:
         return answer
 
     def _judge(self, trial: _Trial, prompt: str) -> str:
-        self._cache.add(trial.kept, now=True)  # Whatever happens to this call, keep the rest.
+        self._cache.add(trial.record, now=True)  # Whatever happens to this call, keep the rest.
         trial.judge_calls += 1
-        reply = self._ask(trial, "judge", Question([prompt], case=trial.kept.case_id))
-        trial.kept.judge_model = reply.model or (self._config.judge or Responder()).model
+        reply = self._ask(trial, "judge", Question([prompt], case=trial.record.case_id))
+        trial.record.judge_model = reply.model or (self._config.judge or Responder()).model
         return reply.response
 
     def _record(self, trial: _Trial) -> None:
-        job, kept = trial.task.job, trial.kept
+        job, record = trial.task.job, trial.record
         standing, case = job.case, job.case.entry.case
-        outcome = overall(kept.outcomes)
+        outcome = overall(record.outcomes)
         seconds = time.perf_counter() - trial.started
-        self._cache.add(kept, now=seconds > _WORTH_SAVING_SECONDS)
+        self._cache.add(record, now=seconds > _WORTH_SAVING_SECONDS)
         if outcome.status == "failed":
             with self._lock:
                 self._failures[case.id] += 1
         subject = self._config.subject_of(case)
-        judge, answer = self._config.judge or Responder(), kept.answer
+        judge, answer = self._config.judge or Responder(), record.answer
         result = Result(
             id=case.id,
-            digest=kept.digest,
+            digest=record.digest,
             batch=job.batch,
-            trial=kept.trial,
+            trial=record.trial,
             status=outcome.status,
             evaluator=outcome.evaluator,
             eval_method=case.method,
@@ -214,10 +220,10 @@ class Trials:
             tested=standing.entry.tested[:12],
             inputs=tuple([inputs.name for inputs in standing.binding.sets]),
             rank=outcome.rank,
-            model=self._publish.model(answer.model, subject.model) if answer and subject else None,
-            judge_model=kept.judge_model and self._publish.model(kept.judge_model, judge.model),
+            model=self._redact.model(answer.model, subject.model) if answer and subject else None,
+            judge_model=record.judge_model and self._redact.model(record.judge_model, judge.model),
             usage=trial.usage,
-            cached=trial.task.kept is not None,
+            cached=trial.task.cached is not None,
         )
         if self._is_recorded and result.status != "passed":
             remember(result, outcome.notes)
@@ -226,7 +232,7 @@ class Trials:
 
     def _public_note(self, outcome: Outcome) -> str:
         note = outcome.public_note
-        return note if outcome.status == "passed" else self._publish.public(note)
+        return note if outcome.status == "passed" else self._redact.public(note)
 
     def _sandbox(self) -> "Sandbox":
         from evalgit.git.sandbox import Sandboxes
@@ -238,8 +244,8 @@ class Trials:
         return self._sandboxes.make()
 
     def _leave(self, trial: _Trial, sandbox: "Sandbox") -> None:
-        passed = all(outcome.status == "passed" for outcome in trial.kept.outcomes)
+        passed = all(outcome.status == "passed" for outcome in trial.record.outcomes)
         if self._request.keep and not passed:
-            self.kept_sandboxes.append((trial.kept.case_id, sandbox.keep()))
+            self.kept_sandboxes.append((trial.record.case_id, sandbox.keep()))
         else:
             sandbox.remove()

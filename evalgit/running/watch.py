@@ -47,7 +47,7 @@ class InputWatch:
         self._obstacles: dict[object, str | None] = {}
         self._dirty = self._dirty_submodules()
         self._touched: set[str] = set()
-        self._seals: dict[InputSet, str] = {}
+        self._disk_states: dict[InputSet, str] = {}
         self._among: dict[tuple[InputSet, int], list[str]] = {}
 
     def obstacle(self, case: Standing) -> str | None:
@@ -69,13 +69,13 @@ class InputWatch:
         absent = self._of(case, self._absent if runs_code else self._unreadable)
         return describe([gap for path in absent for gap in self._gaps[path]]) if absent else None
 
-    def seal(self, case: Bound) -> str:
+    def disk_state(self, case: Bound) -> str:
         """A name for the state on disk, when the watch began, of a case's inputs."""
         for inputs in case.binding.sets:
-            if inputs not in self._seals:
+            if inputs not in self._disk_states:
                 stats = repr([self._before[path] for path in sorted(inputs.files)])
-                self._seals[inputs] = sha256(stats.encode()).hexdigest()[:12]
-        return "-" + "".join([self._seals[inputs] for inputs in case.binding.sets])
+                self._disk_states[inputs] = sha256(stats.encode()).hexdigest()[:12]
+        return "-" + "".join([self._disk_states[inputs] for inputs in case.binding.sets])
 
     def look_again(self) -> None:
         self._touched = {path for path, stat in self._before.items() if self._stat(path) != stat}

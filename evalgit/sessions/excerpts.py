@@ -4,7 +4,7 @@ from bisect import bisect_left
 from itertools import groupby
 
 from evalgit.checks.judge import Exhibit
-from evalgit.running.publishing import Publisher
+from evalgit.running.redaction import Redactor
 from evalgit.sessions.records import Event
 from evalgit.suite.config import Privacy
 from evalgit.suite.privacy import find_secret
@@ -20,12 +20,12 @@ WITHHELD = "[withheld, because this message seems to hold "
 
 def withhold(text: str, privacy: Privacy) -> str:
     """The text, or a note in place of all of it: a scrubbed message could keep half a secret."""
-    return _withhold(text, privacy, Publisher("", privacy))
+    return _withhold(text, privacy, Redactor("", privacy))
 
 
 def exhibits(events: list[Event], privacy: Privacy) -> list[Exhibit]:
     """One for each event, numbered from 1, and one for each stretch that did not fit."""
-    kept, publisher = _fitting(events), Publisher("", privacy)
+    kept, redactor = _fitting(events), Redactor("", privacy)
     shown: list[Exhibit] = []
     for is_kept, stretch in groupby(range(len(events)), kept.__contains__):
         places = list(stretch)
@@ -36,7 +36,7 @@ def exhibits(events: list[Event], privacy: Privacy) -> list[Exhibit]:
         for place in places:
             event = events[place]
             # Scanned before it is shortened, since a cut can split a secret.
-            text, most = _withhold(event.text, privacy, publisher), _most(event)
+            text, most = _withhold(event.text, privacy, redactor), _most(event)
             title = f"{place + 1}. {_title(event)}{_SHORTENED if len(text) > most else ''}"
             shown.append((title, _shorten(text, most)))
     return shown
@@ -46,8 +46,8 @@ def is_cut(shown: list[Exhibit]) -> bool:
     return any(title == _GAP or title.endswith(_SHORTENED) for title, _ in shown)
 
 
-def _withhold(text: str, privacy: Privacy, publisher: Publisher) -> str:
-    found = publisher.key_in(text) or find_secret(text, privacy)
+def _withhold(text: str, privacy: Privacy, redactor: Redactor) -> str:
+    found = redactor.key_in(text) or find_secret(text, privacy)
     return f"{WITHHELD}{found}]" if found else text
 
 

@@ -18,7 +18,7 @@ from evalgit.base.terminal import command, excerpt, suggestion
 from evalgit.base.themes import shared_terms, terms_of
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.running.publishing import Publisher
+from evalgit.running.redaction import Redactor
 from evalgit.sessions.records import Score
 from evalgit.sessions.scores import FOLDER
 from evalgit.suite import layout
@@ -192,7 +192,7 @@ def _undecided(proposals: list[Proposal], name: str) -> Proposal:
 def _require_publishable(repo: Repository, decision: Decision, path: str) -> None:
     privacy = load_config(Snapshot.of_worktree(repo)).privacy
     for option, text in (("--rule", decision.rule), ("--reason", decision.reason)):
-        if found := Publisher(repo.root, privacy).objection(text):
+        if found := Redactor(repo.root, privacy).objection(text):
             raise EvalgitError(f"{option} holds {found}, and a decision is public. Reword it")
     if repo.ask("check-ignore", "--", path):
         raise EvalgitError(f"git ignores {layout.PROPOSALS}, so it cannot hold a decision")

@@ -15,7 +15,7 @@ from evalgit.responders.base import Question
 from evalgit.running.calls import Callers, OverBudget
 from evalgit.running.choose import payer
 from evalgit.running.own_code import processes_in
-from evalgit.running.publishing import Publisher
+from evalgit.running.redaction import Redactor
 from evalgit.running.scheduler import run_all
 from evalgit.running.spending import Route
 from evalgit.sessions.excerpts import WITHHELD, exhibits, is_cut, withhold
@@ -106,7 +106,7 @@ class Scoring:
         self._repo, self._config = repo, load_config(snapshot)
         self.judge = judge = required_judge(self._config)
         self._processes = processes_in(repo.root)
-        self._publish = Publisher(repo.root, self._config.privacy)
+        self._redact = Redactor(repo.root, self._config.privacy)
         self.panel = Callers({"judge": judge}, snapshot, self._processes, max_calls)
         self._material: dict[Summary, list[Exhibit]] = {}
         self._cannot_save = False
@@ -170,7 +170,7 @@ class Scoring:
         except OverBudget:
             return
         except TrialError as error:
-            self.result.errors[session.id] = self._publish(str(error), error.quoted)
+            self.result.errors[session.id] = self._redact(str(error), error.quoted)
             return
         score = Score(
             session=session,

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from evalgit.base.errors import EvalgitError
 from evalgit.checks.notes import quote
-from evalgit.running.publishing import Publisher
+from evalgit.running.redaction import Redactor
 from evalgit.suite.config import Privacy, parse_config
 from tests.support.subjects import case, with_bot
 
@@ -141,8 +141,8 @@ def test_which_values_are_secrets(project, path, line, is_secret):
     project.write(".gitignore", ".env.*\nignored/\n")
     project.write(path, line.encode())
     text = f"true: 8000 and 1000 in production, {HEX}."
-    publisher = Publisher(str(project.root), Privacy())
-    assert bool(publisher.objection(text)) == is_secret == (HEX not in publisher(text))
+    redactor = Redactor(str(project.root), Privacy())
+    assert bool(redactor.objection(text)) == is_secret == (HEX not in redactor(text))
 
 
 @pytest.mark.parametrize(
@@ -158,21 +158,21 @@ def test_which_values_are_secrets(project, path, line, is_secret):
     ],
 )
 def test_no_cut_leaves_a_part_of_a_secret(project, form):
-    publisher = Publisher(str(project.root), Privacy())
-    assert publisher.objection(form.format(HEX))
+    redactor = Redactor(str(project.root), Privacy())
+    assert redactor.objection(form.format(HEX))
 
     @given(st.integers(0, 130), st.integers(0, 60))
     @example(80, 60)
     def check(before, after):
         text = f"{'x' * before} {form.format(HEX)} {'y' * after} word {'z' * 99}"
-        note = publisher(f"got {quote(text)} or {quote(text, around='word')}", text)
+        note = redactor(f"got {quote(text)} or {quote(text, around='word')}", text)
         assert not any(HEX[at : at + 4] in note for at in range(len(HEX) - 3)), note
 
     check()
 
 
 def test_a_model_is_recorded_only_if_it_is_a_name(project):
-    model = Publisher(str(project.root), Privacy()).model
+    model = Redactor(str(project.root), Privacy()).model
     assert model("gpt-4o-2024-08-06", "gpt-4o") == "gpt-4o-2024-08-06"
     assert model("Dear customer 1234", "gpt-4o") == model("/home/me/a.gguf", "gpt-4o") == "gpt-4o"
 

@@ -100,11 +100,11 @@ def check_offline(assessment: Assessment, cases: list[Standing]) -> dict[str, Ou
     from evalgit.checks.grading import Grader, Submission
     from evalgit.checks.workspace import Checkout
     from evalgit.running.own_code import processes_in
-    from evalgit.running.publishing import Publisher
+    from evalgit.running.redaction import Redactor
 
     snapshot = assessment.snapshot
     checkout = Checkout(snapshot, processes_in(snapshot.repo.root))
-    grader = Grader(checkout, Publisher(snapshot.repo.root, assessment.suite.config.privacy))
+    grader = Grader(checkout, Redactor(snapshot.repo.root, assessment.suite.config.privacy))
     return {
         case.id: overall(list(grader.grade(Submission(case.entry.case, None, checkout, str), {})))
         for case in cases

@@ -14,21 +14,21 @@ from evalgit.running.watch import InputWatch
 class _NotesOnly(AnswerCache):
     """For answers that are no evidence, and must not become it in a later run."""
 
-    def add(self, kept: CachedTrial, *, now: bool) -> None:
+    def add(self, record: CachedTrial, *, now: bool) -> None:
         pass
 
     def finish(self, discarded: Iterable[str]) -> None:
         self.flush()
 
 
-class Work:
+class PreparedPlan:
     def __init__(self, assessment: Assessment, plan: Plan, request: Request) -> None:
         repo, config = assessment.snapshot.repo, assessment.suite.config
         self._cases = [job.case for job in plan.jobs]
         self._repo = repo
         self.cache = AnswerCache(repo) if request.evidence else _NotesOnly(repo)
         self.tasks = make_tasks(
-            assessment, plan.jobs, request, self.cache, lambda case: self.watch.seal(case)
+            assessment, plan.jobs, request, self.cache, lambda case: self.watch.disk_state(case)
         )
         self.spending = estimate(config, repo.root, self.tasks)
         self.self_judging_model = judges_itself(config, self.tasks)

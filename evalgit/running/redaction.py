@@ -18,7 +18,7 @@ _MOST_MASKED = 200  # Each costs a pass over the text.
 _MODEL_ID = re.compile(r"[A-Za-z0-9][\w.:/@+\[\]-]{0,127}", re.ASCII)
 
 
-class Publisher:
+class Redactor:
     def __init__(self, root: str, privacy: Privacy, home: str = "") -> None:
         """`root` is the project at `home`, or a copy of it that lacks the ignored files."""
         self._privacy = privacy
