@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.project import Machine
+from tests.support.forking import forking_evalgit
+from tests.support.project import EVALGIT, Machine
 
-pytest_plugins = ["tests.support.packaging", "tests.support.agent_clis"]
+pytest_plugins = ["tests.support.agent_clis", "tests.support.packaging", "tests.support.selection"]
 
 settings.register_profile(
     "seeded",
@@ -22,7 +23,7 @@ settings.load_profile("seeded")
 
 # What the test set-up downloads with, before any test replaces the environment.
 OUTER_ENVIRONMENT = dict(os.environ)
-_NEVER_BORROWED = {"claude", "codex", "gemini", "evalgit", "pre-commit"}
+_NEVER_BORROWED = {"claude", "codex", "gemini", "evalgit", "pre-commit", "node", "npm", "npx"}
 
 
 @pytest.fixture(scope="session")
@@ -32,11 +33,9 @@ def outer_environment():
 
 @pytest.fixture(scope="session")
 def system_tools(tmp_path_factory):
-    """A folder of the system's programs, with no agent CLI and no evalgit among them."""
+    """A folder of the system's programs, with no agent CLI, no Node and no evalgit among them."""
     folder = tmp_path_factory.mktemp("tools")
-    found = {
-        name: shutil.which(name, path=OUTER_ENVIRONMENT["PATH"]) for name in ("git", "node", "npm")
-    }
+    found = {"git": shutil.which("git", path=OUTER_ENVIRONMENT["PATH"])}
     found["python3"] = os.path.realpath(sys.executable)
     for directory in ("/usr/bin", "/bin"):
         for name in os.listdir(directory):
@@ -48,10 +47,20 @@ def system_tools(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="session")
+def quick_evalgit():
+    with forking_evalgit() as command:
+        yield command
+
+
 @pytest.fixture(autouse=True)
-def machine(tmp_path, system_tools, monkeypatch):
+def machine(request, tmp_path, system_tools, quick_evalgit, monkeypatch):
     """A scratch HOME and an environment built from nothing, for this process and its children."""
-    scratch = Machine(tmp_path, [Path(sys.executable).parent, system_tools])
+    # A forked process would not be inside an agent's sandbox.
+    is_fresh = "use_agent" in request.fixturenames or request.node.get_closest_marker("fresh")
+    evalgit = Path(EVALGIT) if is_fresh else quick_evalgit
+    path = dict.fromkeys([evalgit.parent, Path(sys.executable).parent, system_tools])
+    scratch = Machine(tmp_path, path, evalgit)
     for name in list(os.environ):
         if name != "PYTEST_CURRENT_TEST":
             monkeypatch.delenv(name)

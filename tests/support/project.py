@@ -6,6 +6,7 @@ import sys
 import textwrap
 from pathlib import Path
 
+# Always a new interpreter: for tests of imports, signals, limits and terminals.
 EVALGIT = str(Path(sys.executable).with_name("evalgit"))
 CHECKOUT = Path(__file__).resolve().parents[2]
 
@@ -17,6 +18,8 @@ GIT_CONFIG = """\
     defaultBranch = main
 [protocol "file"]
     allow = always
+[core]
+    fsync = none
 [gc]
     auto = 0
 [maintenance]
@@ -69,7 +72,8 @@ class Done:
 
 
 class Machine:
-    def __init__(self, folder, path):
+    def __init__(self, folder, path, evalgit=EVALGIT):
+        self.evalgit = str(evalgit)
         self.folder = folder
         self.home = folder / "home"
         self.tmp = folder / "tmp"
@@ -131,7 +135,7 @@ class Project:
         return done
 
     def evalgit(self, *arguments, **options):
-        return self.run(EVALGIT, *arguments, **options)
+        return self.run(self.machine.evalgit, *arguments, **options)
 
     def start(self, *arguments, env=None, **options):
         """Start evalgit without waiting for it."""

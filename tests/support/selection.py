@@ -1,0 +1,28 @@
+"""Which tests `make test` leaves to `make test-all`, and a line that says how many."""
+
+import pytest
+
+_LEFT_OUT = pytest.StashKey[int]()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        # Nothing can be installed without it, so every fixture that installs asks for it.
+        if "outer_environment" in item.fixturenames:
+            item.add_marker("installs")
+    collected = len(items)
+    yield
+    if hasattr(config, "workeroutput"):
+        config.workeroutput["left_out"] = collected - len(items)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node):
+    node.config.stash[_LEFT_OUT] = getattr(node, "workeroutput", {}).get("left_out", 0)
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    """With workers, pytest itself does not count what was deselected."""
+    if count := config.stash.get(_LEFT_OUT, 0):
+        terminalreporter.write_line(f"{count} deselected; `make test-all` runs every test")
