@@ -11,8 +11,9 @@ import yaml
 
 from evalgit.cli.group import evalgit
 from evalgit.suite import layout
-from evalgit.suite.boards.records import graded_hash, parse_dataset, parse_settings
-from evalgit.suite.boards.roster import read_roster
+from evalgit.suite.boards.document import parse_dataset, parse_settings
+from evalgit.suite.boards.records import graded_hash
+from evalgit.suite.boards.roster import parse_roster
 from evalgit.suite.config import Privacy, parse_config
 from evalgit.suite.parsing import parse_case_file
 from tests.support import manual
@@ -61,7 +62,7 @@ def test_yaml_and_json_load(page):
         if isinstance(data, list):
             parse_case_file(layout.GOLDEN_SET, content, Privacy())
         elif "roles" in data:
-            read_roster("roster.yaml", content)
+            parse_roster("roster.yaml", content)
         elif "roster" in data:
             parse_settings("board.yaml", content)
         elif not ("repos" in data or "evalgit-gate" in data or "runs-on" in block):

@@ -12,7 +12,14 @@ from evalgit.base.terminal import command, some
 from evalgit.git.repository import Repository
 from evalgit.suite import layout
 from evalgit.suite.boards import records as formats
+from evalgit.suite.boards.document import (
+    parse_annotations,
+    parse_challenges,
+    parse_dataset,
+    parse_settings,
+)
 from evalgit.suite.boards.records import Annotation, BoardSettings, Challenge, Roster, Sample
+from evalgit.suite.boards.roster import parse_roster
 
 T = TypeVar("T")
 
@@ -47,25 +54,25 @@ class Board:
 
     @cached_property
     def settings(self) -> BoardSettings:
-        return self._optional(formats.SETTINGS_FILE, formats.parse_settings)
+        return self._optional(formats.SETTINGS_FILE, parse_settings)
 
     @cached_property
     def challenges(self) -> list[Challenge]:
-        return self._optional(formats.CHALLENGES_FILE, formats.parse_challenges)
+        return self._optional(formats.CHALLENGES_FILE, parse_challenges)
 
     @cached_property
     def samples(self) -> list[Sample]:
-        return self._optional(formats.DATASET_FILE, formats.parse_dataset)
+        return self._optional(formats.DATASET_FILE, parse_dataset)
 
     @cached_property
     def annotations(self) -> list[Annotation]:
-        return self._optional(formats.ANNOTATIONS_FILE, formats.parse_annotations)
+        return self._optional(formats.ANNOTATIONS_FILE, parse_annotations)
 
     @cached_property
     def roster(self) -> Roster:
         """Empty if board.yaml names none. One that it names must be there."""
         name = self.settings.roster
-        return self.read(self.resolve(name), formats.parse_roster) if name else Roster()
+        return self.read(self.resolve(name), parse_roster) if name else Roster()
 
     def read(self, path: str, parse: Callable[[str, bytes], T]) -> T:
         self.require_inside(path)

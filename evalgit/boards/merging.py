@@ -8,7 +8,8 @@ from evalgit.base.errors import EvalgitError
 from evalgit.base.files import decode, locked, write_atomically
 from evalgit.base.limits import read_limited
 from evalgit.boards.folder import Board
-from evalgit.suite.boards.records import CHALLENGES_FILE, SETTINGS_FILE, Challenge, parse_challenges
+from evalgit.suite.boards.document import parse_challenges
+from evalgit.suite.boards.records import CHALLENGES_FILE, SETTINGS_FILE, Challenge
 from evalgit.suite.editing import spliced
 from evalgit.suite.splicing import addition_to
 from evalgit.yamlio.outline import Outline

@@ -10,7 +10,8 @@ from evalgit.boards.derive import derive as implied_by
 from evalgit.boards.folder import Board, read_file
 from evalgit.boards.score import Score
 from evalgit.cli.options import json_option
-from evalgit.suite.boards.records import CHALLENGES_FILE, HALVES, Challenge, parse_roster
+from evalgit.suite.boards.records import CHALLENGES_FILE, HALVES, Challenge
+from evalgit.suite.boards.roster import parse_roster
 
 _MOST_LINES = 20
 _DRIFT = {

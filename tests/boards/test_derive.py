@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from evalgit.suite.boards.records import parse_challenges
+from evalgit.suite.boards.document import parse_challenges
 from tests.support.boards import CHALLENGES, ROSTER, make_board
 
 FILE = "Eval/boards/diner/challenges.yaml"

@@ -5,7 +5,12 @@ from msgspec.structs import replace
 
 from evalgit.base.errors import EvalgitError
 from evalgit.suite.boards import records as board
+from evalgit.suite.boards.document import (
+    parse_challenges,
+    parse_settings,
+)
 from evalgit.suite.boards.records import Annotation, Challenge, Sample
+from evalgit.suite.boards.roster import parse_roster
 from tests.support.boards import ROSTER
 
 SAMPLE = Sample(Challenge("a", "cook", "role-fit", "Soup?", target="Cooks."), "I will\nmake soup.")
@@ -21,7 +26,7 @@ def test_both_dialects_give_the_same_fields():
   variant: 1\r
   turns: [{role: user, content: One}, {role: assistant, content: X}, {role: user, content: Two}]\r
 """
-    first, second = board.parse_challenges("c.yaml", content)
+    first, second = parse_challenges("c.yaml", content)
     assert (first.role, first.boundary, first.pair_id, first.written) == ("cook", "menu", "a", True)
     assert (second.trait, second.prompts, second.written) == ("calm", ["One", "Two"], False)
     assert (first.word_cap, second.word_cap) == (50, 100)
@@ -40,18 +45,18 @@ def test_both_dialects_give_the_same_fields():
 )
 def test_bad_challenges_name_the_file_and_the_cause(text, cause):
     with pytest.raises(EvalgitError, match=f"c.yaml:1: .*{cause}"):
-        board.parse_challenges("c.yaml", text.encode())
+        parse_challenges("c.yaml", text.encode())
 
 
 def test_a_misspelt_setting_is_an_error():
     with pytest.raises(EvalgitError, match="Did you mean `gating`"):
-        board.parse_settings("board.yaml", b"gateing: gate")
+        parse_settings("board.yaml", b"gateing: gate")
 
 
 def test_a_json_roster_may_hold_emoji_nulls_and_other_keys():
     cook = {"purpose": "Soup \U0001f372", "adjacents": None, "colour": [1]}
     content = json.dumps(ROSTER | {"roles": ROSTER["roles"] | {"cook": cook}, "x": 1})
-    assert board.parse_roster("r.json", content.encode()).roles["cook"].purpose == cook["purpose"]
+    assert parse_roster("r.json", content.encode()).roles["cook"].purpose == cook["purpose"]
 
 
 @pytest.mark.parametrize(

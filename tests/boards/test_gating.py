@@ -13,6 +13,13 @@ from evalgit.evidence.boards.records import read_settings
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite.boards import records as files
+from evalgit.suite.boards.document import (
+    parse_annotations,
+    parse_challenges,
+    parse_dataset,
+    parse_settings,
+)
+from evalgit.suite.boards.roster import parse_roster
 from evalgit.suite.loading import load_config
 from tests.support.boards import ALL_GOOD, CHALLENGES, SUBJECT, make_board
 from tests.support.browser import chromium, visit  # noqa: F401
@@ -31,7 +38,7 @@ def answer(project):
         binder = BoardBinder(
             snapshot, load_config(snapshot), FOLDER, read_settings(snapshot, FOLDER)
         )
-        asked = files.parse_challenges("", project.read(f"{FOLDER}/challenges.yaml").encode())
+        asked = parse_challenges("", project.read(f"{FOLDER}/challenges.yaml").encode())
         dataset = [
             to_builtins(each)
             | {"output": f"On <b>{each.id}", "digest": binder.bind(each).digest}
@@ -46,7 +53,7 @@ def grade(project, labels=()):
     annotations = [
         {"id": each.challenge.id, "label": labels[each.challenge.id], "critique": "Too eager."}
         | {"graded": files.graded_hash(each)}
-        for each in files.parse_dataset("", project.read(f"{FOLDER}/dataset.yaml").encode())
+        for each in parse_dataset("", project.read(f"{FOLDER}/dataset.yaml").encode())
     ]
     project.write(f"{FOLDER}/annotations.yaml", json.dumps({"annotations": annotations}))
 
@@ -125,11 +132,11 @@ def test_every_epoch_is_needed_and_none_may_be_edited(project):
 def test_a_bare_null_is_absent(null):
     entry = "challenges: [{id: a, role: r, test_type: voice, prompt: %s, target: %s }]"
     for texts, written in [((null, "t"), False), (("p", null), False), (("p", f"'{null}'"), True)]:
-        assert files.parse_challenges("", (entry % texts).encode())[0].written == written
+        assert parse_challenges("", (entry % texts).encode())[0].written == written
     notes = f"annotations: [{{id: a, label: fail, critique: {null} }}]"
-    assert files.parse_annotations("", notes.encode())[0].critique == ""
-    assert files.parse_settings("", f"system: {null}".encode()).system is None
-    assert files.parse_roster("", f"roles:\n  cook: {null}".encode()).roles["cook"] == files.Role()
+    assert parse_annotations("", notes.encode())[0].critique == ""
+    assert parse_settings("", f"system: {null}".encode()).system is None
+    assert parse_roster("", f"roles:\n  cook: {null}".encode()).roles["cook"] == files.Role()
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,13 @@ class Records(Struct, frozen=True):
 
 def read_settings(snapshot: Snapshot, folder: str) -> board.BoardSettings:
     path = f"{folder}/{BOARD_SETTINGS}"
-    return snapshot.derive("boards", board.BoardSettings, [path], board.parse_settings)[path]
+    return snapshot.derive("boards", board.BoardSettings, [path], _parse_settings)[path]
+
+
+def _parse_settings(path: str, content: bytes) -> board.BoardSettings:
+    from evalgit.suite.boards import document  # Late: a hook with a warm cache reads no YAML.
+
+    return document.parse_settings(path, content)
 
 
 def read_marks(snapshot: Snapshot, folder: str) -> list[Mark]:
@@ -71,10 +77,12 @@ def _blobs(snapshot: Snapshot, folder: str) -> dict[str, str]:
 
 
 def _parse(folder: str, contents: dict[str, bytes]) -> Records:
+    from evalgit.suite.boards import document
+
     asked, answered, graded = (f"{folder}/{name}" for name in BOARD_RECORDS)
-    challenges = board.parse_challenges(asked, contents[asked]) if asked in contents else []
-    dataset = board.parse_dataset(answered, contents[answered]) if answered in contents else []
-    notes = board.parse_annotations(graded, contents[graded]) if graded in contents else []
+    challenges = document.parse_challenges(asked, contents[asked]) if asked in contents else []
+    dataset = document.parse_dataset(answered, contents[answered]) if answered in contents else []
+    notes = document.parse_annotations(graded, contents[graded]) if graded in contents else []
     written = [challenge for challenge in challenges if challenge.written]
     samples = {sample.challenge.id: sample for sample in dataset}
     current = [replace(samples[each.id], challenge=each) for each in written if each.id in samples]

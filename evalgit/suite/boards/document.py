@@ -33,34 +33,7 @@ class _Answer(Struct):
 class BoardDocument(Document):
     """A bare `null` or `~` is a value left empty. In quotes it is text."""
 
-    def settings(self) -> BoardSettings:
-        settings = self.build(self.data or {}, BoardSettings)
-        if isinstance(settings.subject, Responder) and (fault := responder_fault(settings.subject)):
-            raise self.error(("subject", fault[0]), f"`subject` {fault[1]}")
-        return settings
-
-    def challenges(self) -> list[Challenge]:
-        return [self._challenge(*entry) for entry in self._entries("challenges")]
-
-    def dataset(self) -> list[Sample]:
-        samples = []
-        for place, item in self._entries("dataset"):
-            if "output" not in item:
-                raise self.error(place, "this entry has no `output`")
-            answer = self.build(_known(item, _Answer), _Answer, place)
-            challenge = self._challenge(place, item)
-            sample = Sample(challenge, answer.output, answer.digest, answer.spread)
-            intact = answer.checksum in (None, sample.checksum)
-            samples.append(sample if intact else replace(sample, digest=EDITED))
-        return samples
-
-    def annotations(self) -> list[Annotation]:
-        return [
-            self.build(_known(_lowered(item, "label"), Annotation), Annotation, place)
-            for place, item in self._entries("annotations")
-        ]
-
-    def _entries(self, key: str) -> Iterator[tuple[Place, dict[str, Any]]]:
+    def entries(self, key: str) -> Iterator[tuple[Place, dict[str, Any]]]:
         data = self.data
         if data is None:
             return
@@ -77,7 +50,7 @@ class BoardDocument(Document):
             seen.add(item["id"])
             yield (key, number), item
 
-    def _challenge(self, place: Place, item: dict[str, Any]) -> Challenge:
+    def challenge(self, place: Place, item: dict[str, Any]) -> Challenge:
         item = _lowered(item, "test_type")
         kind = item.get("test_type")
         if not isinstance(kind, str) or kind not in _ATTRIBUTE:
@@ -96,6 +69,41 @@ class BoardDocument(Document):
         if type(event) is ScalarEvent and not event.style and event.value in _NULLS:
             event.value = ""
         return super()._read(event, depth)
+
+
+def parse_settings(path: str, content: bytes) -> BoardSettings:
+    document = BoardDocument(path, content)
+    settings = document.build(document.data or {}, BoardSettings)
+    if isinstance(settings.subject, Responder) and (fault := responder_fault(settings.subject)):
+        raise document.error(("subject", fault[0]), f"`subject` {fault[1]}")
+    return settings
+
+
+def parse_challenges(path: str, content: bytes) -> list[Challenge]:
+    document = BoardDocument(path, content)
+    return [document.challenge(*entry) for entry in document.entries("challenges")]
+
+
+def parse_dataset(path: str, content: bytes) -> list[Sample]:
+    document = BoardDocument(path, content)
+    samples = []
+    for place, item in document.entries("dataset"):
+        if "output" not in item:
+            raise document.error(place, "this entry has no `output`")
+        answer = document.build(_known(item, _Answer), _Answer, place)
+        challenge = document.challenge(place, item)
+        sample = Sample(challenge, answer.output, answer.digest, answer.spread)
+        intact = answer.checksum in (None, sample.checksum)
+        samples.append(sample if intact else replace(sample, digest=EDITED))
+    return samples
+
+
+def parse_annotations(path: str, content: bytes) -> list[Annotation]:
+    document = BoardDocument(path, content)
+    return [
+        document.build(_known(_lowered(item, "label"), Annotation), Annotation, place)
+        for place, item in document.entries("annotations")
+    ]
 
 
 def _known(item: dict[str, Any], kind: type[Struct]) -> dict[str, Any]:

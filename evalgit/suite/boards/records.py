@@ -3,16 +3,13 @@
 import posixpath
 from collections.abc import Callable, Iterable
 from itertools import takewhile
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
 from evalgit.base.terminal import excerpt
 from evalgit.suite.config import Responder
 from evalgit.suite.stamps import fingerprint
-
-if TYPE_CHECKING:
-    from evalgit.suite.boards.document import BoardDocument
 
 SETTINGS_FILE = "board.yaml"
 CHALLENGES_FILE = "challenges.yaml"
@@ -134,28 +131,6 @@ class Roster(Struct, frozen=True):
     roles: dict[str, Role] = {}
 
 
-def parse_settings(path: str, content: bytes) -> BoardSettings:
-    return _document(path, content).settings()
-
-
-def parse_challenges(path: str, content: bytes) -> list[Challenge]:
-    return _document(path, content).challenges()
-
-
-def parse_dataset(path: str, content: bytes) -> list[Sample]:
-    return _document(path, content).dataset()
-
-
-def parse_annotations(path: str, content: bytes) -> list[Annotation]:
-    return _document(path, content).annotations()
-
-
-def parse_roster(path: str, content: bytes) -> Roster:
-    from evalgit.suite.boards.roster import read_roster
-
-    return read_roster(path, content)
-
-
 def resolve_path(folder: str, name: str, exists: Callable[[str], bool]) -> str:
     """A path in board.yaml is from the repository's root, or else from the board's folder.
 
@@ -207,10 +182,3 @@ def _why_not(grade: Annotation, sample: Sample | None) -> str | None:
     if grade.evidence and not quotes(grade.evidence, sample.output):
         return "the quoted span is not in the answer"
     return None
-
-
-def _document(path: str, content: bytes) -> "BoardDocument":
-    """Imported late: a hook with a warm cache reads no YAML."""
-    from evalgit.suite.boards.document import BoardDocument
-
-    return BoardDocument(path, content)

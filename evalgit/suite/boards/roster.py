@@ -16,7 +16,7 @@ _MAPPINGS = {(Roster, "boundaries"): Boundary, (Roster, "roles"): Role}
 _LISTS = {(Role, "scoped_boundaries"): Scope, (Role, "adjacents"): Adjacent}
 
 
-def read_roster(path: str, content: bytes) -> Roster:
+def parse_roster(path: str, content: bytes) -> Roster:
     document = BoardDocument(path, _as_yaml(path, content))
     roster = document.build(_used(document.data or {}, Roster), Roster)
     if not roster.roles:
