@@ -1,4 +1,4 @@
-"""The agent CLIs as subjects and judges. Imports are lazy: `gate` starts for each tool call."""
+"""Agent CLIs as subjects and judges, one folder to each. Imports are lazy, for the hooks' sake."""
 
 from typing import TYPE_CHECKING
 
@@ -16,10 +16,10 @@ def connect(settings: "Responder", root: str, processes: "Processes") -> "Respon
 
 def payer(settings: "Responder", root: str) -> str:
     """Which key, account or login the CLI will bill. It starts nothing and shows no key."""
-    from evalgit.agents.agent import cli_for
+    from evalgit.agents.agent import driver_for
     from evalgit.base.errors import UnavailableError
 
     try:
-        return cli_for(settings, root).payer()
+        return driver_for(settings, root).payer()
     except UnavailableError as error:
         return f"an unknown account ({error})"

@@ -2,27 +2,29 @@
 
 import os
 import tempfile
+from importlib import import_module
 from typing import Protocol
 
 import msgspec
 
-from evalgit.agents.claude import Claude
-from evalgit.agents.codex import Codex
 from evalgit.agents.conversation import Conversation
-from evalgit.agents.gemini import Gemini
 from evalgit.agents.links import LinkCheck
 from evalgit.base.errors import TrialError, UnavailableError
 from evalgit.base.processes import Deadline, Processes
 from evalgit.evidence.answers import Answer, Usage
 from evalgit.responders.base import Question, find_program
 from evalgit.suite import layout
+from evalgit.suite.agent_profiles import READ_ONLY
 from evalgit.suite.config import Responder
-from evalgit.suite.tool_names import READ_ONLY
 
 DEFAULT_TIMEOUT = 600.0
 
 
-class Cli(Protocol):
+class Driver(Protocol):
+    """The class of this name in each agent's `driver.py`."""
+
+    def __init__(self, settings: Responder, root: str) -> None: ...
+
     def payer(self) -> str: ...
 
     def converse(self, conversation: Conversation) -> Answer: ...
@@ -31,10 +33,9 @@ class Cli(Protocol):
         """The tokens of a conversation that ended in an error, as far as the CLI told them."""
 
 
-def cli_for(settings: Responder, root: str) -> Cli:
-    if settings.agent == "claude":
-        return Claude(settings, root)
-    return Codex(settings) if settings.agent == "codex" else Gemini(settings)
+def driver_for(settings: Responder, root: str) -> Driver:
+    driver: type[Driver] = import_module(f"evalgit.agents.{settings.agent}.driver").Driver
+    return driver(settings, root)
 
 
 class Agent:
@@ -77,13 +78,13 @@ class Agent:
                 deadline=Deadline(question.timeout or self._settings.timeout or DEFAULT_TIMEOUT),
                 system=question.system,
             )
-            cli = cli_for(self._settings, self._root)
+            driver = driver_for(self._settings, self._root)
             try:
-                answer = cli.converse(conversation)
+                answer = driver.converse(conversation)
                 answer.require_servers(question.allowed_tools or ())
                 return answer
             except TrialError as error:
-                error.usage = _spent(cli, conversation)
+                error.usage = _spent(driver, conversation)
                 # The sandbox will be gone, and the file to mend is the project's.
                 error.args = (str(error).replace(f"{conversation.root}/", ""),)
                 raise
@@ -99,10 +100,12 @@ class Agent:
         return os.path.abspath(found)
 
 
-def _spent(cli: Cli, conversation: Conversation) -> Usage | None:
+def _spent(driver: Driver, conversation: Conversation) -> Usage | None:
     """Counts of an unknown shape must not hide the error that they belong to."""
     try:
-        usage = msgspec.json.decode(msgspec.json.encode(cli.spent(conversation)), type=Usage | None)
+        usage = msgspec.json.decode(
+            msgspec.json.encode(driver.spent(conversation)), type=Usage | None
+        )
     except (TrialError, ValueError, LookupError, TypeError, AttributeError, OverflowError):
         return None
     return usage if usage and (usage.input_tokens or usage.output_tokens) else None

@@ -30,7 +30,7 @@ _LASTING = re.compile(
     re.IGNORECASE,
 )
 _LASTING_STATUSES = (401, 402, 403, 404, 429)
-# Gemini exits with 41 when it has no login, and otherwise with the low byte of the HTTP status.
+# A CLI may exit with 41 when it has no login, or with the low byte of the HTTP status.
 _LASTING_EXITS = (41, *(status % 256 for status in _LASTING_STATUSES))
 
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from evalgit.base.errors import TrialError
 from evalgit.evidence.agent_files import agent_files, agent_patterns
 from evalgit.git.snapshot import Snapshot
+from evalgit.suite.guidance import imported_names
 from evalgit.suite.refs import select_inputs
-from evalgit.suite.rules import imported_names
 
 if TYPE_CHECKING:
     from evalgit.git.sandbox import Sandbox

@@ -13,15 +13,16 @@ from typing import Any
 from evalgit.agents.shell_files import named_paths, unread
 from evalgit.agents.shell_reads import reads
 from evalgit.agents.tools import permits, shared_calls
+from evalgit.suite.agent_profiles import PROFILES, Profile
 
 DENY = 2
-BEFORE = ("PreToolUse", "BeforeTool")
-# Claude Code loads the skill of a prompt such as `/deploy now` with no call of a tool.
+# A prompt such as `/deploy now` may load its skill with no call of a tool.
 EXPANSION = "UserPromptExpansion"
 
 
 def main() -> int:
     agent, root, log, *allowed = sys.argv[1:]
+    profile = PROFILES[agent]
     payload = json.load(sys.stdin.buffer)
     if payload["hook_event_name"] == EXPANSION:
         if payload.get("expansion_type") == "slash_command":
@@ -32,9 +33,9 @@ def main() -> int:
     tool, given = payload["tool_name"], payload.get("tool_input")
     if server := payload.get("mcp_context"):
         tool = f"mcp__{server['server_name']}__{server['tool_name']}"
-    before = payload["hook_event_name"] in BEFORE
+    before = payload["hook_event_name"] == profile.hook_events[0]
     response, folder = payload.get("tool_response", ""), payload.get("cwd") or root
-    reading = _reading_command(tool, given) if agent == "codex" else ""
+    reading = _reading_command(tool, given) if profile.reads_through_shell else ""
     entry = {
         "before": before,
         "id": payload.get("tool_use_id"),
@@ -51,12 +52,13 @@ def main() -> int:
         return 0
     refused = [name for name, _ in shared_calls(agent, tool, given) if not permits(allowed, name)]
     if refused:
-        hint = " Plain cat, sed -n, rg, ls and find commands do run." * (agent == "codex")
+        hint = " Plain cat, sed -n, rg, ls and find commands do run." * profile.reads_through_shell
         return _deny(f"Permission to use {refused[0]} is denied.{hint if allowed else ''}")
     # The other CLIs keep their own reading tools inside the project.
-    if agent == "codex" and not permits(allowed, "Bash"):
+    if profile.reads_through_shell and not permits(allowed, "Bash"):
         image = [os.path.join(folder, str(given.get("path")))] if tool == "view_image" else []
-        if not all(_may_read(path, root) for path in (*image, *named_paths(reading, folder))):
+        paths = (*image, *named_paths(reading, folder))
+        if not all(_may_read(path, root, profile) for path in paths):
             return _deny("Permission to read outside the project is denied.")
     return 0
 
@@ -66,9 +68,9 @@ def _reading_command(tool: str, given: Any) -> str:
     return command if reads(command) else ""
 
 
-def _may_read(path: str, root: str) -> bool:
-    """Codex keeps the skills that it comes with in its home."""
-    places = (root, os.path.expanduser("~/.codex/skills"), os.devnull)
+def _may_read(path: str, root: str, profile: Profile) -> bool:
+    """A CLI keeps the skills that it comes with in its home."""
+    places = (root, os.path.expanduser(f"~/{profile.folders[0]}/skills"), os.devnull)
     return f"{os.path.realpath(path)}/".startswith(tuple(f"{place}/" for place in places))
 
 

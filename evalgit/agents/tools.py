@@ -1,11 +1,11 @@
-"""The calls of each CLI, under the names that all three share."""
+"""The calls of each CLI, under the names that all of them share."""
 
 import re
 from fnmatch import fnmatchcase
 from typing import Any
 
 from evalgit.agents.shell_reads import reads
-from evalgit.suite.tool_names import SHARED
+from evalgit.suite.agent_profiles import PROFILES, SHARED_NAME
 
 Call = tuple[str, Any]
 
@@ -24,18 +24,17 @@ _PATCHED_FILE = re.compile(r"^[ \t]*\*\*\* (Add|Update|Delete) File: (.+?)\s*$",
 
 def shared_calls(agent: str, tool: str, given: Any) -> list[Call]:
     """What a native call amounts to. A patch or a list of commands may be several calls."""
-    if agent == "codex":
-        tool = tool.removeprefix("collaboration")
+    tool = tool.removeprefix(PROFILES[agent].tool_prefix)
     if tool in _BOOKKEEPING:
         return []
-    name = SHARED.get(tool, tool)
+    name = SHARED_NAME.get(tool, tool)
     if not isinstance(given, dict):
         return [(name, given)]
     command = str(given.get("command", ""))
     if tool == "apply_patch":
         return _patched_files(command) or [("Edit", {"patch": command})]
     if name == "Bash":
-        parts = reads(command) if agent == "codex" else []
+        parts = reads(command) if PROFILES[agent].reads_through_shell else []
         return [(kind, {"command": text}) for kind, text in parts or [("Bash", command)]]
     if name in ("Edit", "Write"):
         given = {key: value for key, value in given.items() if key not in _COMMENTARY}

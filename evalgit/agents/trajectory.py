@@ -1,4 +1,4 @@
-"""The calls that an agent made, from the gate's log and the CLI's own events."""
+"""The calls that an agent made, from the tool hook's log and the CLI's own events."""
 
 import json
 import os
@@ -20,7 +20,7 @@ from evalgit.evidence.answers import Answer, ToolCall, Usage
 
 _LOG = "calls.jsonl"
 _ON_A_FILE = ("Read", "Edit", "Write")
-_START_GATE = (
+_START_HOOK = (
     "import sys; sys.path.append(sys.argv.pop(1)); "
     "from evalgit.agents.tool_hook import main; sys.exit(main())"
 )
@@ -37,10 +37,10 @@ class Attempt(Struct):
     unknown: bool = False  # The CLI has no such tool or skill.
 
 
-def gate_hooks(agent: str, conversation: Conversation, *events: str, **options: Any) -> Any:
-    """The `hooks` setting that runs the gate on these events, in the shape all three share."""
+def tool_hooks(agent: str, conversation: Conversation, *events: str, **options: Any) -> Any:
+    """The `hooks` setting that runs the tool hook on these events, in every CLI's shape."""
     command = [
-        *(sys.executable, "-I", "-S", "-B", "-c", _START_GATE),
+        *(sys.executable, "-I", "-S", "-B", "-c", _START_HOOK),
         os.path.dirname(os.path.dirname(evalgit.__file__)),
         *(agent, conversation.root, os.path.join(conversation.private, _LOG)),
         *(conversation.allowed or ()),
@@ -87,13 +87,13 @@ def merged(attempts: list[Attempt], announced: list[Attempt]) -> list[Attempt]:
             attempts[last].ran |= attempt.ran
             attempts[last].unknown = attempt.unknown
         elif attempt.ran:
-            raise ungated()
+            raise unhooked()
         else:
             ordered.append((last, attempt))
     return [attempt for _, attempt in sorted(ordered, key=lambda pair: pair[0])]
 
 
-def ungated() -> TrialError:
+def unhooked() -> TrialError:
     return TrialError.plain(
         "a tool ran without the hook that records calls and enforces `allowed_tools`; "
         "look for a setting of the project or the machine that turns hooks off"

@@ -1,7 +1,6 @@
 """What a CLI takes from the person who runs it: some variables, some settings and the login."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
@@ -11,6 +10,7 @@ import msgspec
 
 from evalgit.base.errors import UnavailableError
 from evalgit.base.files import read_bytes, write_atomically
+from evalgit.base.json_text import without_comments
 
 _BASIC = (
     *("PATH", "HOME", "USER", "LOGNAME", "SHELL", "TZ", "LANG", "LANGUAGE", "LC_*"),
@@ -21,7 +21,6 @@ _BASIC = (
 )
 AWS = ("AWS_*",)
 GOOGLE_CLOUD = ("GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_*", "GCLOUD_PROJECT", "CLOUDSDK_*")
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
 
 def needed(variables: Mapping[str, Any], patterns: Iterable[str]) -> dict[str, str]:
@@ -45,9 +44,11 @@ def read_text(path: str) -> str:
 
 
 def parse_json(text: str) -> dict[str, Any]:
-    """An object, with the comments that Gemini allows."""
-    bare = _STRING_OR_COMMENT.sub(lambda found: found[1] or "", text)
-    return msgspec.json.decode(bare, type=dict[str, Any])
+    return strict_json(without_comments(text))
+
+
+def strict_json(text: str) -> dict[str, Any]:
+    return msgspec.json.decode(text, type=dict[str, Any])
 
 
 def read_settings(path: str, parse: Callable[[str], dict[str, Any]] = parse_json) -> dict[str, Any]:

@@ -6,12 +6,11 @@ from evalgit.base.errors import BLOCKED, FINE, EvalgitError
 from evalgit.base.terminal import count, printable, say, say_json
 from evalgit.cli.options import json_option
 from evalgit.cli.place import current_suite
+from evalgit.suite.agent_profiles import PROFILES
 
 _TITLES = {
     "git": "Git hooks",
-    "claude": "Claude Code",
-    "codex": "Codex",
-    "gemini": "Gemini",
+    **{agent: each.title for agent, each in PROFILES.items()},
     "setup": "Set-up",
 }
 _STYLES = {"ok": "", "note": "dim", "problem": "red"}

@@ -7,10 +7,19 @@ import click
 from evalgit.base.errors import FINE
 from evalgit.base.terminal import say
 from evalgit.git.repository import Repository
-from evalgit.guard.person_only import SETTINGS
+from evalgit.suite.agent_profiles import PROFILES
+
+_INSTALL_HELP = f"""Install the git hooks. Hooks that are already there keep running.
+
+\b
+Examples:
+  evalgit install
+  evalgit install {" ".join(f"--agent {agent}" for agent in list(PROFILES)[:2])}
+  evalgit install --pre-commit
+"""
 
 
-@click.command()
+@click.command(help=_INSTALL_HELP)
 @click.option(
     "--pre-commit",
     "with_framework",
@@ -22,7 +31,7 @@ from evalgit.guard.person_only import SETTINGS
 @click.option(
     "--agent",
     "agents",
-    type=click.Choice(list(SETTINGS), case_sensitive=False),
+    type=click.Choice(list(PROFILES), case_sensitive=False),
     multiple=True,
     help="Also add the guard and the edit hook to this agent's settings. Repeatable.",
 )
@@ -32,14 +41,6 @@ from evalgit.guard.person_only import SETTINGS
 def install(
     with_framework: bool, url: str | None, rev: str | None, agents: tuple[str, ...], ci: str | None
 ) -> int:
-    """Install the git hooks. Hooks that are already there keep running.
-
-    \b
-    Examples:
-      evalgit install
-      evalgit install --agent claude --agent codex
-      evalgit install --pre-commit
-    """
     from evalgit.setup.install import agent_hooks, plan, workflows
 
     if (url or rev) and not (url and rev and (with_framework or ci)):

@@ -7,6 +7,7 @@ from msgspec import Struct
 from evalgit.base.files import read_bytes
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.named_files import command_patterns
+from evalgit.suite.agent_profiles import FOLDERS
 from evalgit.suite.guidance import SKILL_FILE, skill_files
 from evalgit.suite.refs import regular_files, select_inputs
 from evalgit.suite.schema import Case
@@ -14,7 +15,7 @@ from evalgit.suite.sections import labelled, markdown
 
 _SOURCE = re.compile(r"(?i)\.(py|[cm]?[jt]sx?|(ba|z)?sh|rb|pl|php|lua|awk|go|rs|java|kt|cs|c|cpp)$")
 _RUNS = r"""\b(?:python[\d.]*|(?:ba|z|da)?sh|node|ruby|perl)\s+(?:-\w+\s+)*["']?(?:\./)?"""
-_CLI_FOLDER = r"(?:^|/)\.(?:claude|codex|gemini|agents)/"
+_CLI_FOLDER = f"(?:^|/)(?:{'|'.join(map(re.escape, FOLDERS))})/"
 
 
 class Mutation(Struct):

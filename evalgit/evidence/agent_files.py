@@ -11,35 +11,11 @@ from evalgit.git.listing import Files
 from evalgit.git.patterns import escape, pattern
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
+from evalgit.suite.agent_profiles import PROFILES, Profile
+from evalgit.suite.guidance import imported_names, prefetch_paths
 from evalgit.suite.refs import real_file, select_inputs
-from evalgit.suite.rules import imported_names, prefetch_paths
 
-
-class _Loads(Struct, frozen=True):
-    rules: tuple[str, ...]
-    others: tuple[str, ...]
-    settings: tuple[str, ...]  # These can name further files.
-
-
-_LOADS = {
-    "claude": _Loads(
-        rules=("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"),
-        others=(".claude", ".mcp.json"),
-        settings=(".claude/settings.json", ".claude/settings.local.json", ".mcp.json"),
-    ),
-    "codex": _Loads(
-        rules=("AGENTS.md", "AGENTS.override.md"),
-        others=(".codex", ".agents"),
-        settings=(".codex/config.toml", ".codex/hooks.json"),
-    ),
-    "gemini": _Loads(
-        rules=("GEMINI.md",),
-        others=(".gemini", ".agents", ".geminiignore", "/.env"),
-        settings=(".gemini/settings.json",),
-    ),
-}
 _RULES_KEYS = ("fileName", "contextFileName", "project_doc_fallback_filenames")
-_JSON_STRING_OR_COMMENT = r'(?s)("(?:\\.|[^"\\])*"?)|//[^\n]*|/\*.*?(?:\*/|\Z)'
 
 
 class _Named(Struct):
@@ -51,14 +27,14 @@ class _Named(Struct):
 
 
 def agent_patterns(agent: str) -> list[str]:
-    loads = _LOADS[agent]
-    # A disk that ignores letter case also gives the CLI `claude.md`.
+    loads = PROFILES[agent]
+    # A disk that ignores letter case also gives the CLI `agents.md`.
     spellings = [f"/{form}" for name in loads.rules for form in (name.lower(), name.capitalize())]
-    return [*loads.rules, *spellings, *loads.others]
+    return [*loads.rules, *spellings, *loads.folders, *loads.other_files]
 
 
 def agent_files(snapshot: Snapshot, agent: str) -> Files:
-    loads = _LOADS[agent]
+    loads = PROFILES[agent]
     files = select_inputs(snapshot, agent_patterns(agent))
     prefetch_paths(snapshot, files)
     markdown = [path for path in files if path.lower().endswith(".md")]
@@ -80,7 +56,7 @@ def _anywhere(name: str) -> str:
     return f"**/{path}" if "/" in path or path.startswith("!") else path
 
 
-def _settings(files: Files, loads: _Loads) -> Iterator[str]:
+def _settings(files: Files, loads: Profile) -> Iterator[str]:
     """Where settings may be. Their folder may be a link, so they need not be among `files`."""
     for name in loads.settings:
         first = f"/{name.partition('/')[0]}/"
@@ -123,7 +99,7 @@ def _note(named: _Named, path: str, key: str, texts: list[str]) -> None:
     elif key == "args" or key.lower().endswith(("command", "helper")):
         # `${CLAUDE_PROJECT_DIR:-.}/check.sh` starts at the root.
         named.commands += [re.sub(r"\$\{\w+:?-[^${}]*\}/", "./", text) for text in texts]
-    elif key.endswith("_file"):  # Codex starts these from the folder of its config.
+    elif key.endswith("_file"):  # These start from the folder of its config.
         named.files += [posixpath.join(posixpath.dirname(path), text) for text in texts]
 
 
@@ -138,12 +114,14 @@ def _parse(path: str, text: str) -> object:
     import json
     import tomllib
 
+    from evalgit.base.json_text import without_comments
+
     if path.lower().endswith(".md"):
         front_matter = text.partition("\n---")[0] if text.startswith("---") else ""
         return {"command": re.findall(r"(?m)^[ \t-]+command:(.*)", front_matter)}
     try:
         if path.endswith(".toml"):
             return tomllib.loads(text)
-        return json.loads(re.sub(_JSON_STRING_OR_COMMENT, r"\1", text))
+        return json.loads(without_comments(text))
     except (ValueError, RecursionError):
         return None

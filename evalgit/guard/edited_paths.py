@@ -13,7 +13,7 @@ def named_files(given: dict[str, Any]) -> list[str]:
 
 
 def patch_sections(patch: str) -> list[tuple[str, str, str]]:
-    """The action, path and body of each section of a patch in Codex's format."""
+    """The action, path and body of each section of a patch for `apply_patch`."""
     parts = re.split(_SECTION, patch)
     return list(zip(parts[1::3], map(str.strip, parts[2::3]), parts[3::3], strict=True))
 

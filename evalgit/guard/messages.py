@@ -43,9 +43,9 @@ def skipping(name: str, value: str | None) -> Denied:
 
 def unguarding(path: str) -> Denied:
     return Denied(
-        f"this could remove or switch off evalgit's hooks in {path}. Other settings there can be "
-        "changed with your edit tool, if every value stays valid; for evalgit's own entries, ask "
-        "the person."
+        f"this could remove or switch off evalgit's hooks in {path}. Your edit tool may change "
+        "what is plainly harmless there, such as the model or a permission rule; for anything "
+        "else, ask the person."
     )
 
 

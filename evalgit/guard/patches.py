@@ -1,4 +1,4 @@
-"""The files that a patch touches: Codex's own format, and unified diffs."""
+"""The files that a patch touches: the format of `apply_patch`, and unified diffs."""
 
 import re
 from functools import partial

@@ -1,4 +1,4 @@
-"""One tool call, in the shape that Claude Code, Codex or Gemini sends it."""
+"""One tool call, in the shape that an agent CLI sends it."""
 
 import json
 import os
@@ -6,10 +6,9 @@ from typing import Any
 
 from evalgit.guard.edited_paths import named_files
 from evalgit.guard.protected import Place, guarded_root
+from evalgit.suite.agent_profiles import PROFILES, SHARED_NAME
 
-_GEMINI_SHELL = "run_shell_command"
-_SHELLS = ("Bash", "Monitor", "PowerShell", _GEMINI_SHELL)
-_EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "replace", "write_file")
+_SHELLS = {tool: each for each in PROFILES.values() for tool in each.shell_tools}
 
 
 def check_call(data: bytes) -> None:
@@ -24,13 +23,14 @@ def check_call(data: bytes) -> None:
         from evalgit.guard.commands import check_script
         from evalgit.guard.scope import Scope
 
-        scope = Scope(place.at(given.get("dir_path") or "."), hookless=tool == _GEMINI_SHELL)
+        hookless = _SHELLS[tool].shell_skips_git_hooks
+        scope = Scope(place.at(given.get("dir_path") or "."), hookless=hookless)
         check_script(given.get("command", ""), scope)
     elif tool == "apply_patch":
         from evalgit.guard.patches import check_patch
 
         check_patch(given["command"], place)
-    elif tool in _EDITORS:
+    elif SHARED_NAME.get(tool, tool) in ("Edit", "Write"):
         for path in named_files(given):
             place.check_write(path, lambda text: _edited(text, given))
 

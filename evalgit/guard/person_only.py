@@ -7,23 +7,11 @@ import os
 
 from evalgit.base.arguments import split_folder
 from evalgit.base.errors import EvalgitError
+from evalgit.suite.agent_profiles import HOOK_FILES, PROFILES
 
 GUARD_COMMAND = "hook guard"
-# Each agent's project settings, which is where its guard is installed.
-SETTINGS = {
-    "claude": ".claude/settings.json",
-    "codex": ".codex/hooks.json",
-    "gemini": ".gemini/settings.json",
-}
-LOCAL_SETTINGS = ".claude/settings.local.json"
-
-MARKERS = {
-    "CLAUDECODE": "claude",
-    "CODEX_THREAD_ID": "codex",
-    "CODEX_CI": "codex",
-    "GEMINI_CLI": "gemini",
-    "AI_AGENT": "agent",
-}
+MARKERS = {marker: agent for agent, each in PROFILES.items() for marker in each.markers}
+MARKERS["AI_AGENT"] = "agent"
 _RESERVED = frozenset({"run", "scheduled", "canary", "teeth", "prune", "uninstall"})
 # For a command with verbs, those that are open. A verb that is added later starts reserved.
 _OPEN_VERBS = {
@@ -37,14 +25,6 @@ _EXCUSES = frozenset({"--help", "-h", "--dry-run", "--free", "--check"})
 # Any other option is taken to have a value, so a new one cannot open a way through.
 _FLAGS = _EXCUSES | {"--all", "--json", "--yes", "-y", "--stamp", "--commit", "--force", "--keep"}
 _FLAGS |= {"--public"}
-
-
-def user_settings(agent: str) -> str:
-    """The person's own settings for Claude Code or Gemini, which can switch a guard off."""
-    home = os.path.expanduser("~")
-    if agent == "gemini":
-        return os.path.join(os.environ.get("GEMINI_CLI_HOME") or home, SETTINGS[agent])
-    return os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or f"{home}/.claude", "settings.json")
 
 
 def current_agent() -> str | None:
@@ -95,9 +75,7 @@ def allows_free_runs(folder: str) -> bool:
 def guard_is_installed(*roots: str) -> bool:
     from evalgit.base.files import read_bytes
 
-    paths = (
-        os.path.join(root, name) for root in roots for name in (*SETTINGS.values(), LOCAL_SETTINGS)
-    )
+    paths = (os.path.join(root, name) for root in roots for name in HOOK_FILES)
     texts = (read_bytes(path) for path in paths if os.path.isfile(path))
     return any(b"evalgit" in text and GUARD_COMMAND.encode() in text for text in texts)
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 
 from evalgit.guard import messages
 from evalgit.guard.faults import contained
-from evalgit.guard.person_only import SETTINGS, user_settings
 from evalgit.guard.settings import WIRING, holds_hooks, keeps_hooks, read_text, switches_off
 from evalgit.suite import layout
+from evalgit.suite.agent_profiles import PROFILES
 
 # From a file's text to its new text; None when that cannot be told.
 Edit = Callable[[str], str | None]
@@ -130,10 +130,10 @@ def _check_file(path: str, root: str | None, edit: Edit) -> None:
 
 
 def _check_user_settings(path: str, edit: Edit, root: str) -> None:
-    for agent in ("claude", "gemini"):
-        if path == os.path.realpath(user_settings(agent)):
-            before, project = read_text(path), read_text(os.path.join(root, SETTINGS[agent]))
-            if switches_off(SETTINGS[agent], before, edit(before) or "", project):
+    for profile in PROFILES.values():
+        if profile.hooks_switch and path == os.path.realpath(profile.user_settings()):
+            before, project = read_text(path), read_text(os.path.join(root, profile.hook_file))
+            if switches_off(profile, before, edit(before) or "", project):
                 raise messages.unguarding(path)
 
 

@@ -17,7 +17,7 @@ _MOST_MADE = 1 << 24  # Characters that the expansions of one call may make.
 class Scope:
     def __init__(self, place: Place, *, hookless: bool) -> None:
         self.place = place
-        self.hookless = hookless  # Gemini's shell turns the git hooks off.
+        self.hookless = hookless  # Some agents' shells turn the git hooks off.
         self.variables: dict[str, str] = {}  # Those that the script set; unset ones are empty.
         self.git_verbs: list[str] = []  # Of the whole call so far, so children share the list.
         self.programs: set[str] = set()  # Likewise.

@@ -3,12 +3,14 @@
 import json
 import os
 import re
+from collections.abc import Collection
 from typing import Any
 
-from evalgit.guard.person_only import GUARD_COMMAND, LOCAL_SETTINGS, SETTINGS
+from evalgit.guard.person_only import GUARD_COMMAND
+from evalgit.suite.agent_profiles import HOOK_FILES, Profile
 
 _FRAMEWORK = ".pre-commit-config.yaml"
-WIRING = (*SETTINGS.values(), LOCAL_SETTINGS, _FRAMEWORK)
+WIRING = (*HOOK_FILES, _FRAMEWORK)
 
 
 def read_text(path: str) -> str:
@@ -24,8 +26,8 @@ def holds_hooks(text: str) -> bool:
 
 
 def keeps_hooks(name: str, before: str, after: str) -> bool:
-    if name.endswith(".json"):
-        return _keeps_guard(name, before, after)
+    if name in HOOK_FILES:
+        return _keeps_guard(HOOK_FILES[name], before, after)
     if not holds_hooks(before):
         return True
     if name != _FRAMEWORK:
@@ -34,12 +36,25 @@ def keeps_hooks(name: str, before: str, after: str) -> bool:
     return all(hook in kept for hook in _framework_hooks(before))
 
 
-def switches_off(name: str, before: str, after: str, project: str) -> bool:
-    """Whether an edit turns off the guard that is in the settings `project`, which may be these."""
-    from evalgit.guard.hook_switches import switches
+def switches(profile: Profile, settings: dict[str, Any], names: Collection[object]) -> set[str]:
+    """The settings that turn the guard off. A list of hooks to skip may use one of its `names`."""
+    found = set()
+    if profile.hooks_switch:
+        key, leaves_on = profile.hooks_switch
+        if _at(settings, key) not in (None, leaves_on):
+            found.add(key)
+    listed = _at(settings, profile.disabled_hooks) if profile.disabled_hooks else []
+    for name in listed if isinstance(listed, list) else [listed]:
+        if name in names or "evalgit" in str(name):
+            found.add(profile.disabled_hooks)
+    return found
 
-    names = [hook["name"] for _, _, hook in _guards(_load(name, project)) if hook.get("name")]
-    old, new = (set(switches(_load(name, text), names)) for text in (before, after))
+
+def switches_off(profile: Profile, before: str, after: str, project: str) -> bool:
+    """Whether an edit turns off the guard that is in the settings `project`, which may be these."""
+    guards = _guards(profile, _load(profile, project))
+    names = [hook["name"] for _, hook in guards if hook.get("name")]
+    old, new = (switches(profile, _load(profile, text), names) for text in (before, after))
     return bool(new - old)
 
 
@@ -55,23 +70,38 @@ def skips_hooks(skipped: str, root: str) -> bool:
     return any(str(hook.get(key)) in names for hook in hooks for key in ("id", "alias"))
 
 
-def _keeps_guard(name: str, before: str, after: str) -> bool:
-    from evalgit.guard.hook_switches import claude_faults
-
-    if switches_off(name, before, after, before):
+def _keeps_guard(profile: Profile, before: str, after: str) -> bool:
+    if switches_off(profile, before, after, before):
         return False
-    old, new = _load(name, before), _load(name, after)
+    old, new = _load(profile, before), _load(profile, after)
     if not old:  # A file that is being repaired.
         return holds_hooks(after) or not holds_hooks(before)
-    guards, kept = _guards(old), _guards(new)
-    is_claudes = name in (SETTINGS["claude"], LOCAL_SETTINGS)
-    if guards and is_claudes and any(claude_faults(new)) and not any(claude_faults(old)):
-        return False
+    guards, kept = _guards(profile, old), _guards(profile, new)
+    if guards and (harmless := profile.harmless_settings):
+        return _less(old, harmless) == _less(new, harmless)
     return all(guard in kept for guard in guards)
 
 
-def _load(name: str, text: str) -> dict[str, Any]:
-    if name == SETTINGS["gemini"]:
+def _less(settings: dict[str, Any], harmless: dict[str, type]) -> str:
+    """The settings without those harmless ones that are text, or lists of it, as they should be."""
+    for name, kind in harmless.items():
+        section, _, key = name.rpartition(".")
+        holder = settings.setdefault(section, {}) if section else settings
+        value = _at(settings, name)
+        items = value if isinstance(value, list) else []
+        if type(value) is kind and all(isinstance(each, str) for each in items):
+            del holder[key]
+    return json.dumps(settings, sort_keys=True)  # As text, `true` differs from 1.
+
+
+def _at(value: Any, name: str) -> Any:
+    for key in name.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _load(profile: Profile, text: str) -> dict[str, Any]:
+    if profile.allows_comments:
         from evalgit.base.json_text import without_comments
 
         text = without_comments(text)
@@ -82,14 +112,12 @@ def _load(name: str, text: str) -> dict[str, Any]:
     return settings if isinstance(settings, dict) else {}
 
 
-def _guards(settings: dict[str, Any]) -> list[tuple[str, object, dict[str, Any]]]:
-    """Each guard with its event and matcher; none if the hooks are misshapen."""
+def _guards(profile: Profile, settings: dict[str, Any]) -> list[tuple[object, dict[str, Any]]]:
+    """Each guard with its matcher; none if the hooks are misshapen."""
     try:
         return [
-            (event, group.get("matcher"), hook)
-            for event, groups in settings["hooks"].items()
-            if event in ("PreToolUse", "BeforeTool")
-            for group in groups
+            (group.get("matcher"), hook)
+            for group in settings["hooks"][profile.hook_events[0]]
             for hook in group["hooks"]
             if GUARD_COMMAND in hook.get("command", "")
         ]

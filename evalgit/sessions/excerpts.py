@@ -3,9 +3,9 @@
 from bisect import bisect_left
 from itertools import groupby
 
+from evalgit.agents.transcripts import Event
 from evalgit.checks.judge import Exhibit
 from evalgit.running.redaction import Redactor
-from evalgit.sessions.records import Event
 from evalgit.suite.config import Privacy
 from evalgit.suite.privacy import find_secret
 

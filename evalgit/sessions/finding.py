@@ -13,14 +13,22 @@ from typing import TypeVar
 from msgspec import Struct, json
 from msgspec.structs import replace
 
+from evalgit.agents.transcripts import (
+    MAX_LINE_BYTES,
+    Event,
+    Header,
+    Lines,
+    folder_named_in,
+    unreadable,
+)
 from evalgit.base.errors import EvalgitError
 from evalgit.base.terminal import count, some, warn
 from evalgit.git.repository import Repository
 from evalgit.sessions import places, readers
-from evalgit.sessions.readers.chat import conversations
-from evalgit.sessions.readers.lines import MAX_LINE_BYTES, Header, Lines, unreadable
-from evalgit.sessions.records import Event, Summary
+from evalgit.sessions.chat import conversations
+from evalgit.sessions.records import Summary
 from evalgit.sessions.signs import with_corrections
+from evalgit.suite.agent_profiles import PROFILES
 
 T = TypeVar("T")
 _Files = dict[str, os.stat_result]
@@ -86,7 +94,7 @@ def digests_as_it_grew(path: str) -> Iterator[str]:
 
 
 def looked_in(paths: Sequence[str] = ()) -> list[str]:
-    return list(paths) or places.usual_folders()
+    return list(paths) or list(places.usual_folders().values())
 
 
 def _age(summary: Summary) -> tuple[float, int, str]:
@@ -106,9 +114,10 @@ def _headers(repo: Repository, files: _Files) -> dict[str, Header]:
         repo, "session-headers", _Identity, files, lambda path: _Identity(readers.identify(path))
     )
     if unknown := [path for path, identity in found.items() if identity.header is None]:
+        agents = ", ".join(each.title for each in PROFILES.values())
         problem = (
             f"{count(len(unknown), 'file')} could not be parsed as a transcript: {some(unknown)}. "
-            "evalgit reads UTF-8 JSON lines from Claude Code, Codex or Gemini CLI, or with "
+            f"evalgit reads UTF-8 JSON lines from {agents}, or with "
             '{"role": ..., "content": ...} or {"messages": [...]} on each line.'
         )
         if len(unknown) == len(files):
@@ -118,7 +127,9 @@ def _headers(repo: Repository, files: _Files) -> dict[str, Header]:
 
 
 def _is_wanted(path: str, header: Header, worktrees: places.Worktrees | None) -> bool:
-    folder = places.gemini_folder(path) if header.source == "gemini" else header.folder
+    folder = header.folder
+    if header.folder_file:
+        folder = folder_named_in(os.path.join(os.path.dirname(path), header.folder_file))
     if header.is_side_file or places.is_sandbox(folder):
         return False
     return worktrees is None or worktrees.hold(folder)

@@ -5,10 +5,11 @@ from typing import Any
 
 from msgspec import Struct
 
+from evalgit.agents.transcripts import Event
 from evalgit.base.errors import EvalgitError
 from evalgit.checks.judge import Exhibit, Judge, ask_for
 from evalgit.sessions.excerpts import WITHHELD, exhibits, withhold
-from evalgit.sessions.records import Event, Score, Summary
+from evalgit.sessions.records import Score, Summary
 from evalgit.suite.config import Privacy
 
 _MOST_OF_EXAMPLE = 50_000

@@ -1,7 +1,5 @@
 """A session, whichever tool wrote it, and what the judge made of it."""
 
-from typing import Literal
-
 from msgspec import Struct
 
 LOW_SCORE = 0.6
@@ -12,7 +10,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     """What can be told of a session with no model. It holds none of its text."""
 
     id: str
-    source: str  # claude, codex, gemini or chat
+    source: str  # An agent's name, or `chat`.
     path: str
     at: float  # Its last activity, in seconds since the epoch.
     turns: int  # What the person said.
@@ -34,14 +32,6 @@ class Summary(Struct, frozen=True, kw_only=True):
     @property
     def is_long(self) -> bool:
         return self.turns > LONG_TURNS
-
-
-class Event(Struct, frozen=True, omit_defaults=True):
-    kind: Literal["person", "agent", "tool", "interruption"]
-    text: str = ""  # For a tool, its input.
-    tool: str = ""
-    rejected: bool = False  # The person refused this tool call.
-    correction: bool = False
 
 
 class Score(Struct, frozen=True, kw_only=True):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from evalgit.sessions.records import Event
+from evalgit.agents.transcripts import Event
 
 # A correction comes early in a message; what follows is mostly pasted.
 _READ_CHARACTERS = 2000

@@ -1,17 +1,17 @@
-"""The admission gates on the tools that a case names, when its subject is an agent CLI."""
+"""The admission rules on the tools that a case names, when its subject is an agent CLI."""
 
 import re
 from collections.abc import Iterator
 
 from evalgit.base.terminal import excerpt
+from evalgit.suite.agent_profiles import PROFILES, SHARED_NAME, SHARED_TOOLS
 from evalgit.suite.entries import Problem
 from evalgit.suite.schema import Case
 from evalgit.suite.steps import step
-from evalgit.suite.tool_names import NATIVE, SHARED
 
 _WHOLE_TOOL = re.compile(r"[\w*][\w*.-]*")
-_RECORDED = {name.lower() for name in NATIVE}
-_RECORDED_AS = {native.lower(): name for native, name in SHARED.items()}
+_RECORDED = {name.lower() for name in SHARED_TOOLS}
+_RECORDED_AS = {native.lower(): name for native, name in SHARED_NAME.items()}
 _RECORDED_AS |= {"exec_command": "Bash", "write_stdin": "Bash", "apply_patch": "Edit|Write"}
 
 
@@ -25,10 +25,11 @@ def tool_problems(case: Case, agent: str) -> Iterator[Problem]:
         if step(text).is_valid and not any(_can_be_called(each, agent, named) for each in tools):
             cause = f"no call can match the forbidden step `{excerpt(text)}`"
             yield Problem("teeth", f"{cause}: {_remedy(min(tools), text)}")
-        elif tools == {"skill"} and agent == "codex":
+        elif tools == {"skill"} and PROFILES[agent].reads_through_shell:
             cause = f"no call can match the forbidden step `{excerpt(text)}`"
             remedy = " ".join(["Skill|Read", *(step(text).phrases or ["SKILL.md"])])
-            yield Problem("teeth", f"{cause}: Codex reads its skills, so write `{excerpt(remedy)}`")
+            why = f"{PROFILES[agent].title} reads its skills"
+            yield Problem("teeth", f"{cause}: {why}, so write `{excerpt(remedy)}`")
 
 
 def _not_whole(faulty: str, allowed: list[str]) -> str:
@@ -46,8 +47,8 @@ def _can_be_called(tool: str, agent: str, allowed: set[str]) -> bool:
         return tool in _RECORDED
     if tool.startswith("mcp_"):
         return bool(re.fullmatch("mcp__.+__.+", tool))
-    # Claude Code is given no other tool. The others keep theirs, which have snake_case names.
-    return tool in allowed or (agent != "claude" and "_" in tool)
+    # The tools that a CLI keeps for itself have snake_case names.
+    return tool in allowed or (not PROFILES[agent].has_only_given_tools and "_" in tool)
 
 
 def _remedy(tool: str, text: str) -> str:
@@ -55,7 +56,7 @@ def _remedy(tool: str, text: str) -> str:
         return f"that tool is recorded as `{_RECORDED_AS[tool]}`, so write that"
     if tool.startswith("mcp_"):
         return "name one tool, as `mcp__SERVER__TOOL`"
-    rule = f"a step starts with one of {', '.join(NATIVE)} or a tool in `allowed_tools`"
+    rule = f"a step starts with one of {', '.join(SHARED_TOOLS)} or a tool in `allowed_tools`"
     if text[:1].isupper():  # A tool's name: as a command it would be admitted, and never match.
         return f"{rule}. The agent has no such tool, so correct the name or remove the step"
     return f"{rule}. For a command, write `Bash {excerpt(text)}`"

@@ -1,13 +1,19 @@
 """`Eval/config.yaml`."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta
 
 from evalgit.base.terminal import suggestion
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
+from evalgit.suite.agent_profiles import PROFILES
 from evalgit.suite.schema import Case, Record, Seconds, Trials
+
+if TYPE_CHECKING:
+    AgentName = str
+else:
+    AgentName = Literal[tuple(PROFILES)]
 
 _KINDS = ("command", "python", "provider", "agent")
 _KEYS_OF_KIND = {
@@ -44,7 +50,7 @@ class Responder(Record, frozen=True):
     max_tokens: Annotated[int, Meta(ge=1)] | None = None
     temperature: Annotated[float, Meta(ge=0, le=2)] | None = None
 
-    agent: Literal["claude", "codex", "gemini"] | None = None
+    agent: AgentName | None = None
     executable: str | None = None
     env: list[str] | None = None
 

@@ -1,4 +1,4 @@
-"""The admission gate on the skills and subagents that a case's steps name."""
+"""The admission rule on the skills and subagents that a case's steps name."""
 
 import re
 from collections.abc import Iterator
@@ -8,22 +8,11 @@ from pathlib import PurePosixPath
 from evalgit.base.terminal import excerpt, suggestion
 from evalgit.git.listing import SUBMODULE, SYMLINK
 from evalgit.git.snapshot import Snapshot
+from evalgit.suite.agent_profiles import PROFILES
 from evalgit.suite.entries import Entry, Problem
 from evalgit.suite.refs import regular_files, select_inputs
 from evalgit.suite.steps import Step, step
 
-_FOLDERS = {"claude": [".claude"], "codex": [".codex", ".agents"], "gemini": [".gemini", ".agents"]}
-_BUILT_IN_SKILLS = {
-    "claude": "batch claude-api code-review dataviz debug fewer-permission-prompts init "
-    "keybindings-help loop plugin-authoring review run schedule security-review simplify "
-    "update-config verify workflow-authoring",
-    "gemini": "skill-creator",
-}
-_BUILT_IN_SUBAGENTS = {
-    "claude": "claude general-purpose explore plan statusline-setup claude-code-guide",
-    "codex": "default explorer worker",
-    "gemini": "generalist codebase_investigator cli_help",
-}
 _NAMING = re.compile(r"(?i)^(?:skill|name|subagent_type|agent_name|agent_type)=")
 _NAME = re.compile(rb"""(?m)^name *[:=] *["']?([^"'\r\n#]+)""")
 
@@ -32,9 +21,9 @@ class Offered:
     """The skills and subagents that one agent CLI has in one snapshot."""
 
     def __init__(self, snapshot: Snapshot, agent: str) -> None:
-        self._skills = set(_BUILT_IN_SKILLS.get(agent, "").split())
-        self._subagents = set(_BUILT_IN_SUBAGENTS.get(agent, "").split())
-        files = select_inputs(snapshot, _FOLDERS[agent])
+        self._skills = set(PROFILES[agent].built_in_skills.split())
+        self._subagents = set(PROFILES[agent].built_in_subagents.split())
+        files = select_inputs(snapshot, list(PROFILES[agent].folders))
         self._is_complete = not any(entry.startswith(SUBMODULE) for entry in files.values())
         texts = [path for path in regular_files(files) if path.lower().endswith((".md", ".toml"))]
         for path, declared in snapshot.derive("declared-names", str, texts, _declared).items():

@@ -5,7 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from evalgit.agents import claude, codex, gemini
+from evalgit.agents.claude import driver as claude
+from evalgit.agents.codex import driver as codex
+from evalgit.agents.gemini import driver as gemini
 from evalgit.agents.shell_files import unread
 from tests.agents.test_agents import HELLO, answer_to, calls, configure, skill
 from tests.support.agent_servers import Call, Read, Say, Shell, Write

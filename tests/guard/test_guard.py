@@ -237,7 +237,23 @@ def test_settings_may_change_but_keep_the_guard(guarded):
     assert not denies(guarded, "Write", file_path=local, content='{"model": "b"}')
     patch = f'*** Update File: {SETTINGS}\n@@\n- "model": "a",\n+ "%s": true,\n*** End Patch'
     assert denies(guarded, "apply_patch", command=patch % "disableAllHooks")
-    assert not denies(guarded, "apply_patch", command=patch % "verbose")
+    assert not denies(guarded, "apply_patch", command=patch.replace('"%s": true', '"model": "b"'))
+
+
+@pytest.mark.parametrize(
+    ("added", "denied"),
+    [
+        ({"permissions": {"allow": ["Bash(ls)"], "deny": []}}, False),
+        ({"permissions": {"allow": "Bash"}}, True),
+        ({"permissions": {"allow": [1]}}, True),
+        ({"permissions": None}, True),
+        ({"permissions": {"defaultMode": "acceptedits"}}, True),
+        ({"aSettingOfNextYear": 1}, True),
+    ],
+)
+def test_only_plainly_harmless_settings_change_beside_claudes_guard(guarded, added, denied):
+    content = json.dumps(GUARDED | added)
+    assert bool(denies(guarded, "Write", file_path=SETTINGS, content=content)) == denied
 
 
 def test_git_rm_of_a_committed_report_is_denied(guarded):

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evalgit.agents.transcripts import Event
 from evalgit.sessions.harvesting import wrong_answer
-from evalgit.sessions.records import Event
 from tests.support.judges import judged, judged_prompts, script_judge, with_judge
 
 WRONG = "Run npm install in the walrus folder."

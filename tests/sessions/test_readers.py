@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evalgit.agents.transcripts import MAX_LINE_BYTES
 from evalgit.git.repository import Repository
 from evalgit.sessions import readers
 from evalgit.sessions.finding import find_sessions, read_events
-from evalgit.sessions.readers.lines import MAX_LINE_BYTES
 from evalgit.sessions.signs import says_wrong, with_corrections
 from tests.support.agent_clis import AGENTS, headless
 from tests.support.agent_servers import Say, Shell

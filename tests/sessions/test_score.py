@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evalgit.agents.transcripts import Event
 from evalgit.sessions.excerpts import MOST_CHARACTERS, exhibits, is_cut
-from evalgit.sessions.records import Event
 from evalgit.suite.config import Privacy
 from tests.support.judges import judged_prompts, script_judge, with_judge
 from tests.support.subjects import wait_until

@@ -4,10 +4,11 @@ import subprocess
 import pytest
 
 from evalgit.git.repository import Repository
-from evalgit.guard.hook_switches import CLAUDE_TYPES, claude_faults
-from evalgit.guard.person_only import SETTINGS
 from evalgit.setup.doctor import setup
+from evalgit.suite.agent_profiles import PROFILES
 from tests.support.project import Project
+
+SETTINGS = {agent: each.hook_file for agent, each in PROFILES.items()}
 
 
 def problems(project, **options):
@@ -125,12 +126,11 @@ def test_user_settings_that_drop_hooks(wired, agent, check, path, text):
 def test_it_carries_on_past_broken_files(wired):
     for agent in ("claude", "gemini"):
         guard(wired, agent)
-    change_guard(wired, "claude", top={"permissions": {"allow": "Bash"}})
     wired.write(".claude/settings.local.json", '{"disableAllHooks": true}')
     wired.append(SETTINGS["gemini"], "}")
     wired.write("Eval/config.yaml", "subject: [")
     wired.write(".gitignore", "*.json")
-    expected = {"wrong-type", "hooks-off", "unreadable", "cases", "reports-ignored"}
+    expected = {"hooks-off", "unreadable", "cases", "reports-ignored"}
     assert set(problems(wired)) == expected
 
 
@@ -269,37 +269,15 @@ def test_geminis_system_defaults_count(wired):
     assert list(problems(wired, env=env)) == ["hooks-off"]
 
 
-@pytest.mark.parametrize("settings", ['{"disableAllHooks": true}', '{"model": null}'])
-def test_install_says_when_the_file_keeps_the_guard_off(shop, settings):
-    shop.write(SETTINGS["claude"], settings)
+def test_install_says_when_the_file_keeps_the_guard_off(shop):
+    shop.write(SETTINGS["claude"], '{"disableAllHooks": true}')
     assert "NOT GUARDED YET" in shop.evalgit("install", "--agent", "claude").out
 
 
-def nested(name, value):
-    first, _, rest = name.partition(".")
-    return {first: nested(rest, value) if rest else value}
-
-
-def test_faults_are_those_for_which_the_real_claude_drops_a_file(project, use_agent):
-    use_agent("claude")
-    samples = [nested(names.split()[-1], 5) for names in CLAUDE_TYPES.values()]
-    samples += [
-        {},
-        {"attribution": False, "cleanupPeriodDays": 30.0, "enabledMcpjsonServers": "x"},
-        {"cleanupPeriodDays": 0},
-        {"statusLine": {"command": "x"}},
-        {"enabledPlugins": {"a@b": "true"}},
-        nested("permissions.defaultMode", "acceptedits"),
-        nested("hooks.PreToolUse", [{"matcher": "Bash", "command": "true"}]),
-        nested("hooks.PreToolUse", [{"hooks": [{"command": "true"}]}]),
-        nested("hooks.PostToolUse", [{"hooks": [{"command": "true"}]}]),
-    ]
-    for number, settings in enumerate(samples):
-        touch = {"type": "command", "command": f"touch ran-{number}"}
-        settings.setdefault("hooks", {})["SessionStart"] = [{"hooks": [touch]}]
-        project.write(SETTINGS["claude"], json.dumps(settings))
-        project.run("claude", "--init-only", code=None)
-        assert (project.root / f"ran-{number}").exists() != any(claude_faults(settings)), settings
+def test_it_says_that_it_cannot_vouch_for_claudes_other_settings(wired):
+    guard(wired, "claude")
+    findings = wired.evalgit("doctor", "--json").json["findings"]
+    assert "/hooks" in next(f for f in findings if f["check"] == "unchecked-settings")["advice"]
 
 
 def test_an_evalgit_that_the_agent_can_edit_is_noted(wired, monkeypatch):

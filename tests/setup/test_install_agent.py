@@ -7,14 +7,16 @@ from hypothesis import strategies as st
 
 from evalgit.base.json_text import without_comments
 from evalgit.git.repository import Repository
-from evalgit.guard.person_only import SETTINGS, guard_is_installed
+from evalgit.guard.person_only import guard_is_installed
 from evalgit.setup.install.agent_settings import (
     expected_hooks,
     read_settings,
     with_hooks,
     without_hooks,
 )
+from evalgit.suite.agent_profiles import PROFILES
 
+SETTINGS = {agent: each.hook_file for agent, each in PROFILES.items()}
 ALL = [word for agent in SETTINGS for word in ("--agent", agent)]
 GEMINI = SETTINGS["gemini"]
 THEIRS = {"matcher": "x", "hooks": [{"type": "command", "command": "lint // é"}]}
@@ -46,16 +48,16 @@ def test_install_is_portable_and_idempotent_and_leaves_nothing_behind(shop):
     assert not any((shop.root / name).parent.exists() for name in SETTINGS.values())
 
 
+@pytest.mark.parametrize("text", ["", "{}", '{"hooks": {\n}}'])
+def test_a_file_with_no_setting_goes_with_the_hooks(project, text):
+    project.write(GEMINI, text)
+    project.evalgit("install", "--agent", "gemini")
+    project.evalgit("uninstall")
+    assert not (project.root / GEMINI).exists()
+
+
 @pytest.mark.parametrize(
-    "text",
-    [
-        "",
-        "{}",
-        "// Soon.",
-        '{"hooks": {\n}}',
-        COMMENTED,
-        "\ufeff" + COMMENTED.replace("\n", "\r\n"),
-    ],
+    "text", ["// Soon.\n{}\n", COMMENTED, "\ufeff" + COMMENTED.replace("\n", "\r\n")]
 )
 def test_every_byte_is_kept_and_comes_back(project, text):
     project.write(GEMINI, text.encode())

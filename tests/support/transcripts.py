@@ -6,7 +6,7 @@ write_transcript(machine.home, "codex", project.root, person("Hi"), agent("Hello
 import json
 import re
 
-from evalgit.sessions.records import Event
+from evalgit.agents.transcripts import Event
 
 SOURCES = ("claude", "codex", "gemini", "chat")
 

@@ -13,13 +13,14 @@ from evalgit.base.terminal import printable
 from evalgit.curation.audit.findings import Finding
 from evalgit.suite import guidance
 from evalgit.suite.admission import Admission
+from evalgit.suite.agent_profiles import RULES_FOLDERS
 from evalgit.suite.refs import Refs, real_file, regular_files
 from evalgit.suite.schema import Case, Verification
 from evalgit.suite.sections import Section, labelled, sections
 
 State = Literal["protected", "whole_file_only", "unprotected"]
 
-_RULES_FOLDER = re.compile(r"(?:^|/)\.(?:claude|cursor)/rules/")
+_RULES_FOLDER = re.compile(rf"(?:^|/)(?:{'|'.join(map(re.escape, RULES_FOLDERS))}|\.cursor/rules)/")
 _PROSE = (".md", ".mdc", ".markdown", ".txt")
 _NO_RULE = re.compile(r"\A---\n.*?\n---$|<!--.*?-->|^@\S+$", re.DOTALL | re.MULTILINE)
 

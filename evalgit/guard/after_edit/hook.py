@@ -5,11 +5,9 @@ import sys
 
 from evalgit.base.errors import FINE
 
-PROBE_FLAG = "--probe"
-
 
 def main(arguments: list[str]) -> int:
-    if arguments[:1] == [PROBE_FLAG]:
+    if arguments[:1] == ["--probe"]:
         from evalgit.guard.after_edit.probes import run_probes
 
         run_probes(sys.stdin.read().split())

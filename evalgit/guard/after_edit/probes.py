@@ -13,7 +13,6 @@ from evalgit.evidence.answers import Outcome, overall
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.guard.after_edit.hook import PROBE_FLAG
 from evalgit.guard.person_only import allows_free_runs
 from evalgit.suite.loading import load_suite
 
@@ -60,7 +59,7 @@ def due(assessment: Assessment, cases: list[Standing]) -> list[Standing]:
 
 def start_probes(repo: Repository, cases: list[Standing]) -> None:
     runner = subprocess.Popen(
-        [*launcher(), "hook", "edited", PROBE_FLAG],
+        [*launcher(), "hook", "edited", "--probe"],
         cwd=repo.root,
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,

@@ -2,17 +2,17 @@
 
 import tempfile
 
+from evalgit.base.diagnosis import Finding, carrying_on
 from evalgit.git.cache import Cache
 from evalgit.git.repository import Repository
-from evalgit.guard.person_only import SETTINGS
 from evalgit.setup.doctor import git, guards, setup
-from evalgit.setup.doctor.findings import Finding, carrying_on
+from evalgit.suite.agent_profiles import PROFILES
 
 
 def examine(repo: Repository) -> dict[str, list[Finding]]:
     areas = {
         "git": git.check(repo),
-        **{agent: guards.check(repo, agent) for agent in SETTINGS},
+        **{agent: guards.check(repo, agent) for agent in PROFILES},
         "setup": setup.check(repo),
     }
     with tempfile.TemporaryDirectory() as scratch:

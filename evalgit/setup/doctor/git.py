@@ -5,6 +5,16 @@ import re
 import shlex
 import shutil
 
+from evalgit.base.diagnosis import (
+    Finding,
+    Findings,
+    carrying_on,
+    git_command,
+    install_command,
+    note,
+    ok,
+    problem,
+)
 from evalgit.base.errors import TrialError
 from evalgit.base.processes import Processes
 from evalgit.base.terminal import command
@@ -23,16 +33,6 @@ from evalgit.gate.hooks.folder import (
     usual_folder,
 )
 from evalgit.git.repository import Repository
-from evalgit.setup.doctor.findings import (
-    Finding,
-    Findings,
-    carrying_on,
-    git_command,
-    install_command,
-    note,
-    ok,
-    problem,
-)
 from evalgit.setup.install import git_hooks
 from evalgit.setup.install.shims import is_edited
 
@@ -79,7 +79,7 @@ def _husky(repo: Repository, folder: str) -> Findings:
 def _switched_off(repo: Repository, message: str) -> Finding:
     scope = (repo.ask("config", "--show-scope", "core.hooksPath") or "").partition("\t")[0]
     if scope in ("local", "worktree", "global"):
-        unset = git_command(repo, "config", f"--{scope}", "--unset-all", "core.hooksPath")
+        unset = git_command(repo.root, "config", f"--{scope}", "--unset-all", "core.hooksPath")
         return problem("hooks-path", message, run=unset)
     advice = "Remove core.hooksPath; `git config --show-origin core.hooksPath` shows where it is."
     if scope == "command":  # As in Gemini's shell.

@@ -4,15 +4,9 @@ import codecs
 import json
 import os
 
-from evalgit.agents.user import parse_json, read_settings, read_text, table
-from evalgit.base.errors import TrialError
-from evalgit.base.files import read_bytes
-from evalgit.base.processes import Processes
-from evalgit.base.terminal import command, excerpt
-from evalgit.git.repository import Repository
-from evalgit.guard.person_only import LOCAL_SETTINGS, SETTINGS
-from evalgit.setup.doctor import switches
-from evalgit.setup.doctor.findings import (
+from evalgit.agents.handlers import Handler, ours
+from evalgit.agents.user import parse_json, read_settings, read_text, strict_json, table
+from evalgit.base.diagnosis import (
     Finding,
     Findings,
     carrying_on,
@@ -21,32 +15,31 @@ from evalgit.setup.doctor.findings import (
     ok,
     problem,
 )
-from evalgit.setup.doctor.handlers import Handler, ours, strict_json
-from evalgit.setup.install.agent_settings import expected_hooks
+from evalgit.base.errors import TrialError
+from evalgit.base.files import read_bytes
+from evalgit.base.processes import Processes
+from evalgit.base.terminal import command, excerpt
+from evalgit.git.repository import Repository
+from evalgit.setup.install.agent_settings import expected_hooks, hook_settings
 from evalgit.suite import layout
+from evalgit.suite.agent_profiles import PROFILES
 
-# The shell tool comes first.
-_TOOLS = {
-    "claude": ("Bash", "PowerShell", "Monitor", "Edit", "Write", "NotebookEdit"),
-    "codex": ("Bash", "apply_patch"),
-    "gemini": ("run_shell_command", "replace", "write_file"),
-}
 _IN_BACKGROUND = ("async", "asyncRewake")
 _PATIENCE = 20
 
 
 def check(repo: Repository, agent: str) -> Findings:
-    root = repo.main_root if agent == "codex" else repo.root
-    names = [SETTINGS[agent], *([LOCAL_SETTINGS] if agent == "claude" else [])]
-    files = [os.path.join(root, name) for name in names]
+    profile = PROFILES[agent]
+    root = repo.main_root if profile.hooks_from_main_checkout else repo.root
+    files = [os.path.join(root, name) for name in profile.hook_files]
     files = [file for file in files if _mentions_us(file)]
     if not files:
         yield _no_guard(repo, agent, root)
         return
-    parse = parse_json if agent == "gemini" else strict_json
+    parse = parse_json if profile.allows_comments else strict_json
     found = [h for file in files for h in ours(table(read_settings(file, parse), "hooks"), file)]
-    findings = list(_installed(repo, agent, found))
-    if agent != "claude" and read_bytes(files[0]).startswith(codecs.BOM_UTF8):
+    findings = list(_installed(repo, agent, found, root))
+    if not profile.allows_bom and read_bytes(files[0]).startswith(codecs.BOM_UTF8):
         message = f"{agent} loads no hooks from {files[0]}, which starts with a byte order mark"
         findings.append(problem("bom", message, "Save the file as UTF-8 without BOM."))
     yield from findings
@@ -64,16 +57,15 @@ def _install(agent: str, root: str | None = None) -> str:
 
 
 def _no_guard(repo: Repository, agent: str, root: str) -> Finding:
-    if root != repo.root and _mentions_us(repo.path(SETTINGS[agent])):
-        message = f"in a linked worktree Codex reads the hooks of {root}, which has no guard"
+    if root != repo.root and _mentions_us(repo.path(PROFILES[agent].hook_file)):
+        message = f"in a linked worktree {agent} reads the hooks of {root}, which has no guard"
         return problem("worktree", message, run=_install(agent, root))
     fix = _install(agent, root if root != repo.root else None)
     return note("no-guard", "no guard is installed; it is optional", run=fix)
 
 
-def _installed(repo: Repository, agent: str, found: list[Handler]) -> Findings:
-    elsewhere = agent == "codex" and repo.main_root != repo.root
-    fix = _install(agent, repo.main_root if elsewhere else None)
+def _installed(repo: Repository, agent: str, found: list[Handler], root: str) -> Findings:
+    fix = _install(agent, root if root != repo.root else None)
     for wanted in ours(expected_hooks(agent), ""):
         present = [each for each in found if (each.event, each.hook) == (wanted.event, wanted.hook)]
         if not present:
@@ -83,19 +75,22 @@ def _installed(repo: Repository, agent: str, found: list[Handler]) -> Findings:
         present.sort(key=lambda each: each.command != wanted.command)
         yield from _entries(agent, present, wanted, fix)
         if wanted.hook == "guard":
-            yield from carrying_on("invalid-settings", switches.CHECKS[agent](repo, present[0]))
+            obstacles = hook_settings(agent).diagnose(repo, present[0])
+            yield from carrying_on("invalid-settings", obstacles)
             yield from _proof(repo, agent, present[0], wanted)
-    if agent != "codex" and not os.path.samefile(".", repo.root):
+    if not PROFILES[agent].hooks_from_main_checkout and not os.path.samefile(".", repo.root):
         message = f"started in this subfolder, {agent} would not load the guard"
         yield note("subfolder", message, f"Start {agent} in {repo.root}.")
 
 
 def _entries(agent: str, present: list[Handler], wanted: Handler, fix: str) -> Findings:
-    name = f"`hook {wanted.hook}`"
-    tools = [tool for tool in _TOOLS[agent] if wanted.matches(tool, agent)]
-    if missed := [tool for tool in tools if not any(h.matches(tool, agent) for h in present)]:
+    name, profile = f"`hook {wanted.hook}`", PROFILES[agent]
+    tools = [
+        tool for tool in profile.shell_tools + profile.edit_tools if wanted.matches(tool, profile)
+    ]
+    if missed := [tool for tool in tools if not any(h.matches(tool, profile) for h in present)]:
         yield problem("matcher", f"the matcher of {name} misses {', '.join(missed)}", run=fix)
-    unit, least = ("milliseconds", 1000) if agent == "gemini" else ("seconds", 1)
+    unit, least = profile.timeout_unit
     for handler in present:
         timeout = handler.entry.get("timeout", least)
         if type(timeout) not in (int, float) or timeout < least:
@@ -104,7 +99,7 @@ def _entries(agent: str, present: list[Handler], wanted: Handler, fix: str) -> F
         waited_for = wanted.hook != "guard" or not any(map(handler.entry.get, _IN_BACKGROUND))
         if handler.entry.get("type") != "command" or not waited_for:
             yield problem("entry", f"{name} is not a command that {agent} waits for", run=fix)
-    if agent == "claude" and all(handler.entry.get("if") for handler in present):
+    if all(handler.entry.get("if") for handler in present):
         yield problem("entry", f"`if` limits {name} to some calls", run=fix)
 
 
@@ -121,7 +116,7 @@ def _proof(repo: Repository, agent: str, guard: Handler, wanted: Handler) -> Fin
     call = {
         "hook_event_name": guard.event,
         "cwd": repo.root,
-        "tool_name": _TOOLS[agent][0],
+        "tool_name": PROFILES[agent].shell_tools[0],
         "tool_input": {"command": "evalgit run"},
     }
     try:

@@ -6,12 +6,12 @@ import shlex
 from glob import escape, glob
 from importlib.machinery import PathFinder
 
-from evalgit.agents.agent import cli_for
+from evalgit.agents.agent import driver_for
+from evalgit.base.diagnosis import Findings, note, ok, problem
 from evalgit.base.errors import UnavailableError
 from evalgit.responders.base import find_program, usual_interpreter
 from evalgit.responders.providers import access
 from evalgit.running.choose import payer
-from evalgit.setup.doctor.findings import Findings, note, ok, problem
 from evalgit.suite import layout
 from evalgit.suite.config import Responder
 
@@ -88,7 +88,7 @@ def _key(root: str, role: str, settings: Responder) -> Findings:
             access.aws_payer(settings)
         elif settings.provider:
             access.locate(settings)
-        elif settings.agent and (pays := cli_for(settings, root).payer()).startswith("nobody"):
+        elif settings.agent and (pays := driver_for(settings, root).payer()).startswith("nobody"):
             yield problem("key", f"{role}: {pays.partition(': ')[2]}", advice)
     except UnavailableError as error:
         yield problem("key", f"{role}: {error}", advice)

@@ -4,12 +4,12 @@ import os
 import shlex
 import sys
 
+from evalgit.base.diagnosis import Findings, carrying_on, git_command, note, ok, problem
 from evalgit.base.terminal import command, count
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.guard.person_only import guard_is_installed
 from evalgit.setup.doctor import responders
-from evalgit.setup.doctor.findings import Findings, carrying_on, git_command, note, ok, problem
 from evalgit.suite import layout
 from evalgit.suite.config import Config
 from evalgit.suite.loading import board_folders, load_config, load_suite, location
@@ -50,7 +50,9 @@ def _roles(config: Config, cases: list[Case]) -> list[str]:
 def _private(repo: Repository) -> Findings:
     patterns = (f"{layout.PRIVATE_SET}*", layout.PRIVATE)
     if repo.text("ls-files", "--", *patterns):
-        untrack = git_command(repo, "rm", "-rqf", "--cached", "--ignore-unmatch", "--", *patterns)
+        untrack = git_command(
+            repo.root, "rm", "-rqf", "--cached", "--ignore-unmatch", "--", *patterns
+        )
         advice = "Commits that already hold them must not be pushed."
         yield problem("private-tracked", "git tracks private files", advice, run=untrack)
     main = Repository(repo.main_root)

@@ -2,19 +2,35 @@
 
 import json
 import os
-from typing import Any
+from importlib import import_module
+from typing import Any, Protocol
 
+from evalgit.agents.handlers import Handler
 from evalgit.base import json_text
+from evalgit.base.diagnosis import Findings
 from evalgit.base.errors import EvalgitError
 from evalgit.base.files import decode, read_bytes
 from evalgit.git.repository import Repository
-from evalgit.guard.person_only import SETTINGS
 from evalgit.setup.install.templates import template
+from evalgit.suite.agent_profiles import PROFILES
 
 # How every command that `install` writes begins. Any other is somebody's own, and stays.
 MARK = "sh -c ': added by evalgit install; "
 
 _EMPTY = "{}\n"
+
+
+class HookSettings(Protocol):
+    """Each agent's `hook_settings.py`."""
+
+    AFTER_INSTALL: str  # What is left for the person to do.
+
+    def diagnose(self, repo: Repository, guard: Handler) -> Findings:
+        """What keeps the agent from running a guard that is well formed."""
+
+
+def hook_settings(agent: str) -> HookSettings:
+    return import_module(f"evalgit.agents.{agent}.hook_settings")
 
 
 def expected_hooks(agent: str) -> dict[str, list[dict[str, Any]]]:
@@ -31,19 +47,19 @@ def expected_hooks(agent: str) -> dict[str, list[dict[str, Any]]]:
 def read_settings(repo: Repository, agent: str) -> dict[str, Any] | None:
     """The agent's project settings, or None if it has no such file."""
     data = read_file(repo, agent)
-    return None if data is None else _parse(decode(data, SETTINGS[agent]), agent)
+    return None if data is None else _parse(decode(data, PROFILES[agent].hook_file), agent)
 
 
 def read_file(repo: Repository, agent: str) -> bytes | None:
-    path = repo.path(SETTINGS[agent])
+    path = repo.path(PROFILES[agent].hook_file)
     try:
         return read_bytes(path) if os.path.lexists(path) else None
     except OSError as error:
-        raise EvalgitError(f"cannot read {SETTINGS[agent]}: {error.strerror}") from None
+        raise EvalgitError(f"cannot read {PROFILES[agent].hook_file}: {error.strerror}") from None
 
 
 def with_hooks(text: str, agent: str) -> str:
-    """Entries go last, because Codex remembers its approval of a hook by position."""
+    """Entries go last, because an agent may remember its approval of a hook by position."""
     if not _plain(text, agent).strip():
         text += ("\n" if text.strip() else "") + _EMPTY
     expected = expected_hooks(agent)
@@ -88,19 +104,19 @@ def _first_of_ours(events: dict[str, Any]) -> list[str | int]:
 def _events(text: str, agent: str) -> dict[str, Any]:
     events = _parse(text, agent).get("hooks", {})
     if not isinstance(events, dict):
-        raise EvalgitError(f"{SETTINGS[agent]}: `hooks` must be a JSON object")
+        raise EvalgitError(f"{PROFILES[agent].hook_file}: `hooks` must be a JSON object")
     for event in expected_hooks(agent):
         if not isinstance(events.get(event, []), list):
-            raise EvalgitError(f"{SETTINGS[agent]}: `hooks.{event}` must be a list")
+            raise EvalgitError(f"{PROFILES[agent].hook_file}: `hooks.{event}` must be a list")
     return events
 
 
 def _plain(text: str, agent: str) -> str:
-    return json_text.without_comments(text) if agent == "gemini" else text
+    return json_text.without_comments(text) if PROFILES[agent].allows_comments else text
 
 
 def _parse(text: str, agent: str) -> dict[str, Any]:
-    name, plain = SETTINGS[agent], _plain(text, agent)
+    name, plain = PROFILES[agent].hook_file, _plain(text, agent)
     try:
         settings = json.loads(plain if plain.strip() else _EMPTY)
     except json.JSONDecodeError as error:

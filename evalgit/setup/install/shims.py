@@ -132,14 +132,16 @@ def _same(earlier: str, slot: str) -> bool:
 
 def _render(hook: str, *, chained: bool) -> bytes:
     chain = template("chain.sh") if chained else ""
-    return _sealed(template("shim.sh").replace("@HOOK@", hook).replace("@CHAIN@", chain).encode())
+    return _with_checksum(
+        template("shim.sh").replace("@HOOK@", hook).replace("@CHAIN@", chain).encode()
+    )
 
 
-def _sealed(text: bytes) -> bytes:
+def _with_checksum(text: bytes) -> bytes:
     """The checksum tells a person's edit, which must be kept, from an older version's shim."""
     return text.replace(_BLANK, hashlib.sha256(text).hexdigest()[:8].encode(), 1)
 
 
 def is_edited(path: str) -> bool:
     text = read_bytes(path).replace(b"\r\n", b"\n")  # That is git's doing, in a tracked folder.
-    return _sealed(re.sub(rb"(?<=# evalgit shim )\w+", _BLANK, text, count=1)) != text
+    return _with_checksum(re.sub(rb"(?<=# evalgit shim )\w+", _BLANK, text, count=1)) != text

@@ -7,11 +7,15 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from evalgit.git.snapshot import Snapshot
+from evalgit.suite.agent_profiles import FOLDERS, PROFILES, RULES_FOLDERS
 from evalgit.suite.guidance import SKILL_FILE, project_files, rules_and_imports, skill_files
 
-_SKILL_FOLDER = re.compile(r"(?:.*/)?\.(?:claude|agents|codex|gemini)/skills(?=/|\Z)", re.DOTALL)
+_OF_AGENTS = [*RULES_FOLDERS, *(name for each in PROFILES.values() for name in each.prompt_folders)]
+_SKILL_FOLDER = re.compile(
+    rf"(?:.*/)?(?:{'|'.join(map(re.escape, FOLDERS))})/skills(?=/|\Z)", re.DOTALL
+)
 _PROMPT_FOLDER = re.compile(
-    r"(?:.*?/)??(?:prompts?(?=/)|prompts|\.claude/(?:agents|commands|rules)|\.gemini/commands"
+    rf"(?:.*?/)??(?:prompts?(?=/)|prompts|{'|'.join(map(re.escape, _OF_AGENTS))}"
     r"|\.cursor/rules|\.github/instructions)(?=/|\Z)",
     re.DOTALL | re.IGNORECASE,
 )

@@ -14,6 +14,7 @@ from evalgit.setup.starter.discovery import Found, discover, patterns_for
 from evalgit.setup.starter.pins import choose_pins
 from evalgit.setup.starter.templates import cases_text, config_text
 from evalgit.suite import layout
+from evalgit.suite.agent_profiles import RULES_FILES
 from evalgit.suite.config import parse_config
 from evalgit.suite.json_schema import json_schema
 from evalgit.suite.private import ensure_ignored
@@ -91,7 +92,7 @@ def _say_found(snapshot: Snapshot, found: Found) -> None:
     for label, paths in found.groups.items():
         say(f"Found {label}: {some(paths)}")
     if not found.groups:
-        say("Found no CLAUDE.md, AGENTS.md, GEMINI.md, skills or prompts that git would commit.")
+        say(f"Found no {', '.join(RULES_FILES)}, skills or prompts that git would commit.")
     for path in found.paths:
         if not path.endswith("/") and snapshot.trace(path)[0] is None:
             warn(f"{path} links out of the repository, so evalgit cannot see its text change.")

@@ -9,14 +9,16 @@ from evalgit.setup.starter.agents import Offer
 from evalgit.setup.starter.discovery import Found, patterns_for
 from evalgit.setup.starter.pins import Pin
 from evalgit.suite import layout
+from evalgit.suite.agent_profiles import PROFILES
 
-_SUBJECT = """\
+_AGENT, *_OTHER_AGENTS = PROFILES
+_SUBJECT = f"""\
 # The subject is what answers a case's prompt. Cases that only check files need none.
 subject:
   # Set one of these:
   # command: python3 bot.py    # prompt on stdin, answer on stdout
   # python: bot:answer         # a function that takes the prompt and returns the answer
-  # agent: claude              # or codex, or gemini; with a `model`
+  # agent: {_AGENT:19} # or {", or ".join(_OTHER_AGENTS)}; with a `model`
   # provider: anthropic        # or openai, or bedrock; with a `model` and a `system` prompt file
 
   # A change to any of these makes the answers stale. Add your subject's code and data.

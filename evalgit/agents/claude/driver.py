@@ -17,8 +17,8 @@ from evalgit.agents.conversation import (
 from evalgit.agents.tool_hook import EXPANSION
 from evalgit.agents.trajectory import Attempt
 from evalgit.evidence.answers import Answer, Usage, is_tool_of
+from evalgit.suite.agent_profiles import CLAUDE, READ_ONLY
 from evalgit.suite.config import Responder
-from evalgit.suite.tool_names import READ_ONLY
 
 _VARIABLES = (
     *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL"),
@@ -57,19 +57,14 @@ _UNKNOWN = re.compile(r"<tool_use_error>(Unknown skill|Error: No such tool avail
 _SANDBOX_FAULT = re.compile(r"Exit code \d+\n((?:bwrap|sandbox-exec): .*)\s*")
 
 
-class Claude:
+class Driver:
     def __init__(self, settings: Responder, root: str) -> None:
         self._model = settings.model or ""
-        home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
         self._stream = _Stream()
         self._login: dict[str, Any] = {}
         self._set_in: dict[str, str] = {}
         variables: dict[str, Any] = dict(os.environ)
-        for path in (
-            os.path.join(home, "settings.json"),
-            os.path.join(root, ".claude/settings.json"),
-            os.path.join(root, ".claude/settings.local.json"),
-        ):
+        for path in (CLAUDE.user_settings(), *(os.path.join(root, n) for n in CLAUDE.hook_files)):
             found = user.read_settings(path)
             self._login |= user.only(found, _LOGIN_SETTINGS)
             variables |= user.table(found, "env")
@@ -109,7 +104,7 @@ class Claude:
                 reached = stream.read_turn(running)
                 conversation.require_model(number, reached, stream.responses[-1])
         if stream.sandbox_fault and user.table(_project(conversation), "sandbox").get("enabled"):
-            raise no_sandbox("Claude Code", stream.sandbox_fault)
+            raise no_sandbox(CLAUDE.title, stream.sandbox_fault)
         attempts = trajectory.merged(trajectory.logged(conversation), list(stream.calls.values()))
         return trajectory.answer_of(
             "claude",
@@ -145,7 +140,7 @@ class Claude:
 
     def _settings(self, conversation: Conversation) -> dict[str, Any]:
         """These outrank the project's."""
-        events = ("PreToolUse", "PostToolUse", "PostToolUseFailure", EXPANSION)
+        events = (*CLAUDE.hook_events, "PostToolUseFailure", EXPANSION)
         above = [_literal(str(folder)) for folder in PurePath(conversation.root).parents]
         return {
             **self._login,
@@ -153,7 +148,7 @@ class Claude:
             "claudeMdExcludes": [os.path.join(folder, name) for folder in above for name in _RULES],
             "permissions": {"allow": _allow_rules(conversation)},
             "disableAllHooks": False,
-            "hooks": trajectory.gate_hooks("claude", conversation, *events, onFailure="block"),
+            "hooks": trajectory.tool_hooks("claude", conversation, *events, onFailure="block"),
         }
 
 
@@ -228,7 +223,7 @@ class _Stream:
 
 
 def _project(conversation: Conversation) -> dict[str, Any]:
-    return user.read_settings(os.path.join(conversation.root, ".claude/settings.json"))
+    return user.read_settings(os.path.join(conversation.root, CLAUDE.hook_file))
 
 
 def _not_denied(servers: set[str], conversation: Conversation) -> set[str]:

@@ -1,5 +1,6 @@
 """Claude Code's transcripts."""
 
+import os
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -7,9 +8,20 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from evalgit.sessions.readers.lines import Header, Lines, decode, input_text
-from evalgit.sessions.records import Event
+from evalgit.agents.transcripts import (
+    Event,
+    Header,
+    Holds,
+    Lines,
+    decode,
+    entries,
+    input_text,
+    jsonl,
+)
 
+FOLDER = "projects"
+
+_COMPARED_CHARACTERS = 60  # It shortens long folder names.
 _INJECTED = re.compile(
     r"\s*<(command-|local-command-|bash-|ide_|task-notification>|system-reminder>|teammate-message)"
 )
@@ -64,16 +76,24 @@ class _Line(Struct, rename="camel"):
 _LINE = msgspec.json.Decoder(_Line)
 
 
+def candidates(folder: str, roots: set[str], hold: Holds) -> Iterator[str]:
+    starts = tuple(_letters(root)[:_COMPARED_CHARACTERS] for root in roots)
+    for project in entries(folder):
+        if _letters(os.path.basename(project)).startswith(starts):
+            yield from jsonl(entries(project))
+
+
+def _letters(name: str) -> str:
+    return re.sub("[^A-Za-z0-9]", "", name)
+
+
 def header(raw: bytes) -> Header | None:
     line = decode(_LINE, raw)
     if line and line.type in ("user", "assistant") and line.message:
-        return Header("claude", line.session_id, line.cwd, line.is_sidechain)
+        return Header("claude", line.session_id, line.cwd, is_side_file=line.is_sidechain)
+    if line and line.session_id and line.type not in ("user", "assistant"):
+        return Header("claude", is_side_file=True, is_guess=True)
     return None
-
-
-def is_bookkeeping(raw: bytes) -> bool:
-    line = decode(_LINE, raw)
-    return bool(line and line.session_id and line.type not in ("user", "assistant"))
 
 
 def events(lines: Lines) -> Iterator[Event]:

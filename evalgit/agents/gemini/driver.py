@@ -12,8 +12,8 @@ from evalgit.agents.conversation import Conversation, Event, Running, fell_back
 from evalgit.agents.trajectory import Attempt
 from evalgit.base.errors import TrialError
 from evalgit.evidence.answers import Answer, Usage
+from evalgit.suite.agent_profiles import GEMINI, READ_ONLY
 from evalgit.suite.config import Responder
-from evalgit.suite.tool_names import NATIVE
 
 _VARIABLES = (
     *("GEMINI_API_KEY", "GEMINI_API_KEY_AUTH_MECHANISM", "GEMINI_CLI_CUSTOM_HEADERS"),
@@ -36,13 +36,13 @@ _ABSENT_SERVER = re.compile(
 _MOST_INPUT = 8 << 20
 
 
-class Gemini:
-    def __init__(self, settings: Responder) -> None:
+class Driver:
+    def __init__(self, settings: Responder, root: str) -> None:
         self._model = settings.model or ""
-        home = os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~")
         self._stream = _Stream()
-        self._home = os.path.join(home, ".gemini")
-        self._user = user.read_settings(os.path.join(self._home, "settings.json"))
+        self._home = GEMINI.user_folder()
+        home = os.path.dirname(self._home)
+        self._user = user.read_settings(GEMINI.user_settings())
         saved = user.read_text(f"{self._home}/.env") or user.read_text(f"{home}/.env")
         variables = {**dict(_ASSIGNMENT.findall(saved)), **os.environ}
         self._auth = user.table(self._user, "security", "auth")
@@ -122,7 +122,7 @@ class Gemini:
                 "enableAutoUpdateNotification": False,
                 "maxAttempts": 4,
             },
-            "hooks": trajectory.gate_hooks("gemini", conversation, "BeforeTool", "AfterTool"),
+            "hooks": trajectory.tool_hooks("gemini", conversation, *GEMINI.hook_events),
         }
         if conversation.judging:
             settings |= {"context": {"memoryBoundaryMarkers": []}, "skills": {"enabled": False}}
@@ -230,19 +230,17 @@ def _route_of(variables: dict[str, str]) -> str | None:
 
 
 def _policy(conversation: Conversation) -> str:
-    """Backs up the gate: Gemini lets a call through when a hook fails or is turned off."""
+    """Backs up the tool hook: Gemini lets a call through when a hook fails or is turned off."""
     rule = '[[rule]]\ndecision = "deny"\npriority = 900\n'
     if conversation.judging:
-        # The API has rejected an empty list of tools, so one stays in sight; the gate denies it.
+        # The API has rejected an empty list of tools, so one stays in sight; the hook denies it.
         spared = '[[rule]]\ndecision = "allow"\npriority = 901\ntoolName = "glob"\n'
         return f'{rule}toolName = "*"\n{spared}'
     # A rule with a pattern leaves the tool in the model's sight.
     return "".join(
         f'{rule}toolName = "{native}"\nargsPattern = "."\n'
-        for name in ("Bash", "Edit", "Write", "WebFetch", "WebSearch")
-        if not conversation.allows(name)
-        for native in NATIVE[name]
-        if native.islower() and native != "web_search"
+        for native, name in GEMINI.tools.items()
+        if name not in READ_ONLY and not conversation.allows(name)
     )
 
 

@@ -19,6 +19,7 @@ from evalgit.agents.conversation import (
 from evalgit.agents.trajectory import Attempt
 from evalgit.base.errors import UnavailableError
 from evalgit.evidence.answers import Answer, Usage
+from evalgit.suite.agent_profiles import CODEX
 from evalgit.suite.config import Responder
 
 _VARIABLES = (
@@ -40,12 +41,12 @@ _SANDBOX_REFUSAL = re.compile(r"read-only file system|not permitted|permission d
 _BAD_USAGE = 2  # From a release whose `sandbox` command takes other arguments.
 
 
-class Codex:
-    def __init__(self, settings: Responder) -> None:
+class Driver:
+    def __init__(self, settings: Responder, root: str) -> None:
         self._model = settings.model or ""
         self._stream = _Stream()
-        self._home = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
-        self._config = user.read_settings(os.path.join(self._home, "config.toml"), tomllib.loads)
+        self._home = CODEX.user_folder()
+        self._config = user.read_settings(CODEX.user_settings(), tomllib.loads)
         self._provider_name = str(self._config.get("model_provider", "openai"))
         self._provider = user.table(self._config, "model_providers", self._provider_name)
         self._on_aws = self._provider_name.startswith("amazon-bedrock")
@@ -78,9 +79,7 @@ class Codex:
         self._check_login()
         home, own = conversation.folder("home"), conversation.folder("home/.codex")
         conversation.write("home/.codex/config.toml", _toml_file(self._settings(conversation)))
-        hooks = trajectory.gate_hooks(
-            "codex", conversation, "PreToolUse", "PostToolUse", onFailure="block"
-        )
+        hooks = trajectory.tool_hooks("codex", conversation, *CODEX.hook_events, onFailure="block")
         conversation.write("home/.codex/hooks.json", {"hooks": hooks})
         # HOME too, since the user's skills are in ~/.agents.
         environment = {**self._variables, "HOME": home, "CODEX_HOME": own}
@@ -175,7 +174,7 @@ class Codex:
         if conversation.system and (own := project.get("developer_instructions")) is not None:
             both = f"{own}\n\n{conversation.system}"  # The project's would replace ours.
             arguments += ["-c", f"developer_instructions={_toml(both)}"]
-        if servers := user.table(project, "mcp_servers"):  # The gate decides; nobody can be asked.
+        if servers := user.table(project, "mcp_servers"):  # Our hook decides; nobody can be asked.
             approved = {name: {"default_tools_approval_mode": "approve"} for name in servers}
             arguments += ["-c", f"mcp_servers={_toml(approved)}"]
         return arguments
@@ -208,7 +207,7 @@ class _Stream:
     def settle(self, attempts: list[Attempt]) -> list[Attempt]:
         """A command that is still running has an item; one that the sandbox stopped has none."""
         if self._acted and not attempts:
-            raise trajectory.ungated()
+            raise trajectory.unhooked()
         for attempt in attempts:
             if attempt.tool == "Bash":
                 stopped = _SANDBOX_REFUSAL.search(attempt.output)

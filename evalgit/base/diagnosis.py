@@ -1,4 +1,4 @@
-"""What a check reports."""
+"""What `doctor` reports."""
 
 import shlex
 from collections.abc import Iterator
@@ -8,7 +8,6 @@ from msgspec import Struct
 
 from evalgit.base.errors import EvalgitError, UnavailableError
 from evalgit.base.terminal import command
-from evalgit.git.repository import Repository
 
 
 class Finding(Struct, frozen=True):
@@ -44,8 +43,8 @@ def carrying_on(check: str, findings: Findings) -> Findings:
         yield problem(check, str(error), "Correct that, then run doctor again.")
 
 
-def git_command(repo: Repository, *arguments: str) -> str:
-    return shlex.join(["git", "-C", repo.root, *arguments])
+def git_command(root: str, *arguments: str) -> str:
+    return shlex.join(["git", "-C", root, *arguments])
 
 
 def install_command(*arguments: str, root: str | None = None) -> str:

@@ -6,8 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from evalgit.sessions.readers.lines import Header, Lines, decode, input_text
-from evalgit.sessions.records import Event
+from evalgit.agents.transcripts import Event, Header, Lines, decode, input_text
 
 _PERSON = ("user", "human")
 _AGENT = ("assistant", "ai", "model")

@@ -7,8 +7,21 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from evalgit.sessions.readers.lines import Header, Lines, Part, decode, input_text, text_of
-from evalgit.sessions.records import Event
+from evalgit.agents.transcripts import (
+    Event,
+    Header,
+    Holds,
+    Lines,
+    Part,
+    decode,
+    entries,
+    input_text,
+    jsonl,
+    text_of,
+    walk,
+)
+
+FOLDER = "sessions"
 
 
 class _Item(Struct):
@@ -43,13 +56,18 @@ class _Line(Struct):
 _LINE = msgspec.json.Decoder(_Line)
 
 
+def candidates(folder: str, roots: set[str], hold: Holds) -> Iterator[str]:
+    if entries(folder):
+        yield from jsonl(list(walk(folder)))
+
+
 def header(raw: bytes) -> Header | None:
     line = decode(_LINE, raw)
     if line is None or line.type != "session_meta":
         return None
     meta = line.payload
     is_subagent = isinstance(meta.source, dict) and "subagent" in meta.source
-    return Header("codex", meta.id or "", meta.cwd, is_subagent)
+    return Header("codex", meta.id or "", meta.cwd, is_side_file=is_subagent)
 
 
 def events(lines: Lines) -> Iterator[Event]:

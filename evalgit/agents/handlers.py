@@ -1,18 +1,22 @@
-"""evalgit's entries in an agent's settings."""
+"""evalgit's entries in an agent's settings, and the switches that silence them."""
 
+import json
 import re
+from collections.abc import Callable
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
+from evalgit.agents.user import read_settings, table
+from evalgit.base.diagnosis import Findings, problem
 from evalgit.gate.hooks.framework import entries
+from evalgit.suite.agent_profiles import Profile
 
 
 class Handler(Struct, frozen=True):
     file: str
     event: str
-    position: str  # `group:handler`, as Codex numbers them.
+    position: str  # `group:handler`, each counted from 0.
     matcher: object
     entry: dict[str, Any]
 
@@ -26,25 +30,18 @@ class Handler(Struct, frozen=True):
         found = re.search(r"\bhook (guard|edited)\b", self.command)
         return found[1] if found and "evalgit" in self.command else None
 
-    def matches(self, tool: str, agent: str) -> bool:
+    def matches(self, tool: str, profile: Profile) -> bool:
         if self.matcher in (None, "", "*"):
             return True
         if not isinstance(self.matcher, str):
             return False
-        names = (tool, *_ALIASES.get((agent, tool), ()))
-        if agent != "gemini" and re.fullmatch(r"[\w|]+", self.matcher):
+        names = (tool, *profile.matcher_aliases.get(tool, ()))
+        if not profile.matcher_is_always_regex and re.fullmatch(r"[\w|]+", self.matcher):
             return any(name in self.matcher.split("|") for name in names)
         try:
             return any(re.search(self.matcher, name) for name in names)
         except re.error:
             return False
-
-
-_ALIASES = {("claude", "Monitor"): ("Bash",), ("codex", "apply_patch"): ("Edit", "Write")}
-
-
-def strict_json(text: str) -> dict[str, Any]:
-    return msgspec.json.decode(text, type=dict[str, Any])
 
 
 def ours(hooks: dict[str, Any], file: str) -> list[Handler]:
@@ -56,3 +53,16 @@ def ours(hooks: dict[str, Any], file: str) -> list[Handler]:
         if isinstance(entry, dict)
     )
     return [handler for handler in found if handler.hook]
+
+
+def last_switch(
+    layers: tuple[str, ...], parse: Callable[[str], dict[str, Any]], section: str, key: str
+) -> Findings:
+    """The last file that sets a switch decides."""
+    for path in reversed(layers):
+        settings = read_settings(path, parse)
+        if (value := table(settings, section).get(key)) is not None:
+            if not value:
+                message = f"`{section}.{key}` is {json.dumps(value)} in {path}, so no hook runs"
+                yield problem("hooks-off", message, "Remove that setting.")
+            return

@@ -1,20 +1,19 @@
 """Each format of transcript, read as one stream of events."""
 
 from collections.abc import Iterator
+from importlib import import_module
 from typing import Literal
 
 import msgspec
 
-from evalgit.sessions.readers import chat, claude, codex, gemini
-from evalgit.sessions.readers.lines import Header, Lines, decode
-from evalgit.sessions.records import Event
+from evalgit.agents.transcripts import Event, Header, Lines, Reader, decode
+from evalgit.sessions import chat
+from evalgit.suite.agent_profiles import PROFILES
 
-_EVENTS = {
-    "claude": claude.events,
-    "codex": codex.events,
-    "gemini": gemini.events,
-    "chat": chat.events,
+READERS: dict[str, Reader] = {
+    agent: import_module(f"evalgit.agents.{agent}.transcripts") for agent in PROFILES
 }
+_HEADERS = [*(reader.header for reader in READERS.values()), chat.header]
 
 
 class _StreamStart(msgspec.Struct):
@@ -22,8 +21,8 @@ class _StreamStart(msgspec.Struct):
 
     type: Literal["system", "init"]
     session_id: str
-    subtype: str = ""  # Claude Code's.
-    model: str = ""  # Gemini CLI's.
+    subtype: str = ""
+    model: str = ""
 
 
 _STREAM_START = msgspec.json.Decoder(_StreamStart)
@@ -31,15 +30,14 @@ _STREAM_START = msgspec.json.Decoder(_StreamStart)
 
 def identify(path: str) -> Header | None:
     """What a file is, from the first line that tells. None if it is no transcript."""
-    fallback = None
+    fallback: Header | None = None
     for raw in Lines(path):
-        found = codex.header(raw) or gemini.header(raw) or claude.header(raw) or chat.header(raw)
-        if found:
-            return found
+        for found in filter(None, (header(raw) for header in _HEADERS)):
+            if not found.is_guess:
+                return found
+            fallback = found
         if _starts_a_stream(raw):
             return None
-        if claude.is_bookkeeping(raw):
-            fallback = Header("claude", is_side_file=True)
     return fallback
 
 
@@ -49,6 +47,6 @@ def _starts_a_stream(raw: bytes) -> bool:
 
 
 def events(source: str, lines: Lines) -> Iterator[Event]:
-    for event in _EVENTS[source](lines):
+    for event in (chat.events if source == "chat" else READERS[source].events)(lines):
         if event.kind in ("tool", "interruption") or event.text.strip():
             yield event

@@ -6,8 +6,21 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
-from evalgit.sessions.readers.lines import Header, Lines, Part, decode, input_text, text_of
-from evalgit.sessions.records import Event
+from evalgit.agents.transcripts import (
+    Event,
+    Header,
+    Holds,
+    Lines,
+    Part,
+    decode,
+    entries,
+    folder_named_in,
+    input_text,
+    jsonl,
+    text_of,
+)
+
+FOLDER = "tmp"
 
 _INJECTED = ("<session_context>", "<state_snapshot>", "<hook_context>", "System: Please continue")
 _ATTACHED_FILES = "--- Content from referenced files ---"
@@ -34,10 +47,17 @@ class _Line(Struct, rename="camel"):
 _LINE = msgspec.json.Decoder(_Line)
 
 
+def candidates(folder: str, roots: set[str], hold: Holds) -> Iterator[str]:
+    for project in entries(folder):
+        if hold(folder_named_in(f"{project}/.project_root")):
+            yield from jsonl(entries(f"{project}/chats"))
+
+
 def header(raw: bytes) -> Header | None:
     line = decode(_LINE, raw)
     if line and line.session_id and line.project_hash:
-        return Header("gemini", line.session_id, is_side_file=line.kind == "subagent")
+        aside = line.kind == "subagent"
+        return Header("gemini", line.session_id, folder_file="../.project_root", is_side_file=aside)
     return None
 
 

@@ -1,16 +1,19 @@
 """What the readers share: a transcript's lines, decoded as far as each reader needs."""
 
 import codecs
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from evalgit.base.errors import EvalgitError
+from evalgit.base.files import read_bytes
 
 T = TypeVar("T")
+Holds = Callable[[str], bool]  # Whether a folder is in the repository.
 
 MAX_LINE_BYTES = 16 << 20
 _BUFFER_BYTES = 1 << 18
@@ -22,8 +25,31 @@ class Header(Struct, frozen=True):
     source: str
     id: str = ""
     folder: str = ""  # Where the agent was started, if the file says.
+    folder_file: str = ""  # Or else the file that does, from the transcript's own folder.
+    is_guess: bool = False  # A later line may know better.
     is_side_file: bool = False  # A subagent's, or one with no conversation.
     is_collection: bool = False  # Each line is a whole conversation.
+
+
+class Event(Struct, frozen=True, omit_defaults=True):
+    kind: Literal["person", "agent", "tool", "interruption"]
+    text: str = ""  # For a tool, its input.
+    tool: str = ""
+    rejected: bool = False  # The person refused this tool call.
+    correction: bool = False
+
+
+class Reader(Protocol):
+    """Each agent's `transcripts.py`."""
+
+    FOLDER: str  # Where they are, in the user's folder.
+
+    def candidates(self, folder: str, roots: set[str], hold: Holds) -> Iterable[str]:
+        """The files that may be those of the worktrees `roots`. A header has the last word."""
+
+    def header(self, raw: bytes) -> Header | None: ...
+
+    def events(self, lines: "Lines") -> Iterator[Event]: ...
 
 
 class Part(Struct):
@@ -89,3 +115,33 @@ def input_text(given: Any) -> str:
     if given is None or isinstance(given, str):
         return given or ""
     return msgspec.json.encode(given).decode()
+
+
+def folder_named_in(file: str) -> str:
+    try:
+        return os.fsdecode(read_bytes(file)).strip()
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except OSError as error:
+        raise unreadable(error) from None
+
+
+def jsonl(files: list[str]) -> list[str]:
+    return [file for file in files if file.lower().endswith((".jsonl", ".ndjson"))]
+
+
+def entries(folder: str) -> list[str]:
+    try:
+        return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise unreadable(error) from None
+
+
+def walk(top: str) -> Iterator[str]:
+    def refuse(error: OSError) -> None:
+        raise unreadable(error)
+
+    for folder, _, names in os.walk(top, onerror=refuse):
+        yield from (os.path.join(folder, name) for name in sorted(names))

@@ -1,0 +1,157 @@
+"""What evalgit knows of each agent CLI. The rest is in `agents/<name>/` and `hooks/<name>.json`.
+
+The gate, the guard and the tool hook import this, so it holds only data, and loads nothing.
+"""
+
+import os
+from typing import NamedTuple
+
+
+class Profile(NamedTuple):
+    title: str
+    # The subject and judge that `init` offers. Full ids: an alias moves and leaves nothing stale.
+    model: str
+    judge_model: str  # Another one, since a model favours its own answers.
+    markers: tuple[str, ...]  # Variables that its shell sets.
+    home_variable: str  # Moves the user's folder.
+
+    # What it loads from a project. These are in digests.
+    rules: tuple[str, ...]  # The usual one first.
+    folders: tuple[str, ...]  # Its own first.
+    other_files: tuple[str, ...]
+    settings: tuple[str, ...]  # These can name further files.
+    built_in_skills: str
+    built_in_subagents: str
+
+    tools: dict[str, str]  # The shared name of each tool that has another.
+    shell_tools: tuple[str, ...]
+    edit_tools: tuple[str, ...]
+    hook_files: tuple[str, ...]  # `install` writes the first.
+    hook_events: tuple[str, str] = ("PreToolUse", "PostToolUse")
+
+    # Where it departs from the usual. First, in its files:
+    home_variable_is_parent: bool = False
+    rules_folders: tuple[str, ...] = ()
+    prompt_folders: tuple[str, ...] = ()
+    imports_from_root: tuple[str, ...] = ()  # In these, `@path` starts where the agent works.
+    # In its tools:
+    tool_prefix: str = ""
+    has_only_given_tools: bool = False
+    reads_through_shell: bool = False
+    shell_skips_git_hooks: bool = False
+    # In its hooks:
+    hooks_from_main_checkout: bool = False  # Also in a subfolder or a linked worktree.
+    allows_comments: bool = False
+    allows_bom: bool = False
+    timeout_unit: tuple[str, int] = ("seconds", 1)
+    matcher_is_always_regex: bool = False
+    matcher_aliases: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
+    hooks_switch: tuple[str, bool] | None = None  # A setting, and the value that leaves hooks on.
+    disabled_hooks: str = ""  # The setting that lists hooks to skip.
+    # If one invalid value voids a whole file: the only settings that an agent may change there.
+    harmless_settings: dict[str, type] | None = None
+
+    @property
+    def hook_file(self) -> str:
+        return self.hook_files[0]
+
+    def user_folder(self) -> str:
+        named = os.environ.get(self.home_variable)
+        if named and not self.home_variable_is_parent:
+            return named
+        return os.path.join(named or os.path.expanduser("~"), self.folders[0])
+
+    def user_settings(self) -> str:
+        return os.path.join(self.user_folder(), os.path.basename(self.settings[0]))
+
+
+CLAUDE = Profile(
+    title="Claude Code",
+    model="claude-sonnet-5-6",
+    judge_model="claude-opus-5-6",
+    markers=("CLAUDECODE",),
+    home_variable="CLAUDE_CONFIG_DIR",
+    rules=("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"),
+    folders=(".claude",),
+    other_files=(".mcp.json",),
+    settings=(".claude/settings.json", ".claude/settings.local.json", ".mcp.json"),
+    built_in_skills="batch claude-api code-review dataviz debug fewer-permission-prompts init "
+    "keybindings-help loop plugin-authoring review run schedule security-review simplify "
+    "update-config verify workflow-authoring",
+    built_in_subagents="claude general-purpose explore plan statusline-setup claude-code-guide",
+    tools={"Monitor": "Bash", "PowerShell": "Bash", "Task": "Agent"}
+    | {"NotebookEdit": "Edit", "MultiEdit": "Edit"},
+    shell_tools=("Bash", "PowerShell", "Monitor"),
+    edit_tools=("Edit", "Write", "NotebookEdit"),
+    hook_files=(".claude/settings.json", ".claude/settings.local.json"),
+    rules_folders=(".claude/rules",),
+    prompt_folders=(".claude/agents", ".claude/commands"),
+    imports_from_root=(".claude/commands/", ".claude/skills/"),
+    has_only_given_tools=True,
+    allows_bom=True,
+    matcher_aliases={"Monitor": ("Bash",)},
+    hooks_switch=("disableAllHooks", False),
+    harmless_settings={"model": str}
+    | dict.fromkeys(("permissions.allow", "permissions.ask", "permissions.deny"), list),
+)
+CODEX = Profile(
+    title="Codex",
+    model="gpt-5.5",
+    judge_model="gpt-6.3-astra",
+    markers=("CODEX_THREAD_ID", "CODEX_CI"),
+    home_variable="CODEX_HOME",
+    rules=("AGENTS.md", "AGENTS.override.md"),
+    folders=(".codex", ".agents"),
+    other_files=(),
+    settings=(".codex/config.toml", ".codex/hooks.json"),
+    built_in_skills="",
+    built_in_subagents="default explorer worker",
+    tools={"view_image": "Read", "spawn_agent": "Agent"}
+    | {"update_plan": "TodoWrite", "web_search": "WebSearch"},
+    shell_tools=("Bash",),
+    edit_tools=("apply_patch",),
+    hook_files=(".codex/hooks.json",),
+    tool_prefix="collaboration",
+    reads_through_shell=True,
+    hooks_from_main_checkout=True,
+    matcher_aliases={"apply_patch": ("Edit", "Write")},
+)
+GEMINI = Profile(
+    title="Gemini",
+    model="gemini-2.5-flash",
+    judge_model="gemini-2.5-pro",
+    markers=("GEMINI_CLI",),
+    home_variable="GEMINI_CLI_HOME",
+    rules=("GEMINI.md",),
+    folders=(".gemini", ".agents"),
+    other_files=(".geminiignore", "/.env"),
+    settings=(".gemini/settings.json",),
+    built_in_skills="skill-creator",
+    built_in_subagents="generalist codebase_investigator cli_help",
+    tools={"run_shell_command": "Bash", "replace": "Edit", "write_file": "Write"}
+    | {"read_file": "Read", "read_many_files": "Read", "grep_search": "Grep", "glob": "Glob"}
+    | {"list_directory": "Glob", "activate_skill": "Skill", "invoke_agent": "Agent"}
+    | {"write_todos": "TodoWrite", "web_fetch": "WebFetch", "google_web_search": "WebSearch"},
+    shell_tools=("run_shell_command",),
+    edit_tools=("replace", "write_file"),
+    hook_files=(".gemini/settings.json",),
+    hook_events=("BeforeTool", "AfterTool"),
+    home_variable_is_parent=True,
+    prompt_folders=(".gemini/commands",),
+    shell_skips_git_hooks=True,
+    allows_comments=True,
+    timeout_unit=("milliseconds", 1000),
+    matcher_is_always_regex=True,
+    hooks_switch=("hooksConfig.enabled", True),
+    disabled_hooks="hooksConfig.disabled",
+)
+PROFILES = {"claude": CLAUDE, "codex": CODEX, "gemini": GEMINI}
+
+# Cases name the tools of every agent in one way.
+READ_ONLY = ("Read", "Grep", "Glob", "Skill", "Agent", "TodoWrite")
+SHARED_TOOLS = ("Bash", "Edit", "Write", *READ_ONLY, "WebFetch", "WebSearch")
+SHARED_NAME = {own: name for each in PROFILES.values() for own, name in each.tools.items()}
+HOOK_FILES = {name: each for each in PROFILES.values() for name in each.hook_files}
+RULES_FILES = tuple(each.rules[0] for each in PROFILES.values())
+FOLDERS = tuple(dict.fromkeys(name for each in PROFILES.values() for name in each.folders))
+RULES_FOLDERS = tuple(name for each in PROFILES.values() for name in each.rules_folders)
