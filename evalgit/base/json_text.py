@@ -1,4 +1,4 @@
-"""Editing JSON text, which may have comments, so that no other byte changes."""
+"""JSON text that may have comments, and editing it so that no other byte changes."""
 
 import json
 import re
@@ -24,6 +24,10 @@ def without_comments(text: str) -> str:
     return _STRING_OR_COMMENT.sub(
         lambda found: found[0] if found[0][0] == '"' else re.sub(r"[^\r\n]", " ", found[0]), text
     )
+
+
+def comments(text: str) -> list[str]:
+    return [found for found in _STRING_OR_COMMENT.findall(text) if found[0] != '"']
 
 
 def append(text: str, path: Path, value: object, key: str | None = None) -> str:

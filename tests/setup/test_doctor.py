@@ -184,7 +184,6 @@ def test_codex_in_a_linked_worktree(wired):
         ("program", "{command: python3 gone.py}"),
         ("program", "{python: 'bot:answer', interpreter: gone/python}"),
         ("program", "{agent: claude, model: m}"),
-        ("module", "{python: 'Eval.gone:answer'}"),
         ("key", "{provider: openai, model: m, api_key_env: UNSET_KEY}"),
     ],
 )

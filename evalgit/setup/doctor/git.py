@@ -82,7 +82,7 @@ def _switched_off(repo: Repository, message: str) -> Finding:
         unset = git_command(repo.root, "config", f"--{scope}", "--unset-all", "core.hooksPath")
         return problem("hooks-path", message, run=unset)
     advice = "Remove core.hooksPath; `git config --show-origin core.hooksPath` shows where it is."
-    if scope == "command":  # As in Gemini's shell.
+    if scope == "command":  # As in some agents' shells.
         advice = "This shell's environment sets it. Run doctor in a terminal of your own."
     return problem("hooks-path", message, advice)
 

@@ -3,8 +3,6 @@
 import os
 import re
 import shlex
-from glob import escape, glob
-from importlib.machinery import PathFinder
 
 from evalgit.agents.agent import driver_for
 from evalgit.base.diagnosis import Findings, note, ok, problem
@@ -27,7 +25,7 @@ def check(root: str, role: str, settings: Responder | None) -> Findings:
         return
     found = [*_program(root, role, settings), *_key(root, role, settings)]
     yield from found
-    if not found:
+    if not any(each.level == "problem" or each.check == "program" for each in found):
         pays = payer(settings, root)
         yield ok("responder", f"{role}: configured" + (f"; paid by {pays}" if pays else ""))
 
@@ -36,7 +34,10 @@ def _program(root: str, role: str, settings: Responder) -> Findings:
     if settings.command:
         yield from _shell_command(root, role, settings.command)
     elif settings.python:
-        yield from _function(root, role, settings)
+        if not find_program(root, name := settings.interpreter or usual_interpreter(root)):
+            yield problem("program", f"{role}: cannot find the interpreter `{name}`", _CORRECT)
+        else:
+            yield note("module", f"{role}: only a run can tell whether `{settings.python}` imports")
     elif settings.agent and not find_program(root, name := settings.executable or settings.agent):
         yield problem("program", f"{role}: cannot find the program `{name}`", _CORRECT)
 
@@ -52,33 +53,6 @@ def _shell_command(root: str, role: str, text: str) -> Findings:
         yield problem("program", f"{role}: cannot find or execute `{program}`", _CORRECT)
     elif rest and _SCRIPT.fullmatch(rest[0]) and not os.path.exists(os.path.join(root, rest[0])):
         yield problem("program", f"{role}: there is no file {rest[0]}", _CORRECT)
-
-
-def _function(root: str, role: str, settings: Responder) -> Findings:
-    name = settings.interpreter or usual_interpreter(root)
-    if not (interpreter := find_program(root, name)):
-        yield problem("program", f"{role}: cannot find the interpreter `{name}`", _CORRECT)
-        return
-    prefix = escape(os.path.dirname(os.path.dirname(interpreter)))
-    installed = glob(f"{prefix}/lib/python*/*-packages")
-    named = os.environ.get("PYTHONPATH", "").split(os.pathsep)
-    folders = [os.path.join(root, folder) for folder in ("", "src", *named, *installed)]
-    module = (settings.python or "").partition(":")[0]
-    if _has_module(module, folders):
-        return
-    message = f"{role}: cannot find the module `{module}` in the project or beside {interpreter}"
-    # An editable install adds folders that only the interpreter knows.
-    if any(glob(f"{escape(folder)}/*.pth") for folder in installed) and not _has_module(
-        module.partition(".")[0], folders
-    ):
-        yield note("module", message, "Unless it is an editable install, install or correct it.")
-    else:
-        yield problem("module", message, _CORRECT)
-
-
-def _has_module(module: str, folders: list[str]) -> bool:
-    *packages, name = module.split(".")
-    return bool(PathFinder.find_spec(name, [os.path.join(each, *packages) for each in folders]))
 
 
 def _key(root: str, role: str, settings: Responder) -> Findings:

@@ -10,6 +10,7 @@ from evalgit.base import json_text
 from evalgit.base.diagnosis import Findings
 from evalgit.base.errors import EvalgitError
 from evalgit.base.files import decode, read_bytes
+from evalgit.base.json_text import comments
 from evalgit.git.repository import Repository
 from evalgit.setup.install.templates import template
 from evalgit.suite.agent_profiles import PROFILES
@@ -78,7 +79,7 @@ def with_hooks(text: str, agent: str) -> str:
 
 
 def without_hooks(text: str, agent: str) -> str:
-    """The text less evalgit's hooks, and less whatever held nothing else."""
+    """The text less evalgit's hooks, and less whatever held nothing else, not even a comment."""
     while path := _first_of_ours(_events(text, agent)):
         holders: list[Any] = [_parse(text, agent)]
         for key in path[:-1]:
@@ -86,6 +87,8 @@ def without_hooks(text: str, agent: str) -> str:
         if len(holders[-1]) == 1:
             path = path[:3]  # The entry, with its matcher.
             while len(path) > 1 and len(holders[len(path) - 1]) == 1:
+                if comments(json_text.remove(text, path[:-1])) != comments(text):
+                    break
                 path.pop()
         text = json_text.remove(text, path)
     return text
