@@ -14,7 +14,7 @@ from types import SimpleNamespace
 import msgspec
 import pytest
 
-from evalgit.agents.agent import cli_for
+from evalgit.agents.agent import driver_for
 from evalgit.agents.conversation import Conversation
 from evalgit.base.errors import EvalgitError, TrialError
 from evalgit.base.processes import Deadline
@@ -174,7 +174,7 @@ def replay(project, agent, stream):
     processes, root = SimpleNamespace(start=lambda *_: child), str(project.root)
     with tempfile.TemporaryDirectory(dir=project.machine.tmp) as private:
         talk = Conversation(processes, agent, ["Hi"], root, private, ["Read"], Deadline(600))
-        return cli_for(Responder(agent=agent, model="m"), root).converse(talk)
+        return driver_for(Responder(agent=agent, model="m"), root).converse(talk)
 
 
 def streams(project):
