@@ -2,7 +2,9 @@
 
 import os
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import TextIO
 
@@ -11,6 +13,7 @@ _UNPRINTABLE = (*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range
 _ESCAPES = {code: ascii(chr(code))[1:-1] for code in _UNPRINTABLE if chr(code) not in "\n\t"}
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 _read_by_github = False
+_advised_folder = ContextVar("advised_folder", default="")
 
 
 def printable(text: str) -> str:
@@ -89,7 +92,25 @@ def command(*arguments: str) -> str:
     """An evalgit command that runs as printed, even where evalgit is not on PATH."""
     import shlex
 
-    return shlex.join([*_invocation(), *arguments])
+    place = ["-C", folder] if (folder := advised_folder()) else []
+    return shlex.join([*_invocation(), *place, *arguments])
+
+
+@contextmanager
+def advice_in(folder: str) -> Iterator[None]:
+    """Within it, `command` gives commands that start in this folder, unless it is empty.
+
+    It holds for this thread, and for one that is started in a copy of its context.
+    """
+    token = _advised_folder.set(folder)
+    try:
+        yield
+    finally:
+        _advised_folder.reset(token)
+
+
+def advised_folder() -> str:
+    return _advised_folder.get()
 
 
 def launcher() -> list[str]:

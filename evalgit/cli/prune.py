@@ -37,5 +37,6 @@ def prune(dry_run: bool, as_json: bool) -> int:
     done = f"{'Would remove' if dry_run else 'Removed'} {count(len(plan.removed), 'report')}"
     say(f"{done if plan.removed else 'Nothing to prune'}; {len(plan.kept):,} kept.")
     if plan.removed and not dry_run:
-        say(f"Commit that: git commit -m 'Prune reports' -- :/{layout.HISTORY}", "bold")
+        history = repo.typed(layout.HISTORY, from_anywhere=True)
+        say(f"Commit that: git commit -m 'Prune reports' -- {history}", "bold")
     return FINE

@@ -18,10 +18,11 @@ from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
 from evalgit.suite.admission import Admission
 from evalgit.suite.appending import append_to_loaded
+from evalgit.suite.case_files import cached_private
 from evalgit.suite.config import Privacy
 from evalgit.suite.editing import verify
 from evalgit.suite.entries import Entry, Problem
-from evalgit.suite.loading import cached_private, load_suite, location
+from evalgit.suite.loading import load_suite, location
 from evalgit.suite.parsing import entry_of, parse_case_file
 from evalgit.suite.privacy import find_private
 from evalgit.suite.private import ensure_ignored, protect_private

@@ -139,7 +139,8 @@ def committed_reports(repo: Repository, *selection: str) -> dict[str, str]:
         *("--root", "--full-history", "-c", "--diff-filter=AM", *selection),
     )
     added = re.findall(r"(\w+) [AM]+\0([^\0]+)\0", os.fsdecode(log))
-    return {blob: path for blob, path in added if layout.is_report(path)}
+    paths = ((blob, repo.from_top(path)) for blob, path in added)
+    return {blob: path for blob, path in paths if layout.is_report(path)}
 
 
 def read_intact(repo: Repository, names: dict[str, str]) -> dict[str, Report]:

@@ -61,7 +61,7 @@ def uncommitted_words(worktree: Snapshot, sets: Iterable[InputSet]) -> dict[str,
     """What lets a review tell a fix from a blank line, for files that git may never store."""
     repo, files = worktree.repo, {path for inputs in sets for path in inputs.files}
     edited = repo.ask("diff-index", "--name-only", "-z", "HEAD", "--") if files else ""
-    paths = sorted(files & worktree.untracked.union((edited or "").split("\0")))
+    paths = sorted(files & worktree.untracked.union(map(repo.from_top, (edited or "").split("\0"))))
     words = {}
     for path in paths[:_MOST_COMPARED]:
         with suppress(EvalgitError, OSError):  # Such as a submodule.
@@ -182,7 +182,8 @@ class Comparison:
 
 def _takes_whole(inputs: InputSet, folder: str) -> bool:
     patterns = map(pattern, inputs.patterns)
-    return any(each.matches(f"{folder}/\0") for each in patterns if not each.negated)
+    is_within = not folder.startswith("..")
+    return is_within and any(each.matches(f"{folder}/\0") for each in patterns if not each.negated)
 
 
 def _remember(repo: Repository, tree: str, files: Files) -> None:

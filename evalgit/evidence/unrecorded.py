@@ -66,7 +66,7 @@ def in_history(repo: Repository, paths: set[str]) -> set[str]:
     names = committed_reports(
         repo,
         *("--ignore-missing", "HEAD", "--branches", "--remotes", "--"),
-        *(f":(top,literal){path}" for path in paths),
+        *map(repo.pathspec, paths),
     )
     return set(read_intact(repo, names))
 
@@ -97,7 +97,7 @@ def _failed_with(judged: Assessment, local: dict[str, Report]) -> list[Standing]
 
 
 def _copies(repo: Repository) -> str:
-    return os.path.join(repo.common_dir, layout.KEPT, "reports")
+    return os.path.join(repo.common_dir, layout.KEPT, repo.own_name, "reports")
 
 
 def _names(folder: str) -> list[str]:

@@ -117,9 +117,8 @@ class Findings:
         for case in self._unsettled:
             if case.problems:
                 in_config = all(problem.gate == "inputs" for problem in case.problems)
-                return (
-                    f"Fix {layout.CONFIG if in_config else case.entry.where}, then: {self._run()}"
-                )
+                where = layout.CONFIG if in_config else case.entry.where
+                return f"Fix {self.assessment.snapshot.repo.folder}{where}, then: {self._run()}"
         if any(case.state == "failed" for case in self._unsettled):
             return f"Fix what failed, then: {self._run()}"
         if any(case.state == "error" for case in self._unsettled):
@@ -149,14 +148,15 @@ class Findings:
 
     def _untracked(self) -> list[str]:
         others = ("ls-files", "-z", "--others", "--exclude-standard")
-        return self.assessment.snapshot.repo.text(*others).split("\0")
+        repo = self.assessment.snapshot.repo
+        return list(map(repo.from_top, repo.text(*others).split("\0")[:-1]))
 
     def _ignore(self) -> str:
         """In this clone's own rules, since a new .gitignore may itself be an input."""
-        rules = shlex.join(f"/{escape(path)}" for path in self._secrets)
+        paths = map(self.assessment.snapshot.repo.to_top, self._secrets)
+        rules = shlex.join(f"/{escape(path)}" for path in paths)
         return f"printf '\\n%s\\n' {rules} >> \"$(git rev-parse --git-path info/exclude)\""
 
     def _from_here(self, path: str) -> str:
-        # A hook runs in the root, but the person's shell may be in a subfolder.
-        below = os.environ.get("GIT_PREFIX") or os.getcwd() != self.assessment.snapshot.repo.root
-        return shlex.quote(f":/{path}" if below or path.startswith(("-", ":")) else path)
+        repo = self.assessment.snapshot.repo
+        return repo.typed(path, from_anywhere=os.path.realpath(".") != repo.top)

@@ -4,10 +4,10 @@ from evalgit.evidence.assessment import Assessment
 from evalgit.gate.display import breakdown
 
 
-def short_verdict(assessment: Assessment) -> str:
+def short_verdict(*suites: Assessment) -> str:
     """Such as `green 42/42` or `blocked 3 stale of 42`."""
-    gating = sum(row.gates for row in assessment.rows)
-    if assessment.green:
+    rows = [row for suite in suites for row in suite.rows]
+    gating = sum(row.gates for row in rows)
+    if all(suite.green for suite in suites):
         return f"green {gating}/{gating}"
-    blocking = [row for row in assessment.rows if row.blocks]
-    return f"blocked {breakdown(blocking) or 'none gating'} of {gating}"
+    return f"blocked {breakdown(row for row in rows if row.blocks) or 'none gating'} of {gating}"

@@ -22,16 +22,24 @@ _NAMED_CLASSES = {
 
 
 class Pattern:
-    """A pattern matches a file, or a folder and so every file below it."""
+    """A pattern matches a file, or a folder and so every file below it.
 
-    def __init__(self, text: str) -> None:
+    It starts at a `folder` such as `svc/`, but the paths that it takes and gives start at the top.
+    """
+
+    def __init__(self, text: str, folder: str = "") -> None:
         self.negated = text.startswith("!")
         body = text.removeprefix("!").strip()
         # `prompts/` also takes a symlink or submodule of that name; an exclusion is exact.
         self._folders_only = self.negated and body.endswith("/")
         self.anchored = "/" in body.rstrip("/") or body in (".", "./", "/")
         self._parts = [part for part in body.split("/") if part not in ("", ".")]
+        while folder and self._parts[:1] == [".."]:
+            folder = folder[: folder.rfind("/", 0, -1) + 1]
+            self._parts, self.anchored = self._parts[1:], True
+        self.folder = folder
         self.body = "/".join(self._parts)
+        self.whole = (folder + self.body).removesuffix("/")
         self.is_literal = _WILDCARDS.isdisjoint(self.body)
         # Whether it spells a way through folders, any of which may be a symlink or submodule.
         self.has_route = len(self._parts) > 1 and self._parts[0] != "**" and not self.negated
@@ -39,10 +47,8 @@ class Pattern:
     @cached_property
     def prefix(self) -> str:
         """The file or folder that holds every match; empty for the whole tree."""
-        if not self.anchored:
-            return ""
-        literal = []
-        for part in self._parts:
+        literal = self.folder.split("/")[:-1]
+        for part in self._parts if self.anchored else ():
             if not _WILDCARDS.isdisjoint(part):
                 break
             literal.append(part)
@@ -60,10 +66,14 @@ class Pattern:
     @cached_property
     def name(self) -> str:
         """The name of a file or folder, beyond the prefix, on the path of every match; or empty."""
-        beyond = self.body[len(self.prefix) :].split("/")
+        beyond = self.whole[len(self.prefix) :].split("/")
         return next((part for part in reversed(beyond) if _WILDCARDS.isdisjoint(part)), "")
 
     def matches(self, path: str) -> bool:
+        if self.folder:
+            if not path.startswith(self.folder):
+                return False
+            path = path[len(self.folder) :]
         if not self.body:
             return self.anchored
         # A name such as `[id]` is also taken as it is typed.
@@ -76,7 +86,7 @@ class Pattern:
     def remainders(self, folder: str) -> list[str]:
         """What is left of an anchored pattern to match inside this folder, in each reading."""
         parts, places = self._parts, {0}
-        for name in folder.split("/"):
+        for name in folder.removeprefix(self.folder).split("/"):
             before, places = places, set()
             for place in before:
                 while parts[place : place + 1] == ["**"]:
@@ -103,8 +113,8 @@ class Pattern:
 
 
 @cache
-def pattern(text: str) -> Pattern:
-    return Pattern(text)
+def pattern(text: str, folder: str = "") -> Pattern:
+    return Pattern(text, folder)
 
 
 def escape(path: str) -> str:

@@ -1,14 +1,16 @@
 """The user's repository, read through git's own plumbing."""
 
+import atexit
 import os
 import posixpath
 import subprocess
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 
 from evalgit.base.errors import EvalgitError
 from evalgit.base.limits import require_small
+from evalgit.base.terminal import advice_in, advised_folder, warn
 from evalgit.git.cache import Cache
 
 _SETTINGS = {
@@ -20,6 +22,7 @@ _SETTINGS = {
     "GIT_NOGLOB_PATHSPECS": "0",
     "GIT_ICASE_PATHSPECS": "0",
 }
+_said_at_exit: set[str] = set()
 
 
 class Repository:
@@ -41,6 +44,7 @@ class Repository:
         self.top = self.root = self.git_dir if self.is_bare else lines[3]
         self.cache = Cache(os.path.join(self.common_dir, "evalgit"))
         self._views = {"": self}
+        self._closing: dict[str, Callable[[], str | None]] = {}
 
     def at(self, folder: str) -> "Repository":
         """As seen from a folder such as `svc/`, which is its `root` and has a cache of its own."""
@@ -48,8 +52,51 @@ class Repository:
             view = object.__new__(Repository)
             vars(view).update(vars(self), folder=folder, root=os.path.join(self.top, folder[:-1]))
             view.cache = Cache(os.path.join(self.common_dir, "evalgit", view.own_name))
-            self._views[folder] = view
+            self._views.setdefault(folder, view)
         return self._views[folder]
+
+    def advising(self, among_others: bool = False) -> AbstractContextManager[None]:
+        """Within it, advice leads to this suite. A lone suite at the top needs no directions."""
+        if not (self.folder or among_others):
+            return advice_in("")
+        # What CI prints is pasted in another checkout.
+        is_remote = self.is_bare or os.environ.get("CI", "").lower() not in ("", "0", "false")
+        return advice_in((self.folder[:-1] or ".") if is_remote else self.root)
+
+    def typed(self, path: str, from_anywhere: bool = False) -> str:
+        """A path from the root, as a word of a git command that a person will paste."""
+        import shlex
+
+        whole = self.to_top(path)
+        # A hook runs at the top, but the person's shell may be in a subfolder.
+        if from_anywhere or self.folder or advised_folder() or os.environ.get("GIT_PREFIX"):
+            is_plain = set(self.folder).isdisjoint("*?[\\") and whole[:1] not in "!^:"
+            return shlex.quote(f":/{whole}" if is_plain else self.pathspec(path))
+        return shlex.quote(f":/{whole}" if whole.startswith(("-", ":")) else whole)
+
+    def on_close(self, name: str, finish: Callable[[], str | None]) -> None:
+        """Have `close` call a function once, which may give something to tell the user."""
+        if not self._closing:
+            atexit.register(self.at("")._close_at_exit)
+        self._closing.setdefault(self.folder + name, finish)
+
+    def close(self) -> list[str]:
+        """Save what is pending for every suite, and give the warnings. It stays usable.
+
+        For a caller that never does this, it is done at exit.
+        """
+        notes = [finish() for finish in list(self._closing.values())]
+        self._closing.clear()
+        atexit.unregister(self.at("")._close_at_exit)
+        for view in list(self._views.values()):
+            view.cache.save()
+        return list(filter(None, notes))
+
+    def _close_at_exit(self) -> None:
+        for note in self.close():
+            if note not in _said_at_exit:  # A process may have opened the repository twice.
+                _said_at_exit.add(note)
+                warn(f"evalgit: {note}")
 
     @property
     def own_name(self) -> str:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from evalgit.base.errors import EvalgitError, TrialError
 from evalgit.base.processes import Processes, Stopped
 from evalgit.base.reaper import remove_tree
+from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -17,14 +18,17 @@ if TYPE_CHECKING:
 
 
 class Sandbox:
-    """`root` is the repository, and `scratch` an empty private folder beside it."""
+    """`top` is the repository, `root` the suite's folder, and `scratch` an empty private one."""
 
-    def __init__(self, folder: "_Folder", template: "Template") -> None:
+    def __init__(self, folder: "_Folder", template: "Template", source: Repository) -> None:
         self._folder = folder
-        self.source = template.source
-        self.lost_links = template.lost_links
-        self.repointed_links = template.repointed_links
-        self.root = os.path.join(folder.path, "project")
+        self.source = source
+        self.lost_links = set(map(source.from_top, template.lost_links))
+        self.repointed_links = {
+            source.from_top(link): target for link, target in template.repointed_links.items()
+        }
+        self.top = os.path.join(folder.path, "project")
+        self.root = os.path.normpath(os.path.join(self.top, source.folder))
         self.scratch = os.path.join(folder.path, "scratch")
 
     def remove(self) -> None:
@@ -48,9 +52,9 @@ class Sandboxes:
         edits: Mapping[str, bytes | None] | None = None,
     ) -> None:
         """`edits` gives files another content, or None for none, in the sandbox's history too."""
-        self._edits = edits or {}
-        self._withheld = withheld
-        self._repo = snapshot.repo
+        self._repo = repo = snapshot.repo
+        self._edits = {repo.to_top(path): content for path, content in (edits or {}).items()}
+        self._withheld = lambda path: withheld(repo.from_top(path))
         self._processes = processes
         self._folders: list[_Folder] = []
         self._closed = False
@@ -61,9 +65,10 @@ class Sandboxes:
     def make(self) -> Sandbox:
         template = self._shared_template()
         with self._filling() as folder:
-            sandbox = Sandbox(folder, template)
+            sandbox = Sandbox(folder, template, self._repo)
             os.mkdir(sandbox.scratch, 0o700)
-            template.copy_to(sandbox.root, self._processes)
+            template.copy_to(sandbox.top, self._processes)
+            os.makedirs(sandbox.root, exist_ok=True)  # All that it held may be withheld.
         return sandbox
 
     def close(self) -> None:
@@ -81,7 +86,7 @@ class Sandboxes:
                 try:
                     with self._filling() as folder:
                         self._template = Template(
-                            self._repo, folder.path, self._check, self._withheld, self._edits
+                            self._repo.at(""), folder.path, self._check, self._withheld, self._edits
                         )
                 except TrialError as error:
                     self._template = error
@@ -94,7 +99,7 @@ class Sandboxes:
         """A new folder, which stays only if the block succeeds."""
         with self._lock:
             self._check()
-            folder = _Folder(self._processes, self._repo.root)
+            folder = _Folder(self._processes, self._repo.top)
             self._folders.append(folder)
         try:
             yield folder

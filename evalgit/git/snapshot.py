@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from evalgit.base.limits import read_limited
 from evalgit.git.listing import Files
-from evalgit.git.patterns import escape, pattern
+from evalgit.git.patterns import Pattern, pattern
 from evalgit.git.repository import Repository
 from evalgit.git.tree import Tree
 
@@ -116,21 +116,5 @@ class Snapshot:
             return by_path
         return {self.repo.from_top(path): value for path, value in by_path.items()}
 
-    def _rebased(self, patterns: Iterable[str]) -> list[str]:
-        folder = self.repo.folder
-        return [each for text in patterns for each in _from_top(folder, text)]
-
-
-def _from_top(folder: str, text: str) -> list[str]:
-    """What matches from the top as a pattern does from a folder."""
-    given = pattern(text)
-    if not folder or not (given.body or given.anchored):
-        return [text]
-    above, body = folder.split("/")[:-1], given.body
-    while above and f"{body}/".startswith("../"):
-        above, body = above[:-1], body[3:]
-    start = "!" * given.negated + "".join(f"/{escape(name)}" for name in above)
-    start += "/" if given.anchored else "/**/"
-    end = "/" * (text.rstrip().endswith("/") and bool(body))
-    # A name such as `[id]` is also taken as it is typed.
-    return [start + form + end for form in dict.fromkeys([body, escape(body)])]
+    def _rebased(self, patterns: Iterable[str]) -> list[Pattern]:
+        return [pattern(text, self.repo.folder) for text in patterns]

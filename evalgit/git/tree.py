@@ -3,7 +3,7 @@
 import os
 import posixpath
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from evalgit.base.errors import EvalgitError
@@ -58,11 +58,11 @@ class Tree:
             is_unseen = not was and now.startswith(_PLAIN) and not self._covers(path)
             yield path, path in self._opened or not (is_edit or is_unseen)
 
-    def prefetch(self, patterns: Iterable[str]) -> None:
+    def prefetch(self, patterns: Iterable[Pattern]) -> None:
         if "" in self._prefixes:
             return
         prefixes, fragments = set(), set()
-        for wanted in map(pattern, patterns):
+        for wanted in patterns:
             if wanted.negated or ".." in wanted.body.split("/") or self._has_listed(wanted):
                 continue
             if wanted.prefix or wanted.has_route or not wanted.fragment or self.kind == "commit":
@@ -85,17 +85,17 @@ class Tree:
             self._list({path}, set())
         return self._entries(self._range(path))
 
-    def select(self, patterns: Collection[str]) -> Files:
+    def select(self, patterns: list[Pattern]) -> Files:
         self.prefetch(patterns)
         chosen: Files = {}
-        for wanted in map(pattern, patterns):
+        for wanted in patterns:
             if wanted.negated:
                 chosen = {path: entry for path, entry in chosen.items() if not wanted.matches(path)}
             else:
                 chosen |= self._entries(self._matching(wanted))
         return chosen
 
-    def follow(self, patterns: Collection[str]) -> Files:
+    def follow(self, patterns: list[Pattern]) -> Files:
         if not patterns:
             return {}
         chosen = self.select(patterns)
@@ -247,10 +247,12 @@ class Tree:
 
     def _matching(self, wanted: Pattern) -> list[str]:
         if wanted.is_literal and wanted.anchored:
-            return self._range(wanted.body)
+            return self._range(wanted.whole)
         if wanted.is_literal:
-            named = self._names().get(wanted.body, ())
-            return [path for found in named for path in self._range(found)]
+            inside = (
+                at for at in self._names().get(wanted.body, ()) if at.startswith(wanted.folder)
+            )
+            return [path for found in inside for path in self._range(found)]
         fragment = wanted.fragment
         candidates = self._range(wanted.prefix)
         if wanted.name and len(named := self._names().get(wanted.name, ())) < len(candidates):
@@ -270,18 +272,17 @@ class Tree:
                     path = folder
         return self._by_name
 
-    def _through_links(self, patterns: Collection[str]) -> tuple[Files, Files]:
+    def _through_links(self, patterns: list[Pattern]) -> tuple[Files, Files]:
         """The links that patterns lead through, and what the patterns match beyond them."""
-        given = list(map(pattern, patterns))
         passed: Files = {}
         beyond: Files = {}
-        for number, first in enumerate(given):
+        for number, first in enumerate(patterns):
             if not first.has_route:
                 continue
-            pending, seen = [first], {first.body}
+            pending, seen = [first], {first.whole}
             while pending:
                 for start, rest in self._crossings(pending.pop()):
-                    if rest and start in self._files and _excluded(f"{start}/", given[number:]):
+                    if rest and start in self._files and _excluded(f"{start}/", patterns[number:]):
                         continue
                     real, links = self.trace(start)
                     if rest and real in self._files and real not in links:
@@ -292,13 +293,13 @@ class Tree:
                     onward = pattern(f"/{escape(real)}/{rest}")
                     if onward.body not in seen:
                         seen.add(onward.body)
-                        beyond |= self.select([f"/{onward.body}"])
+                        beyond |= self.select([onward])
                         pending.append(onward)
         return passed, beyond
 
     def _crossings(self, wanted: Pattern) -> Iterator[tuple[str, str]]:
         """Each path at which a pattern may cross a link, with the rest of the pattern."""
-        yield wanted.prefix, wanted.body[len(wanted.prefix) :]
+        yield wanted.prefix, wanted.whole[len(wanted.prefix) :]
         if wanted.is_literal or ".." in wanted.prefix.split("/"):
             return
         if wanted.prefix not in self._links_below:

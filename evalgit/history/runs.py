@@ -89,14 +89,15 @@ def _on_record(repo: Repository) -> dict[str, str]:
 def _committed(repo: Repository, head: str) -> dict[str, str]:
     """The last blob of each report in HEAD or deleted on the way to it."""
     files = Snapshot.of_commit(repo, head).below(layout.HISTORY[:-1])
-    commits = repo.git("rev-list", "--full-history", head, "--", layout.HISTORY)
+    history = repo.pathspec(layout.HISTORY)
+    commits = repo.git("rev-list", "--full-history", head, "--", history)
     options = ("--stdin", "-r", "-m", "-z", "--no-commit-id", "--no-renames", "--diff-filter=D")
-    deletions = repo.git("diff-tree", *options, "--", layout.HISTORY, stdin=commits)
+    deletions = repo.git("diff-tree", *options, "--", history, stdin=commits)
     fields = os.fsdecode(deletions).split("\0")[:-1]
     blobs: dict[str, str] = {}
     for change, path in zip(fields[::2], fields[1::2], strict=True):
         if change.startswith(":100"):
-            blobs.setdefault(path, change.split()[2])
+            blobs.setdefault(repo.from_top(path), change.split()[2])
     return blobs | {path: object_id(entry) for path, entry in files.items()}
 
 

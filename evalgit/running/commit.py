@@ -62,6 +62,7 @@ def _commit(tested: Assessment) -> Committed:
     made = _assess(repo, _tree_with(repo, head, paths + gone))
     uncommitted = _uncommitted_inputs(tested, made)
     subject = f"Record evals: {short_verdict(made)}"
+    subject += f" in {printable(repo.folder)}" if repo.folder else ""
     body = _body(_flips(tested, committed), uncommitted)
     _git_on(repo, paths, "add")
     _git_on(repo, paths + gone, "commit", "-q", "--only", "-m", subject, "-m", body)
@@ -72,8 +73,9 @@ def _require_no_operation(repo: Repository, paths: list[str]) -> None:
     """Nothing is staged for the person, since an `--abort` would then delete it."""
     if not (operation := _unfinished_operation(repo)):
         return
-    listing = ("ls-files", "-z", "--modified", "--others", "--exclude-standard", "--", layout.EVAL)
-    unstaged = set(repo.text(*listing).split("\0")).intersection(paths)
+    listing = ("ls-files", "-z", "--modified", "--others", "--exclude-standard", "--")
+    listed = repo.text(*listing, repo.pathspec(layout.EVAL))
+    unstaged = set(listed.split("\0")).intersection(map(repo.to_top, paths))
     specs = shlex.join(
         f":/{path}" if set(path).isdisjoint("*?[\\") else f":(top,literal){path}"
         for path in sorted(unstaged)
@@ -102,7 +104,7 @@ def _unfinished_operation(repo: Repository) -> str | None:
 def _git_on(
     repo: Repository, paths: list[str], *arguments: str, env: dict[str, str] | None = None
 ) -> None:
-    names = os.fsencode("\0".join(f":(literal){path}" for path in paths))
+    names = os.fsencode("\0".join(map(repo.pathspec, paths)))
     repo.git(*arguments, "--pathspec-from-file=-", "--pathspec-file-nul", stdin=names, env=env)
 
 
@@ -195,8 +197,11 @@ def _newest_first(
 ) -> list[tuple[str, set[str]]]:
     """Names hold only the second, on clocks that differ, so recent commits settle the order."""
     added = ("log", f"-{_COMMITS_ORDERED}", "--diff-filter=A", "--no-renames", "--name-only")
-    recent = tested.snapshot.repo.ask(*added, "--format=%x00", "--", layout.HISTORY[:-1]) or ""
+    repo = tested.snapshot.repo
+    recent = repo.ask(*added, "--format=%x00", "--", repo.pathspec(layout.HISTORY[:-1])) or ""
     commits = enumerate(recent.split("\0"))
-    order = {path: number for number, paths in commits for path in paths.splitlines()}
+    order = {
+        repo.from_top(path): number for number, paths in commits for path in paths.splitlines()
+    }
     found = [pair for pair in tested.ledger.naming(ids) if pair[0] in committed]
     return sorted(found, key=lambda pair: order.get(pair[0], _COMMITS_ORDERED + 1))

@@ -10,11 +10,12 @@ from msgspec import Struct
 from evalgit.base.errors import TrialError
 from evalgit.base.processes import Processes
 from evalgit.checks.workspace import DEPENDENCIES, Checkout
+from evalgit.git.patterns import escape
 from evalgit.git.repository import Repository
 from evalgit.git.sandbox import Sandbox, Sandboxes
 from evalgit.git.snapshot import Snapshot
 from evalgit.running.scheduler import undisturbed
-from evalgit.suite.layout import is_withheld
+from evalgit.suite.discovery import withheld_in
 
 # Git ignores these, and a project's code cannot start without them.
 _BORROWED = (*DEPENDENCIES, ".env")
@@ -42,14 +43,14 @@ class _OriginalRules(Checkout):
 @contextmanager
 def scratch_copy(original: Snapshot, edits: Mapping[str, bytes | None]) -> Iterator[Copy]:
     processes = Processes()
-    sandboxes = Sandboxes(original, processes, is_withheld, edits)
+    sandboxes = Sandboxes(original, processes, withheld_in(original.repo), edits)
     try:
         sandbox = sandboxes.make()
-        repo = Repository(sandbox.root)
-        if repo.git_dir == original.repo.git_dir or repo.root != sandbox.root:
+        repo = Repository(sandbox.top).at(original.repo.folder)
+        if repo.git_dir == original.repo.git_dir or repo.top != sandbox.top:
             raise TrialError.plain("git cannot see the copy; unset GIT_DIR and GIT_WORK_TREE")
         _borrow(original.repo, repo)
-        processes.environment = importing_from(sandbox, original.repo.root, processes.environment)
+        processes.environment = importing_from(sandbox, original.repo.top, processes.environment)
         # Otherwise `uv run` would install the copy into the borrowed environment.
         processes.environment["UV_NO_SYNC"] = "1"
         yield Copy(Snapshot.of_worktree(repo), processes)
@@ -60,11 +61,14 @@ def scratch_copy(original: Snapshot, edits: Mapping[str, bytes | None]) -> Itera
 
 
 def _borrow(original: Repository, copy: Repository) -> None:
-    for name in _BORROWED:
+    ends = [0, *(at + 1 for at, letter in enumerate(copy.folder) if letter == "/")]
+    names = [copy.folder[:end] + name for end in ends for name in _BORROWED]
+    original, copy = original.at(""), copy.at("")
+    for name in names:
         if os.path.exists(original.path(name)) and not os.path.lexists(copy.path(name)):
             os.symlink(original.path(name), copy.path(name))
             with open(os.path.join(copy.git_dir, "info/exclude"), "a") as exclude:
-                exclude.write(f"\n/{name}\n")
+                exclude.write(f"\n/{escape(name)}\n")
 
 
 def importing_from(
@@ -77,5 +81,5 @@ def importing_from(
         **environment,
         "PYTHONPATH": os.pathsep.join(folders),
         "EVALGIT_ORIGINAL": original,
-        "EVALGIT_COPY": sandbox.root,
+        "EVALGIT_COPY": sandbox.top,
     }

@@ -8,10 +8,10 @@ from evalgit.base.processes import Processes
 _STARTUP = os.path.join(os.path.dirname(__file__), "startup")
 
 
-def processes_in(root: str) -> Processes:
+def processes_in(top: str) -> Processes:
     processes = Processes()
     folders = filter(None, [_STARTUP, processes.environment.get("PYTHONPATH")])
     processes.environment.update(
-        PYTHONPATH=os.pathsep.join(folders), EVALGIT_ORIGINAL=root, EVALGIT_COPY=root
+        PYTHONPATH=os.pathsep.join(folders), EVALGIT_ORIGINAL=top, EVALGIT_COPY=top
     )
     return processes

@@ -29,8 +29,11 @@ class Gap(Struct, frozen=True, gc=False):
 def find_gaps(repo: Repository, entries: Files, sizes: Sizes) -> dict[str, list[Gap]]:
     """By bound path. A submodule is bound as a whole, so it has the gaps of all that it holds."""
     gaps = defaultdict(list)
-    for path, gap in _gaps(repo, "", entries, sizes):
-        gaps[path].append(gap)
+    if repo.folder:  # A gap is named as git's commands name it.
+        entries = {repo.to_top(path): entry for path, entry in entries.items()}
+        sizes = {path: sizes.get(repo.from_top(path)) for path in entries}
+    for path, gap in _gaps(repo.at(""), "", entries, sizes):
+        gaps[repo.from_top(path)].append(gap)
     return dict(gaps)
 
 

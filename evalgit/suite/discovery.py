@@ -1,7 +1,10 @@
 """Which folders of a repository hold a suite. A folder is named as `svc/`, and the top as ``."""
 
 import os
+from collections.abc import Callable
+from functools import cache, partial
 
+from evalgit.base.errors import EvalgitError
 from evalgit.git.patterns import pattern
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
@@ -13,38 +16,87 @@ _MARK = f"/{layout.EVAL}/"
 
 def find_suites(snapshot: Snapshot) -> list[Snapshot]:
     """The snapshot as each suite sees it, outermost first."""
-    folders = sorted({"", *_candidates(snapshot)})
-    return [snapshot.at(folder) for folder in folders if is_suite(snapshot, folder)]
+    folders = [each for each in sorted({"", *_candidates(snapshot)}) if is_suite(snapshot, each)]
+    if folders[1:] and not folders[0] and _only_names_test_data(snapshot.at("")):
+        del folders[0]
+    return [snapshot.at(folder) for folder in folders]
 
 
 def enclosing_suite(repo: Repository, start: str = ".") -> Repository:
     """The suite that a command started in this folder works on; the top, if no other holds it."""
     path = os.path.relpath(os.path.realpath(start), repo.top)
-    while path not in ("", ".") and not path.startswith(".."):
-        is_there = os.path.isdir(os.path.join(repo.top, path, layout.EVAL))
-        if is_there and is_suite(Snapshot.of_worktree(repo), f"{path}/"):
-            return repo.at(f"{path}/")
+    while path not in ("", ".") and not path.startswith("../"):
+        suite = repo.at(f"{path}/")
+        if os.path.isdir(suite.path(layout.EVAL)):
+            worktree = Snapshot.of_worktree(repo)
+            # A suite that git ignores is still the one meant, and loading it says what is wrong.
+            on_disk = (suite.path(name) for name in (layout.CONFIG, layout.GOLDEN_SET))
+            is_there = any(map(os.path.exists, on_disk)) or is_suite(worktree, suite.folder)
+            if is_there and not is_test_data(worktree, suite.folder):
+                return suite
         path = os.path.dirname(path)
     return repo.at("")
 
 
+def suite_name(folder: str) -> str:
+    """As messages and `Eval-Weakened` give it."""
+    return folder + layout.EVAL
+
+
 def is_suite(snapshot: Snapshot, folder: str) -> bool:
     """Whether the folder has a config or cases that are not test data."""
-    if not any(map(layout.defines_suite, snapshot.at(folder).below(layout.EVAL))):
-        return False
+    files = snapshot.at(folder).below(layout.EVAL)
+    return any(map(layout.defines_suite, files)) and not is_test_data(snapshot, folder)
+
+
+def is_test_data(snapshot: Snapshot, folder: str) -> bool:
     if not folder:
-        return True
-    if any(is_suite(snapshot, outer) for outer in _holders(folder)):
         return False
-    patterns = map(pattern, config_of(snapshot.at("")).ignore_suites or ())
+    if any(is_suite(snapshot, outer) for outer in holders(folder)):
+        return True
+    patterns = map(pattern, _ignore_patterns(snapshot.at("")))
     matching = [each for each in patterns if each.matches(folder + layout.CONFIG)]
-    return not matching or matching[-1].negated
+    return bool(matching) and not matching[-1].negated
 
 
-def _holders(path: str) -> list[str]:
+def in_any_suite(snapshot: Snapshot, test: Callable[[str], bool]) -> Callable[[str], bool]:
+    """Widen a test such as `layout.is_own` to the files of every suite."""
+    repo, holds_suite = snapshot.repo, cache(partial(is_suite, snapshot))
+
+    def widened(path: str) -> bool:
+        if _MARK[1:] not in path:
+            return False
+        if test(path):
+            return True
+        whole = repo.to_top(path)
+        return any(test(whole[len(each) :]) and holds_suite(each) for each in holders(whole))
+
+    return widened
+
+
+def withheld_in(repo: Repository) -> Callable[[str], bool]:
+    """What a sandbox may not hold. Any one thread may ask."""
+    return in_any_suite(Snapshot.of_worktree(repo), layout.is_withheld)
+
+
+def holders(path: str) -> list[str]:
     """The folders whose `Eval/` holds a path, which starts at the top."""
-    slashed = f"/{path}"
-    return [slashed[1 : at + 1] for at in range(len(slashed)) if slashed.startswith(_MARK, at)]
+    parts = path.split("/")[:-1]
+    ends = (end for end, name in enumerate(parts) if name == layout.EVAL)
+    return ["".join(f"{name}/" for name in parts[:end]) for end in ends]
+
+
+def _ignore_patterns(top: Snapshot) -> list[str]:
+    try:
+        return config_of(top).ignore_suites or []
+    except EvalgitError:
+        return []  # It hides nothing, and the suite at the top reports the fault.
+
+
+def _only_names_test_data(top: Snapshot) -> bool:
+    defining = list(filter(layout.defines_suite, top.below(layout.EVAL)))
+    has_private = os.path.exists(os.path.join(top.repo.main_root, layout.PRIVATE_SET))
+    return defining == [layout.CONFIG] and bool(_ignore_patterns(top)) and not has_private
 
 
 def _candidates(snapshot: Snapshot) -> set[str]:
@@ -55,4 +107,4 @@ def _candidates(snapshot: Snapshot) -> set[str]:
         others = ["--others", "--exclude-standard"] * (snapshot.kind == "worktree")
         listed = repo.text("ls-files", "-z", "--cached", *others, "--", f"*{_MARK}*")
     paths = (f"{path}/" for path in listed.split("\0") if _MARK in f"{path}/")
-    return {folder for path in paths for folder in _holders(path)}
+    return {folder for path in paths for folder in holders(path)}

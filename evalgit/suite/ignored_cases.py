@@ -31,7 +31,8 @@ def first_unseen(snapshot: Snapshot) -> tuple[str, str] | None:
     # Not every absent file is ignored: it may be new since the listing, or not staged yet.
     ignored = _ignored(repo) if absent else set()
     if hidden := [path for path in absent if path in ignored]:
-        rule = (repo.ask("check-ignore", "-v", "--", hidden[0]) or "a rule").partition("\t")[0]
+        rule = repo.ask("check-ignore", "-v", "--", repo.to_top(hidden[0])) or "a rule"
+        rule = rule.partition("\t")[0]
         more = f" and {len(hidden) - 1:,} more" if hidden[1:] else ""
         add = ["git", "-C", repo.root, "--literal-pathspecs", "add", "-f", "--", *hidden[:20]]
         return f"git ignores {hidden[0]}{more} ({rule}), so it would be skipped", shlex.join(add)
@@ -59,5 +60,7 @@ def _nested_repository(repo: Repository, path: str) -> str | None:
 
 def _ignored(repo: Repository) -> set[str]:
     places = (layout.CONFIG, layout.GOLDEN_SET, layout.CASES, layout.BOARDS)
-    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *places)
-    return set(repo.text(*listing).split("\0"))
+    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--")
+    return set(
+        map(repo.from_top, repo.text(*listing, *map(repo.pathspec, places)).split("\0")[:-1])
+    )

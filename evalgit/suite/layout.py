@@ -31,7 +31,12 @@ def is_case_file(path: str) -> bool:
 
 def defines_suite(path: str) -> bool:
     is_board = path.startswith(BOARDS) and path.endswith("/board.yaml")
-    return path == CONFIG or is_case_file(path) or is_board
+    return path == CONFIG or is_case_file(as_meant(path)) or is_board
+
+
+def as_meant(path: str) -> str:
+    """A path under `Eval/`, with the usual slips of spelling put right."""
+    return path[:5] + path[5:].lower().replace("-", "_").replace(".yml", ".yaml")
 
 
 def is_report(path: str) -> bool:

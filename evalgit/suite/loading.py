@@ -1,8 +1,6 @@
 """The config and all the cases of one snapshot."""
 
 import os
-from collections.abc import Callable
-from hashlib import sha256
 
 from msgspec import Struct
 
@@ -13,10 +11,10 @@ from evalgit.git.listing import SUBMODULE, SYMLINK, Files
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout, private_copies
+from evalgit.suite.case_files import private_case_file, public_case_files
 from evalgit.suite.config import Config, config_of
 from evalgit.suite.entries import CaseFile, Entry
 from evalgit.suite.ignored_cases import require_seen
-from evalgit.suite.stamps import fingerprint
 
 _NAMES = (layout.CONFIG, layout.GOLDEN_SET, layout.PRIVATE_SET)
 BOARD_SETTINGS = "board.yaml"
@@ -32,9 +30,11 @@ class Suite(Struct, frozen=True):
         if self.entries or board_folders(self.snapshot):
             return
         if self.snapshot.kind != "worktree" and os.path.isdir(self.snapshot.repo.path(layout.EVAL)):
+            repo = self.snapshot.repo
+            added = repo.typed(layout.EVAL) if repo.folder else layout.EVAL
             raise EvalgitError(
                 f"no cases in this {self.snapshot.kind}: they were removed, or never committed. "
-                f"Restore or write them, then: git add {layout.EVAL} && git commit"
+                f"Restore or write them, then: git add {added} && git commit"
             )
         if self.files:
             raise EvalgitError(f"no cases yet: write one in {next(iter(self.files))}")
@@ -69,26 +69,11 @@ def load_suite(snapshot: Snapshot, *, private: bool = False) -> Suite:
     if private:
         private_copies.require_whole(snapshot.repo)
     config = load_config(snapshot)
-
-    def parse(path: str, content: bytes) -> CaseFile:
-        from evalgit.suite.parsing import parse_case_file
-
-        return parse_case_file(path, content, config.privacy)
-
-    paths = [path for path in snapshot.below(layout.EVAL) if layout.is_case_file(path)]
-    paths.sort(key=lambda path: path != layout.GOLDEN_SET)
-    files = snapshot.derive("cases", CaseFile, paths, parse, fingerprint(config.privacy)[:16])
+    files = public_case_files(snapshot, config)
     if private and has_private_cases(snapshot.repo):
         content = read_limited(location(snapshot.repo, layout.PRIVATE_SET), layout.PRIVATE_SET)
-        files[layout.PRIVATE_SET] = cached_private(
-            snapshot.repo, content, lambda: parse(layout.PRIVATE_SET, content)
-        )
+        files[layout.PRIVATE_SET] = private_case_file(snapshot.repo, content, config)
     return Suite(snapshot, config, files, _by_id(files))
-
-
-def cached_private(repo: Repository, content: bytes, parse: Callable[[], CaseFile]) -> CaseFile:
-    key = sha256(content).hexdigest()
-    return repo.cache.lookup("private-cases", CaseFile, [key], lambda _: [(key, parse())])[key]
 
 
 def has_private_cases(repo: Repository) -> bool:
@@ -130,7 +115,7 @@ def _refuse_unreadable(files: Files) -> None:
             raise EvalgitError(f"{path} is a symlink or submodule; put the real files there")
         if path.startswith(layout.HISTORY) or path in _NAMES or layout.is_case_file(path):
             continue
-        meant = path[:5] + path[5:].lower().replace("-", "_").replace(".yml", ".yaml")
+        meant = layout.as_meant(path)
         name = _board_file(path)
         misnamed = name != BOARD_SETTINGS == _board_file(meant)
         if misnamed:

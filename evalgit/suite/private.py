@@ -3,6 +3,7 @@
 import os
 
 from evalgit.base.files import read_bytes, write_atomically
+from evalgit.git.patterns import escape
 from evalgit.git.repository import Repository
 from evalgit.suite import layout, private_copies
 
@@ -32,6 +33,6 @@ def protect_private(repo: Repository) -> None:
     paths = (f"{layout.EVAL}/*golden_set.private.yaml*", layout.PRIVATE)
     exclude = os.path.join(repo.common_dir, "info", "exclude")
     present = read_bytes(exclude) if os.path.exists(exclude) else b""
-    rules = [f"/{path}".encode() for path in paths]
+    rules = [os.fsencode(f"/{escape(repo.folder)}{path}") for path in paths]
     if missing := [rule for rule in rules if rule not in present.splitlines()]:
         write_atomically(exclude, b"\n".join([present.rstrip(b"\n"), *missing, b""]).lstrip(b"\n"))

@@ -1,10 +1,9 @@
 """Copies of the private files, which git ignores and `git clean -x` therefore removes.
 
-They are brought up to date when a command reads the private set, and again as it exits. The copy
+They are brought up to date when a command reads the private set, and again as it ends. The copy
 of a file that is gone stays until a person restores or forgets it.
 """
 
-import atexit
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,14 +18,14 @@ from evalgit.base.terminal import command, some, warn
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
-from evalgit.suite.config import Config
+from evalgit.suite.case_files import private_case_file, public_case_files
+from evalgit.suite.config import Config, config_of
 from evalgit.suite.entries import Entry
 
 # Without one of these, a verdict or the next write would be wrong.
 _NEEDED = (layout.PRIVATE_SET, layout.PRIVATE_HISTORY, layout.DISCARDED)
 _BEFORE_RESTORE = f"{layout.PRIVATE_SET}.before-restore"
 
-_looked_after: set[str] = set()
 _said: set[str] = set()
 
 
@@ -35,16 +34,15 @@ class _Discarded(msgspec.Struct):
 
 
 def look_after(repo: Repository) -> None:
-    """Copy what this process writes, and say what is gone, when it exits."""
-    if not repo.is_bare and repo.git_dir not in _looked_after:
-        _looked_after.add(repo.git_dir)
-        atexit.register(_at_exit, repo)
+    """Copy what is written, and say what is gone, when the repository is closed."""
+    if not repo.is_bare:
+        repo.on_close("private copies", lambda: _last_look(repo))
 
 
 def require_whole(repo: Repository) -> None:
     lost = [] if repo.is_bare else _Copies(repo).refresh()
     if any(path.startswith(_NEEDED) for path in lost):
-        _said.add(message := _describe(lost))
+        _said.add(message := _describe(repo, lost))
         raise EvalgitError(message)
 
 
@@ -69,20 +67,21 @@ def forget(repo: Repository) -> list[str]:
     return lost
 
 
-def _at_exit(repo: Repository) -> None:
+def _last_look(repo: Repository) -> str | None:
     with suppress(EvalgitError, OSError):  # The repository was a scratch one, and is gone.
-        if (lost := _Copies(repo).refresh()) and _describe(lost) not in _said:
-            warn(f"evalgit: {_describe(lost)}")
-        repo.cache.save()
+        if (lost := _Copies(repo).refresh()) and (message := _describe(repo, lost)) not in _said:
+            return message
+    return None
 
 
-def _describe(lost: list[str]) -> str:
-    names = [f"the cases of {path}" if path == layout.PRIVATE_SET else path for path in lost]
-    return (
-        f"private files are missing: {some(names, 2)}. evalgit kept a copy. If you removed them "
-        f"on purpose, `{command('case', 'forget')}` deletes it. "
-        f"To restore them: {command('case', 'restore')}"
-    )
+def _describe(repo: Repository, lost: list[str]) -> str:
+    names = ["the cases of " * (path == layout.PRIVATE_SET) + repo.to_top(path) for path in lost]
+    with repo.advising():
+        return (
+            f"private files are missing: {some(names, 2)}. evalgit kept a copy. If you removed "
+            f"them on purpose, `{command('case', 'forget')}` deletes it. "
+            f"To restore them: {command('case', 'restore')}"
+        )
 
 
 class _Copies:
@@ -90,7 +89,7 @@ class _Copies:
         self._repo = repo
         # Each worktree of a bare repository has private files of its own.
         home = repo.git_dir if repo.main_root == repo.root else repo.common_dir
-        self._folder = os.path.join(home, layout.KEPT, "private")
+        self._folder = os.path.join(home, layout.KEPT, repo.own_name, "private")
 
     def original(self, path: str) -> str:
         return os.path.join(self._repo.main_root, path)
@@ -142,8 +141,6 @@ class _Copies:
 
     def _set_is_lost(self) -> bool:
         """Removed, emptied or started anew. To take out some of its cases is only an edit."""
-        from evalgit.suite.loading import load_suite
-
         now = {entry.case.id for entry in self._entries(self.original(layout.PRIVATE_SET))}
         try:
             before = {entry.case.id for entry in self._entries(self.copy(layout.PRIVATE_SET))}
@@ -155,20 +152,16 @@ class _Copies:
             discarded = read_bytes(self.original(layout.DISCARDED))
             before -= {each.id for each in msgspec.json.decode(discarded, type=list[_Discarded])}
         with suppress(EvalgitError):  # A case that was made public is not lost either.
-            before -= load_suite(Snapshot.of_worktree(self._repo)).entries.keys()
+            worktree = Snapshot.of_worktree(self._repo)
+            for file in public_case_files(worktree, config_of(worktree)).values():
+                before -= {entry.case.id for entry in file.entries}
         return bool(before)
 
     def _entries(self, file: str) -> list[Entry]:
-        from evalgit.suite.loading import cached_private
-        from evalgit.suite.parsing import parse_case_file
-
         if not os.path.exists(file):
             return []
-        content, privacy = read_limited(file, layout.PRIVATE_SET), Config().privacy
-        parsed = cached_private(
-            self._repo, content, lambda: parse_case_file(layout.PRIVATE_SET, content, privacy)
-        )
-        return list(parsed.entries)
+        content = read_limited(file, layout.PRIVATE_SET)
+        return list(private_case_file(self._repo, content, Config()).entries)
 
 
 def _files(top: str) -> Iterator[tuple[str, tuple[int, int]]]:

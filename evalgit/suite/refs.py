@@ -8,6 +8,7 @@ from evalgit.git.listing import SUBMODULE, SYMLINK, Files
 from evalgit.git.patterns import pattern
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
+from evalgit.suite.discovery import in_any_suite
 
 _LONGEST_REF = 1000
 _MOST_LABEL_PARTS = 10
@@ -24,9 +25,10 @@ class Ref(Struct, frozen=True):
 def select_inputs(snapshot: Snapshot, patterns: list[str]) -> Files:
     """The files that patterns bring to a digest: links followed, evalgit's own left out."""
     files = snapshot.follow(patterns)
-    # The first test only spares a call for each of very many files.
-    for path in [path for path in files if "Eval/" in path and layout.is_own(path)]:
-        del files[path]
+    # This test only spares a call for each of very many files.
+    if suspects := [path for path in files if "Eval/" in path]:
+        for path in filter(in_any_suite(snapshot, layout.is_own), suspects):
+            del files[path]
     return files
 
 
@@ -90,7 +92,9 @@ class Refs:
             files: Files = {}
             for ref in key:
                 if ref.startswith("!"):
-                    files = {path: files[path] for path in files if not pattern(ref).matches(path)}
+                    repo = self.snapshot.repo
+                    excludes = pattern(ref, repo.folder).matches
+                    files = {path: files[path] for path in files if not excludes(repo.to_top(path))}
                 else:
                     files.update(self.resolve(ref).files)
             self._unions[key] = files

@@ -85,7 +85,7 @@ def _last_marks(base: Snapshot, folder: str) -> list[Mark]:
     if (marks := _marks(base, folder)) is not None:
         return marks
     edits = base.repo.text(
-        "rev-list", "--first-parent", base.commit, "--", f":(top,literal){folder}"
+        "rev-list", "--first-parent", base.commit, "--", base.repo.pathspec(folder)
     )
     earlier = (_marks(Snapshot.of_commit(base.repo, commit), folder) for commit in edits.split())
     return next((marks for marks in earlier if marks is not None), [])

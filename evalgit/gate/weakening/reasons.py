@@ -24,7 +24,7 @@ def reasons_in(message: str) -> dict[str, str]:
         ids, _, text = line.partition(": " if ": " in line else ":")
         if reason := real_reason(text):
             for name in (*ids.split(","), *ids.replace(",", " ").split()):
-                reasons[name.strip(" \t`")] = reason
+                reasons[name.strip(" \t`").removesuffix("/")] = reason
     return reasons
 
 

@@ -20,6 +20,12 @@ class Weakening(Struct, frozen=True):
     message: str
     reason: str | None = None
     needs_reason: bool = True
+    folder: str = ""  # Of its suite.
+
+    @property
+    def name(self) -> str:
+        """Its id among those of every suite, such as `svc/refund`."""
+        return self.folder + self.id
 
     @property
     def blocks(self) -> bool:
@@ -43,12 +49,12 @@ def grouped(weakened: Iterable[Weakening]) -> list[tuple[list[str], Weakening]]:
     """The ids that were weakened in the same way, those that block first."""
     groups: dict[object, tuple[list[str], Weakening]] = {}
     for each in sorted(weakened, key=lambda each: not each.blocks):
-        groups.setdefault((each.message, each.reason, each.blocks), ([], each))[0].append(each.id)
+        groups.setdefault((each.message, each.reason, each.blocks), ([], each))[0].append(each.name)
     return list(groups.values())
 
 
 def recording_command(weakened: Iterable[Weakening]) -> str:
-    ids = ", ".join(dict.fromkeys(each.id for each in weakened if each.blocks))
+    ids = ", ".join(dict.fromkeys(each.name for each in weakened if each.blocks))
     line = shlex.quote(f"{TRAILER}: {ids}: <reason>")
     # `--only` keeps whatever is staged out of this commit.
     return f"git commit --allow-empty --only -m 'Say why the evals changed' -m {line}"

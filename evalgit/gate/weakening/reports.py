@@ -23,11 +23,12 @@ def overruled(now: Assessment, paths: Collection[str]) -> Iterator[Weakening]:
             yield Weakening(name, "overruled", message, excerpt(overrule.reason, 400) or None)
 
 
-def dropped_since(base: str, later: Snapshot) -> dict[str, Report]:
+def dropped_since(earlier: Snapshot, later: Snapshot) -> dict[str, Report]:
     """The reports that a commit after the base held, and that are gone or different now."""
-    names = committed_reports(
-        later.repo, later.commit or "HEAD", f"^{base}", "--", f":/{layout.HISTORY}"
-    )
+    names: dict[str, str] = {}
+    for repo in {earlier.repo, later.repo}:  # They differ if the suite has moved.
+        commits = later.commit or "HEAD", f"^{earlier.commit}"
+        names |= committed_reports(repo, *commits, "--", repo.pathspec(layout.HISTORY))
     for entry in later.below(layout.HISTORY[:-1]).values() if names else ():
         names.pop(object_id(entry), None)
     return read_intact(later.repo, names)

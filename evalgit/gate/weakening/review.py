@@ -11,6 +11,7 @@ from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.reports import Report, check_seal, intact
 from evalgit.gate.weakening.record import Weakening
 from evalgit.gate.weakening.reports import deleted, dropped_since, overruled
+from evalgit.gate.weakening.suites import earlier_folder
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
@@ -23,6 +24,11 @@ class Review(Struct):
     weakened: list[Weakening] = []
     notes: list[str] = []
     origin: str = ""  # The name of the branch that the base is on, if it is another branch.
+    moved_from: str | None = None  # The suite's folder in the base, if that is another.
+
+    def repo_then(self, repo: Repository) -> Repository:
+        """The repository as this suite saw it in the base."""
+        return repo if self.moved_from is None else repo.at(self.moved_from)
 
     @property
     def blocking(self) -> list[Weakening]:
@@ -54,12 +60,15 @@ def review_branch(now: Assessment, base_revision: str) -> Review:
 def review(now: Assessment, base: str, local: Mapping[str, Report] | None = None) -> Review:
     """`local` holds reports that only this machine has."""
     found = _compare(base, now, local or {})
+    folder = now.snapshot.repo.folder
+    found.weakened = [replace(each, folder=folder) for each in found.weakened]
     if any(not each.reason for each in found.weakened):
         from evalgit.gate.weakening.reasons import reasons_between
 
         reasons = reasons_between(now.snapshot.repo, found.base, now.snapshot.commit or "HEAD")
         found.weakened = [
-            replace(each, reason=each.reason or reasons.get(each.id)) for each in found.weakened
+            replace(each, reason=each.reason or reasons.get(each.name) or reasons.get(each.id))
+            for each in found.weakened
         ]
     return found
 
@@ -67,24 +76,28 @@ def review(now: Assessment, base: str, local: Mapping[str, Report] | None = None
 def _compare(base: str, now: Assessment, local: Mapping[str, Report]) -> Review:
     later = now.snapshot
     found, changes = Review(base), _changes(base, later)
+    earlier = Snapshot.of_commit(later.repo, base)
+    is_new = any(how == "A" and layout.defines_suite(path) for path, how in changes.items())
+    if is_new and (folder := earlier_folder(later, base)) != later.repo.folder:
+        found.moved_from, earlier = folder, earlier.at(folder)
+        changes = _changes_on_the_way(earlier, later)
     if any(path == layout.CONFIG or layout.is_case_file(path) for path in changes):
         from evalgit.gate.weakening.cases import weakened_cases
 
-        old, found.notes = readable_suite(later.repo, base)
+        old, found.notes = readable_suite(earlier.repo, base)
         found.base = old.snapshot.commit
         found.weakened += weakened_cases(old, load_suite(later))
     if any(path.startswith(layout.BOARDS) for path in changes):
         from evalgit.gate.weakening.boards import weakened_boards
 
-        found.weakened += weakened_boards(Snapshot.of_commit(later.repo, base), later)
+        found.weakened += weakened_boards(earlier, later)
     if base == later.commit:
         return found
     found.weakened += overruled(now, changes)
     if lost := [path for path, how in changes.items() if how != "A" and layout.is_report(path)]:
-        earlier = Snapshot.of_commit(later.repo, base)
         earlier.below(layout.EVAL)
         found.weakened += deleted(intact(earlier.read(lost)), now)
-    dropped = dropped_since(base, later)
+    dropped = dropped_since(earlier, later)
     found.weakened += deleted(dropped, now, only_failures=True)
     added = now.ledger.read(path for path in now.ledger.paths if path in changes)
     for path in added.keys() - now.reports.keys():
@@ -106,7 +119,7 @@ def _add_outcomes(
 def assess_base(now: Assessment, found: Review) -> Assessment | None:
     """None, with a note, if its results cannot be read."""
     try:
-        return Assessment(Snapshot.of_commit(now.snapshot.repo, found.base))
+        return Assessment(Snapshot.of_commit(found.repo_then(now.snapshot.repo), found.base))
     except EvalgitError as error:
         note = f"The base has no results to compare: {excerpt(str(error), 200)}"
         found.notes += [note] * (note not in found.notes)
@@ -132,8 +145,8 @@ def readable_suite(repo: Repository, base: str) -> tuple[Suite, list[str]]:
     except EvalgitError as error:
         fault = f"The cases at {base[:8]} cannot be read ({excerpt(str(error), 160)})"
     edits = repo.text(
-        *("rev-list", "--first-parent", base, "--", f":/{layout.EVAL}"),
-        f":(top,exclude){layout.HISTORY}",
+        *("rev-list", "--first-parent", base, "--", repo.pathspec(layout.EVAL)),
+        f":(top,literal,exclude){repo.to_top(layout.HISTORY)}",
     )
     for commit in edits.split():
         try:
@@ -157,9 +170,16 @@ def _changes(base: str, later: Snapshot) -> dict[str, str]:
     sides = ("diff-tree", "-r", base, later.commit)
     fields = later.repo.text(
         *(sides if later.commit else ("diff-index", "--cached", base)),
-        *("-z", "--name-status", "--no-renames", "--", f":/{layout.EVAL}"),
+        *("-z", "--name-status", "--no-renames", "--", later.repo.pathspec(layout.EVAL)),
     ).split("\0")
-    return dict(zip(fields[1::2], fields[::2], strict=False))
+    return dict(zip(map(later.repo.from_top, fields[1::2]), fields[::2], strict=False))
+
+
+def _changes_on_the_way(earlier: Snapshot, later: Snapshot) -> dict[str, str]:
+    """The same, for a suite that has moved."""
+    was, now = earlier.below(layout.EVAL), later.below(layout.EVAL)
+    paths = sorted({path for path, _ in was.items() ^ now.items()})
+    return {path: "A" if path not in was else "M" if path in now else "D" for path in paths}
 
 
 def _is_shallow(repo: Repository) -> bool:
