@@ -49,7 +49,7 @@ class Asking:
         self._cache = AnswerCache(snapshot.repo)
         self._watch = InputWatch(snapshot.repo, calls)
         self.redactor = Redactor(self._root, config.privacy)
-        self.processes = processes_in(self._root)
+        self.processes = processes_in(snapshot.repo.top)
         self.panel = Callers(dict([responder]), snapshot, self.processes, request.max_calls)
         self.interrupted = False
         cached = {} if request.afresh else self._cache.find(call.key for call in calls)

@@ -22,7 +22,7 @@ from evalgit.running.scheduler import undisturbed
 from evalgit.running.trials import Progress
 from evalgit.suite.boards.records import CHALLENGES_FILE, SETTINGS_FILE, Challenge, Sample
 from evalgit.suite.config import Config
-from evalgit.suite.layout import is_withheld
+from evalgit.suite.discovery import withheld_in
 from evalgit.suite.loading import load_config
 from evalgit.suite.refs import real_file
 
@@ -126,7 +126,7 @@ class BoardRun:
     def _shared_sandboxes(self) -> Sandboxes:
         with self._lock:
             self._sandboxes = self._sandboxes or Sandboxes(
-                self._snapshot, self.asking.processes, is_withheld
+                self._snapshot, self.asking.processes, withheld_in(self._snapshot.repo)
             )
             return self._sandboxes
 

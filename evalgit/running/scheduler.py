@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextvars import copy_context
 from typing import TypeVar
 
 from evalgit.base.processes import Processes, Stopped
@@ -84,7 +85,7 @@ def run_all(
             prepared.set()
         started = running = max(1, min(lanes, len(queue))) if slow else 1
         for _ in range(started):
-            threading.Thread(target=lane, daemon=True).start()
+            threading.Thread(target=copy_context().run, args=[lane], daemon=True).start()
         while running and not signals and not faults:
             was_prepared = prepared.wait(_TICK_SECONDS)
             before = len(done)
@@ -92,7 +93,7 @@ def run_all(
                 running -= 1
             elif was_prepared and len(done) - before < _BRISK_PER_TICK:
                 for _ in range(min(lanes - started, len(queue))):
-                    threading.Thread(target=lane, daemon=True).start()
+                    threading.Thread(target=copy_context().run, args=[lane], daemon=True).start()
                     started, running = started + 1, running + 1
             tick(len(done))
     if faults:

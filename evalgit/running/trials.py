@@ -24,7 +24,7 @@ from evalgit.running.scheduler import run_all
 from evalgit.running.tasks import Task
 from evalgit.running.watch import InputWatch
 from evalgit.suite.config import Responder
-from evalgit.suite.layout import is_withheld
+from evalgit.suite.discovery import withheld_in
 
 if TYPE_CHECKING:
     from evalgit.git.sandbox import Sandbox, Sandboxes
@@ -78,12 +78,12 @@ class Trials:
         self.results: list[Result] = []
         self.kept_sandboxes: list[tuple[str, str]] = []
         self._snapshot = copy.snapshot if copy else snapshot
-        self._root = snapshot.repo.root
+        self._repo = snapshot.repo
         self._config = config
         self._request = request
         self._watch = watch
         self._cache = cache
-        self._processes = copy.processes if copy else processes_in(self._root)
+        self._processes = copy.processes if copy else processes_in(self._repo.top)
         self.loop = Callers(
             config.responders,
             snapshot,
@@ -91,7 +91,7 @@ class Trials:
             request.max_calls,
             copy.snapshot if copy else None,
         )
-        self._redact = Redactor(self._snapshot.repo.root, config.privacy, self._root)
+        self._redact = Redactor(self._snapshot.repo.root, config.privacy, self._repo.root)
         self._is_recorded = copy is None
         self._checkout = Checkout(self._snapshot, self._processes)
         self._static_grader = self._grader = Grader(self._checkout, self._redact)
@@ -156,7 +156,7 @@ class Trials:
         if trial.sandbox:
             from evalgit.running.copy import importing_from
 
-            env = importing_from(trial.sandbox, self._root, self._processes.environment)
+            env = importing_from(trial.sandbox, self._repo.top, self._processes.environment)
             workspace = Folder(trial.sandbox.root, self._processes, env)
         submission = Submission(
             case, record.answer, workspace, lambda text: self._judge(trial, text)
@@ -239,7 +239,7 @@ class Trials:
 
         with self._lock:
             self._sandboxes = self._sandboxes or Sandboxes(
-                self._snapshot, self._processes, is_withheld
+                self._snapshot, self._processes, withheld_in(self._repo)
             )
         return self._sandboxes.make()
 

@@ -105,7 +105,7 @@ class Scoring:
         snapshot = Snapshot.of_worktree(repo)
         self._repo, self._config = repo, load_config(snapshot)
         self.judge = judge = required_judge(self._config)
-        self._processes = processes_in(repo.root)
+        self._processes = processes_in(repo.top)
         self._redact = Redactor(repo.root, self._config.privacy)
         self.panel = Callers({"judge": judge}, snapshot, self._processes, max_calls)
         self._material: dict[Summary, list[Exhibit]] = {}

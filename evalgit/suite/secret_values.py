@@ -51,11 +51,8 @@ def _env_files(root: str) -> Iterator[str]:
     folders, paths = {root}, []
     with suppress(EvalgitError):  # A board may lie in no repository.
         repo = Repository(root)
-        folders |= {
-            repo.top,
-            repo.main_top,
-            repo.at(f"{os.path.relpath(root, repo.top)}/").main_root,
-        }
+        in_main = os.path.join(repo.main_top, os.path.relpath(root, repo.top))
+        folders |= {repo.top, repo.main_top, os.path.normpath(in_main)}
         listing = ("ls-files", "-z", "--others", "--exclude-standard")
         names = repo.text(*listing, "--cached", "--", "*.env*")
         names += repo.text(*listing, "--ignored", "--directory")

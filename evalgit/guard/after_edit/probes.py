@@ -102,7 +102,7 @@ def check_offline(assessment: Assessment, cases: list[Standing]) -> dict[str, Ou
     from evalgit.running.redaction import Redactor
 
     snapshot = assessment.snapshot
-    checkout = Checkout(snapshot, processes_in(snapshot.repo.root))
+    checkout = Checkout(snapshot, processes_in(snapshot.repo.top))
     grader = Grader(checkout, Redactor(snapshot.repo.root, assessment.suite.config.privacy))
     return {
         case.id: overall(list(grader.grade(Submission(case.entry.case, None, checkout, str), {})))
