@@ -20,6 +20,7 @@ from evalgit.suite.boards.document import (
 )
 from evalgit.suite.boards.records import Annotation, BoardSettings, Challenge, Roster, Sample
 from evalgit.suite.boards.roster import parse_roster
+from evalgit.suite.discovery import enclosing_suite
 
 T = TypeVar("T")
 
@@ -33,7 +34,7 @@ class Board:
 
     @cached_property
     def repo(self) -> Repository | None:
-        """The repository that holds the board."""
+        """The repository that holds the board, as its suite sees it."""
         return _repository(self.folder)
 
     @property
@@ -80,8 +81,10 @@ class Board:
 
     def holds(self, path: str) -> bool:
         """Whoever wrote a board in a repository cannot make it read beyond that repository."""
-        parts = os.path.relpath(os.path.realpath(path), self.root).lower().split(os.sep)
-        return not self.repo or (parts[0] != ".." and ".git" not in parts)
+        if not self.repo:
+            return True
+        parts = os.path.relpath(os.path.realpath(path), self.repo.top).lower().split(os.sep)
+        return parts[0] != ".." and ".git" not in parts
 
     def require_inside(self, path: str) -> None:
         if not self.holds(path):
@@ -110,7 +113,7 @@ def _repository(folder: str) -> Repository | None:
     while not os.path.isdir(folder):
         folder = os.path.dirname(folder)
     try:
-        return Repository(folder)
+        return enclosing_suite(Repository(folder), folder)
     except EvalgitError:
         return None
 

@@ -1,21 +1,49 @@
 """`init` and `demo`."""
 
+import os
+import sys
+
 import click
 
-from evalgit.base.errors import FINE
+from evalgit.base.errors import FINE, EvalgitError
+from evalgit.base.terminal import command, printable, warn
 
 
 @click.command()
-def init() -> int:
+@click.option("--here", is_flag=True, help="In a subfolder, start a suite of its own there.")
+@click.option("--top", is_flag=True, help="Use the suite at the top of the repository.")
+def init(here: bool, top: bool) -> int:
     """Find this repository's rules and prompts, and write starter cases.
 
     Writes a config and a few cases that need no key under Eval/. It overwrites nothing: run
-    again, it adds only what is missing.
+    again, it adds only what is missing. In a subfolder, it offers a suite there.
     """
     from evalgit.git.repository import Repository
-    from evalgit.setup.starter.init import initialise
+    from evalgit.setup.starter.init import initialise, other_place
+    from evalgit.suite.discovery import enclosing_suite
 
-    initialise(Repository())
+    if here and top:
+        raise EvalgitError("give --here or --top, not both")
+    repo = Repository() if top else enclosing_suite(Repository())
+    offered = None if top else other_place(repo, ".")
+    if here and not offered and not os.path.samefile(repo.root, "."):
+        raise EvalgitError(
+            "a suite here would be test data: this folder is inside an Eval/ folder, "
+            "or `ignore_suites` names it"
+        )
+    hint = ""
+    if offered and not here:
+        if sys.stdin.isatty() and sys.stdout.isatty():
+            question = f"Start a suite in {offered.folder}? If not, {repo.folder}Eval/ is used"
+            here = click.confirm(printable(question), default=True)
+        else:
+            with offered.advising():
+                hint = f"For a suite of its own in {offered.folder}: {command('init', '--here')}"
+    repo = offered if offered and here else repo
+    with repo.advising():
+        initialise(repo)
+    if hint:
+        warn(hint, "dim")
     return FINE
 
 

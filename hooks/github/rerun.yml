@@ -26,13 +26,15 @@ jobs:
         if: ${{ !cancelled() }}
         run: |
           mkdir -p "$RUNNER_TEMP/reports"
-          git ls-files -z --others -- Eval/EvalHistory | xargs -0 -r cp -t "$RUNNER_TEMP/reports"
+          git ls-files -z --others -- ':(glob)**/Eval/EvalHistory/**' |
+            xargs -0 -r cp --parents -t "$RUNNER_TEMP/reports"
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
           name: reports-${{ matrix.shard }}
           path: ${{ runner.temp }}/reports
           if-no-files-found: ignore
+          include-hidden-files: true
           overwrite: true
   verdict:
     needs: run
@@ -48,10 +50,10 @@ jobs:
         with:
           pattern: reports-*
           merge-multiple: true
-          path: Eval/EvalHistory
+          path: .
       - name: Gate the new results together with those on record
         run: |
-          git add Eval
+          git add --all
           evalgit gate --staged --format github
       - name: Require every shard to have passed
         env:

@@ -30,9 +30,10 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          [ -n "$(git status --porcelain -- Eval/EvalHistory)" ] || exit 0
-          git add Eval/EvalHistory
-          git commit -m "Record scheduled evals" -- Eval/EvalHistory
+          reports=':(glob)**/Eval/EvalHistory/**'
+          [ -n "$(git status --porcelain -uall -- "$reports")" ] || exit 0
+          git add "$reports"
+          git commit -m "Record scheduled evals" -- "$reports"
           gh auth setup-git
           git pull --rebase --autostash origin "$GITHUB_REF"
           git push origin "HEAD:$GITHUB_REF"

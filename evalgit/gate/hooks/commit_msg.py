@@ -6,10 +6,12 @@ import re
 from evalgit.base.errors import FINE
 from evalgit.base.files import read_bytes, write_atomically
 from evalgit.evidence.assessment import Assessment
+from evalgit.evidence.digests import code_digest
 from evalgit.gate.short_verdict import short_verdict
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
+from evalgit.suite.discovery import find_suites
 from evalgit.suite.loading import board_folders
 
 # Messages stay bytes, since git takes them in any encoding.
@@ -39,11 +41,16 @@ def _rewrite(path: str) -> None:
 
 
 def _trailer(repo: Repository) -> bytes:
-    index = Snapshot.of_index(repo)
-    if not any(map(layout.is_case_file, index.below(layout.EVAL))) and not board_folders(index):
+    suites = [
+        Assessment(index)
+        for index in find_suites(Snapshot.of_index(repo))
+        if any(map(layout.is_case_file, index.below(layout.EVAL))) or board_folders(index)
+    ]
+    if not suites:
         return b""
-    public = Assessment(index)
-    return f"Eval: {short_verdict(public)} {public.code_digest[:8]}\n".encode()
+    digests = [suite.code_digest for suite in suites]
+    digest = code_digest(digests) if digests[1:] else digests[0]
+    return f"Eval: {short_verdict(*suites)} {digest[:8]}\n".encode()
 
 
 def _comment_mark(repo: Repository, lines: list[bytes]) -> bytes:

@@ -1,7 +1,6 @@
 """What may not be committed. It reads the index, and a stale report does not stop it."""
 
 import os
-import shlex
 import sys
 from collections.abc import Iterator
 
@@ -11,6 +10,7 @@ from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
 from evalgit.suite.admission import Admission
+from evalgit.suite.discovery import find_suites, suite_name
 from evalgit.suite.ignored_cases import first_unseen
 from evalgit.suite.loading import Suite, load_suite
 
@@ -25,27 +25,44 @@ def main(arguments: list[str]) -> int:
         raise EvalgitError(f"`hook pre-commit` takes only --gate, not {some(unknown)}")
     repo = Repository()
     index = Snapshot.of_index(repo)
-    refusals = list(_refusals(index)) if index.below(layout.EVAL) else []
+    suites = find_suites(index)
+    is_monorepo = any(suite.repo.folder for suite in suites)
+    # A private file must stay out even where there is no suite yet.
+    if index.below(layout.EVAL) and all(suite.repo.folder for suite in suites):
+        suites.insert(0, index)
+    blocks = [(suite, _refusals_of(suite, is_monorepo)) for suite in suites]
     if os.environ.get("PRE_COMMIT"):
         from evalgit.gate.hooks.framework import unwired_gate
 
         if message := unwired_gate(repo):
             warn(f"evalgit: {message}", "red")
             return BLOCKED
-    if refusals:
-        _show(refusals)
+    if refused := [(suite.repo, refusals) for suite, refusals in blocks if refusals]:
+        for place, refusals in refused:
+            with place.advising(is_monorepo):
+                _show(refusals, f" by {suite_name(place.folder)}" * is_monorepo)
         return BLOCKED
-    if "--gate" in arguments and index.below(layout.EVAL):
+    if "--gate" in arguments and suites:
         from evalgit.gate.command import gate
 
         return gate(staged=True)
     return FINE
 
 
+def _refusals_of(index: Snapshot, is_monorepo: bool) -> list[Refusal]:
+    try:
+        with index.repo.advising(is_monorepo):
+            return list(_refusals(index))
+    except EvalgitError as error:
+        if is_monorepo:
+            error.args = (f"{suite_name(index.repo.folder)}: {error}",)
+        raise
+
+
 def _refusals(index: Snapshot) -> Iterator[Refusal]:
-    staged = index.below(layout.EVAL)
+    staged, typed = index.below(layout.EVAL), index.repo.typed
     for path in filter(layout.is_private, staged):
-        yield f"{path} is private", f"git rm -q -f --cached {_top(path)}"
+        yield f"{path} is private", f"git rm -q -f --cached {typed(path)}"
     if skipped := first_unseen(index):
         yield skipped
     suite = load_suite(index)
@@ -59,7 +76,7 @@ def _refusals(index: Snapshot) -> Iterator[Refusal]:
             and committed[path][7:] != staged[path][7:]
             and _was_intact(index, path)
         ):
-            yield f"{path} was edited, and reports never are", f"git checkout HEAD -- {_top(path)}"
+            yield f"{path} was edited, and reports never are", f"git checkout HEAD -- {typed(path)}"
     scanned = [
         path
         for path in changed
@@ -76,7 +93,7 @@ def _unadmitted(suite: Suite) -> Iterator[Refusal]:
     admission = Admission(suite)
     entries = list(suite.entries.values())
     admission.prefetch(entries)
-    stamp = f"{command('validate', '--stamp')} && git add {_top(layout.EVAL)}"
+    stamp = f"{command('validate', '--stamp')} && git add {suite.snapshot.repo.typed(layout.EVAL)}"
     for entry in entries:
         case = entry.case
         # A draft may be unfinished, but it is published like any other case.
@@ -95,14 +112,15 @@ def _unadmitted(suite: Suite) -> Iterator[Refusal]:
 def _unfit(suite: Suite, path: str, content: bytes) -> Iterator[Refusal]:
     from evalgit.suite.privacy import find_secret
 
+    typed = suite.snapshot.repo.typed
     text = content.decode("utf-8", "replace")
     if find_secret(text, suite.config.privacy):
         for number, line in enumerate(text.split("\n"), 1):
             if found := find_secret(line, suite.config.privacy):
-                remedy = f"git rm -q -f {_top(path)}" if layout.is_report(path) else ""
+                remedy = f"git rm -q -f {typed(path)}" if layout.is_report(path) else ""
                 yield (
                     f"{path}:{number} holds {found}",
-                    remedy or _after_fixing(f"git add {_top(path)}"),
+                    remedy or _after_fixing(f"git add {typed(path)}"),
                 )
     if layout.is_report(path):
         from evalgit.evidence.reports import check_seal, parse_report
@@ -112,7 +130,7 @@ def _unfit(suite: Suite, path: str, content: bytes) -> Iterator[Refusal]:
         except EvalgitError as error:
             if isinstance(error, NewerFormatError):
                 raise  # The report is sound and may hold a failure, so it must not be removed.
-            yield str(error).splitlines()[0], f"git rm -q -f {_top(path)}"
+            yield str(error).splitlines()[0], f"git rm -q -f {typed(path)}"
 
 
 def _was_intact(index: Snapshot, path: str) -> bool:
@@ -120,15 +138,20 @@ def _was_intact(index: Snapshot, path: str) -> bool:
     from evalgit.evidence.reports import check_seal, parse_report
 
     try:
-        check_seal(path, parse_report(path, index.repo.git("cat-file", "blob", f"HEAD:{path}")))
+        check_seal(
+            path,
+            parse_report(
+                path, index.repo.git("cat-file", "blob", f"HEAD:{index.repo.to_top(path)}")
+            ),
+        )
     except EvalgitError as error:
         return isinstance(error, NewerFormatError)
     return True
 
 
-def _show(refusals: list[Refusal]) -> None:
+def _show(refusals: list[Refusal], by_whom: str) -> None:
     sys.stdout.flush()
-    warn("evalgit: commit refused.", "red")
+    warn(f"evalgit: commit refused{by_whom}.", "red")
     for message, _ in refusals[:_MOST_SHOWN]:
         warn(f"  {message}", "")
     if len(refusals) > _MOST_SHOWN:
@@ -139,7 +162,3 @@ def _show(refusals: list[Refusal]) -> None:
 
 def _after_fixing(then: str) -> str:
     return f"Fix that (or stage the file that it needs), then: {then}"
-
-
-def _top(path: str) -> str:
-    return shlex.quote(f":/{path}" if os.environ.get("GIT_PREFIX") else path)

@@ -10,7 +10,15 @@ from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.unrecorded import local_reports, unrecorded_failures
 from evalgit.gate.display import headline, show_findings, show_left_out, show_unrecorded
 from evalgit.gate.findings import Findings
-from evalgit.gate.hooks.push_base import USUAL_DEFAULTS, default_branch, review_push
+from evalgit.gate.hooks.leaks import refuse_leak
+from evalgit.gate.hooks.push_base import (
+    USUAL_DEFAULTS,
+    Base,
+    default_branch,
+    find_base,
+    review_push,
+    suites_removed_by,
+)
 from evalgit.gate.hooks.pushes import Push, presumed_pushes, read_pushes
 from evalgit.gate.weakening.record import show_block, show_weakened
 from evalgit.gate.weakening.review import Review, inherited
@@ -18,10 +26,9 @@ from evalgit.git.patterns import pattern
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
+from evalgit.suite.discovery import find_suites, suite_name
 from evalgit.suite.ignored_cases import require_seen
 from evalgit.suite.loading import load_config
-
-_PRIVATE_PATHS = [f":/{prefix}*" for prefix in layout.PRIVATE_PREFIXES]
 
 
 def main(arguments: list[str]) -> int:
@@ -53,69 +60,48 @@ def check_pushes(repo: Repository, pushes: list[Push], remote: str = "origin") -
     return max(codes)
 
 
-def _check(snapshot: Snapshot, push: Push, remote: str, is_head: bool) -> int:
-    name = push.local_ref.removeprefix("refs/heads/").removeprefix("refs/tags/")
-    label = f"{name} at {snapshot.commit[:8]}"
-    files = snapshot.below(layout.EVAL)
-    leak = _first_leak(snapshot, push)
-    if leak or any(map(layout.is_private, files)):
-        _show_leak(snapshot, label, leak, is_head)
+def _check(pushed: Snapshot, push: Push, remote: str, is_head: bool) -> int:
+    label, elsewhere = push.label(pushed.commit), None if is_head else push.name
+    suites = find_suites(pushed)
+    if refuse_leak(pushed, suites, push, is_head):
         return BLOCKED
-    if not any(map(layout.is_own, files)) and layout.EVAL not in files:
-        return _without_evals(snapshot, push, label)
-    try:
-        code = _verdict(snapshot, push, remote, label, None if is_head else name)
-    except EvalgitError as error:
-        warn(f"evalgit: {label}: {error}", "red")
-        code = CANNOT_VERIFY
-    if code and _only_warns(snapshot, push) and _may_be_exempt(snapshot.repo, push, remote):
-        warn(f"evalgit: {push.branch} is in `gate.warn_only`, so this push goes through.")
+    base = find_base(pushed, push, remote)
+    removed = suites_removed_by(pushed, suites, push, base)
+    if not suites and all(each.id == layout.EVAL for each in removed):
+        files = pushed.below(layout.EVAL)
+        if not any(map(layout.is_own, files)) and layout.EVAL not in files:
+            return _without_evals(pushed, push, label)
+        suites, removed = [pushed], []  # Its verdict says what is wrong with what is left.
+    code = _weakenings(Review(base.commit, removed), label, elsewhere)
+    codes = [_unless_exempt(code, pushed, push, remote)]
+    for suite in suites:
+        is_named = suite.repo.folder or suites[1:]
+        subject = f"{suite_name(suite.repo.folder)} in {label}" if is_named else label
+        try:
+            with suite.repo.advising(among_others=len(suites) > 1):
+                code = _verdict(suite, push, remote, base, subject, elsewhere)
+        except EvalgitError as error:
+            warn(f"evalgit: {subject}: {error}", "red")
+            code = CANNOT_VERIFY
+        codes.append(_unless_exempt(code, suite, push, remote))
+    if max(codes) == BLOCKED and push.local_ref.startswith("refs/tags/"):
+        name = shlex.quote(push.name)
+        again = f"-a -m {name} " if push.local_id != pushed.commit else ""
+        warn(f"Then move the tag to the new commit: git tag -f {again}{name}", "bold")
+    return max(codes)
+
+
+def _unless_exempt(code: int, suite: Snapshot, push: Push, remote: str) -> int:
+    if code and _only_warns(suite, push) and _may_be_exempt(suite.repo, push, remote):
+        outcome = "this push goes through"
+        if suite.repo.folder:
+            outcome = f"{suite_name(suite.repo.folder)} does not stop this push"
+        warn(f"evalgit: {push.branch} is in `gate.warn_only`, so {outcome}.")
         return FINE
-    if code == BLOCKED and push.local_ref.startswith("refs/tags/"):
-        again = "-a -m " + shlex.quote(name) + " " if push.local_id != snapshot.commit else ""
-        warn(f"Then move the tag to the new commit: git tag -f {again}{shlex.quote(name)}", "bold")
     return code
 
 
-def _first_leak(snapshot: Snapshot, push: Push) -> str | None:
-    """A push publishes every commit, so a private file leaks even if a later one removes it."""
-    on_remote = [push.remote_id] if push.remote_id.strip("0") else []
-    commits = snapshot.repo.text(
-        *("log", "--format=%H", "--no-show-signature", "--no-patch", "--ignore-missing"),
-        *("--full-history", "--topo-order", "--root", "-m", "--no-renames", "--diff-filter=AM"),
-        *(snapshot.commit, "--not", "--remotes", *on_remote, "--", *_PRIVATE_PATHS),
-    )
-    return commits.rpartition("\n")[2] or None
-
-
-def _show_leak(snapshot: Snapshot, label: str, first: str | None, is_head: bool) -> None:
-    where = f"{layout.PRIVATE_SET}, an editor's copy of it, or {layout.PRIVATE}"
-    since = f", from commit {first[:8]} on" if first else ""
-    warn(f"evalgit: push refused: {label} holds private files ({where}){since}.", "red")
-    if not is_head:
-        warn("Copy your private files somewhere safe, then take them out of each such commit.", "")
-        return
-    steps = [f"git rm -q -r -f --cached --ignore-unmatch {shlex.join(_PRIVATE_PATHS)}"]
-    amend = "--amend --no-edit --allow-empty"
-    steps.append(f"git commit {amend if first else '-m ' + shlex.quote('Untrack files')}")
-    if first and first != snapshot.commit:
-        warn("This folds that commit and the later ones into one, without those files.", "")
-        steps.insert(0, f"git reset --soft {first[:12]}")
-    warn(f"To go on: {' && '.join(steps)}", "bold")
-
-
-def _verdict(snapshot: Snapshot, push: Push, remote: str, label: str, elsewhere: str | None) -> int:
-    assessment = Assessment(snapshot, private=elsewhere is None)
-    assessment.require_verifiable()
-    if elsewhere is None and not snapshot.repo.is_bare:
-        require_seen(snapshot)
-    local = local_reports(assessment, on_disk=elsewhere is None)
-    try:
-        review = review_push(assessment, push, remote, local)
-    except EvalgitError as error:
-        if assessment.green:
-            raise
-        review = Review("", notes=[str(error)])  # The verdict blocks anyway, and says more.
+def _weakenings(review: Review, label: str, elsewhere: str | None) -> int:
     for note in review.notes:
         warn(f"evalgit: {note}")
     if review.weakened:
@@ -123,6 +109,24 @@ def _verdict(snapshot: Snapshot, push: Push, remote: str, label: str, elsewhere:
         show_weakened(review.weakened, sys.stderr)
     if review.blocking:
         show_block(review.weakened, label, elsewhere, sys.stderr)
+    return BLOCKED if review.blocking else FINE
+
+
+def _verdict(
+    snapshot: Snapshot, push: Push, remote: str, base: Base, label: str, elsewhere: str | None
+) -> int:
+    assessment = Assessment(snapshot, private=elsewhere is None)
+    assessment.require_verifiable()
+    if elsewhere is None and not snapshot.repo.is_bare:
+        require_seen(snapshot)
+    local = local_reports(assessment, on_disk=elsewhere is None)
+    try:
+        review = review_push(assessment, push, remote, base, local)
+    except EvalgitError as error:
+        if assessment.green:
+            raise
+        review = Review("", notes=[str(error)])  # The verdict blocks anyway, and says more.
+    _weakenings(review, label, elsewhere)
     if not assessment.green:
         warn(f"evalgit: {label} lacks fresh, passing evidence.\n", "red")
         findings = Findings(assessment, branch=elsewhere, inherited=inherited(assessment, review))

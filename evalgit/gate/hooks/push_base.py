@@ -11,8 +11,12 @@ from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.reports import Report
 from evalgit.evidence.unrecorded import failing_reports
 from evalgit.gate.hooks.pushes import Push
+from evalgit.gate.weakening.record import Weakening
 from evalgit.gate.weakening.review import Review, assess_base, fork_point, review
+from evalgit.gate.weakening.suites import removed_suites
 from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
+from evalgit.suite import layout
 
 USUAL_DEFAULTS = ("main", "master", "trunk")
 _OUTCOMES = ("loosened", "rerolled")
@@ -26,22 +30,57 @@ class DefaultBranch(Struct, frozen=True):
     is_known: bool = False  # The remote said so; otherwise it only has a usual name.
 
 
-def review_push(now: Assessment, push: Push, remote: str, local: Mapping[str, Report]) -> Review:
-    """A branch is reviewed as CI will review it, and may not drop a failure that it pushed."""
-    repo, commit = now.snapshot.repo, now.snapshot.commit
+class Base(Struct, frozen=True):
+    """What a push is compared with: the same for every suite."""
+
+    commit: str
+    notes: list[str] = []
+    origin: str = ""  # The default branch, if the push is to another.
+
+
+def find_base(pushed: Snapshot, push: Push, remote: str) -> Base:
+    repo, commit = pushed.repo, pushed.commit
     branches = _branches(repo, remote)
-    default, has_tip = _default_branch(branches), push.branch and push.remote_id.strip("0")
-    if default.tip and not (has_tip and default.name == push.branch):
-        base, notes = fork_point(repo, default.tip, commit)
-        found = review(now, base, local)
-        found = replace(found, notes=notes + found.notes, origin=f"{remote}/{default.name}")
-        if has_tip and push.remote_id != base:
-            _add_failures_of_tip(found, now, _review_tip(now, push, remote, {}))
-    elif has_tip:
+    default = _default_branch(branches)
+    if default.tip and not (_has_tip(push) and default.name == push.branch):
+        return Base(*fork_point(repo, default.tip, commit), origin=f"{remote}/{default.name}")
+    if _has_tip(push):
+        return Base(push.remote_id)
+    tips = {tip for _, tip in branches.values()}  # The newest commit that the remote has.
+    return Base((tips and repo.ask("merge-base", commit, *tips)) or commit)
+
+
+def suites_removed_by(
+    pushed: Snapshot, suites: list[Snapshot], push: Push, base: Base
+) -> list[Weakening]:
+    """Also a suite that only the branch had, if it has failed on the remote."""
+    repo = pushed.repo
+    try:
+        found = removed_suites(pushed, base.commit, suites)
+    except EvalgitError:
+        if repo.resolve(base.commit):
+            raise
+        return []  # The review of each suite says that this clone lacks the remote's tip.
+    if _has_tip(push) and push.remote_id != base.commit and repo.resolve(push.remote_id):
+        tip, known = Snapshot.of_commit(repo, push.remote_id), {each.id for each in found}
+        for each in removed_suites(pushed, tip.commit, suites):
+            if each.id not in known and _has_failure(tip.at(each.id.removesuffix(layout.EVAL))):
+                found.append(each)
+    return found
+
+
+def review_push(
+    now: Assessment, push: Push, remote: str, base: Base, local: Mapping[str, Report]
+) -> Review:
+    """A branch is reviewed as CI will review it, and may not drop a failure that it pushed."""
+    repo, commit, has_tip = now.snapshot.repo, now.snapshot.commit, _has_tip(push)
+    if has_tip and not base.origin:
         found = _review_tip(now, push, remote, local)
-    else:  # The base is the newest commit that the remote has.
-        tips = {tip for _, tip in branches.values()}
-        return review(now, (tips and repo.ask("merge-base", commit, *tips)) or commit, local)
+    else:
+        found = review(now, base.commit, local)
+        found = replace(found, notes=base.notes + found.notes, origin=base.origin)
+        if has_tip and push.remote_id != base.commit:
+            _add_failures_of_tip(found, now, _review_tip(now, push, remote, {}))
     is_behind = has_tip and found.blocking
     if is_behind and repo.ask("merge-base", push.remote_id, commit) != push.remote_id:
         found.notes.append(
@@ -66,6 +105,17 @@ def _review_tip(now: Assessment, push: Push, remote: str, local: Mapping[str, Re
             "clone lacks, so what the push would drop is unknown. "
             f"Fetch it first: {shlex.join(['git', 'fetch', remote, str(push.branch)])}"
         ) from None
+
+
+def _has_tip(push: Push) -> bool:
+    return bool(push.branch and push.remote_id.strip("0"))
+
+
+def _has_failure(suite: Snapshot) -> bool:
+    try:
+        return any(row.state == "failed" for row in Assessment(suite).rows)
+    except EvalgitError:
+        return False
 
 
 def _add_failures_of_tip(found: Review, now: Assessment, since_tip: Review) -> None:

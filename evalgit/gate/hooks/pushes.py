@@ -27,6 +27,13 @@ class Push(Struct, frozen=True):
         name = self.remote_ref.removeprefix("refs/heads/")
         return name if name != self.remote_ref else None
 
+    @property
+    def name(self) -> str:
+        return self.local_ref.removeprefix("refs/heads/").removeprefix("refs/tags/")
+
+    def label(self, commit: str) -> str:
+        return f"{self.name} at {commit[:8]}"
+
 
 def read_pushes(arguments: list[str]) -> list[Push]:
     """git passes the remote as arguments and the refs on stdin; the framework passes variables."""

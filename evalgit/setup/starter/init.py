@@ -16,10 +16,20 @@ from evalgit.setup.starter.templates import cases_text, config_text
 from evalgit.suite import layout
 from evalgit.suite.agent_profiles import RULES_FILES
 from evalgit.suite.config import parse_config
+from evalgit.suite.discovery import holders, is_test_data
 from evalgit.suite.json_schema import json_schema
 from evalgit.suite.private import ensure_ignored
 
 _LATER_CASES = f"{layout.CASES}starter.yaml"
+
+
+def other_place(suite: Repository, start: str) -> Repository | None:
+    """Where a new suite would be if it began in this folder, unless that cannot hold one."""
+    folder = os.path.relpath(os.path.realpath(start), suite.top) + "/"
+    if suite.is_bare or folder in ("./", suite.folder) or folder.startswith("../"):
+        return None
+    is_inside = holders(folder) or is_test_data(Snapshot.of_worktree(suite), folder)
+    return None if is_inside else suite.at(folder)
 
 
 def initialise(repo: Repository) -> None:
@@ -53,8 +63,10 @@ def _check_folder(repo: Repository) -> None:
             "a folder that is already here. Rename that folder, then run this again."
         )
     for path in (layout.CONFIG, layout.GOLDEN_SET):
-        if repo.ask("check-ignore", path):
-            rule = repo.text("check-ignore", "--verbose", path).partition("\t")[0]
+        if repo.ask("check-ignore", f"./{repo.to_top(path)}"):
+            rule = repo.text("check-ignore", "--verbose", f"./{repo.to_top(path)}").partition("\t")[
+                0
+            ]
             raise EvalgitError(
                 f"git ignores {path} ({rule}), but cases and reports must be committed. "
                 "Change that rule, then run this again."
@@ -132,7 +144,8 @@ def _say_next(snapshot: Snapshot, found: Found, has_cases: bool) -> None:
     say("Next:" if has_cases else f"Next, write a case in {layout.GOLDEN_SET}. Then:", "bold")
     say(f"  {command('install')}")
     say(f"  {command('run')}")
-    say(f"  git add {shlex.join(map(_pathspec, to_add))}")
+    words = map(repo.typed, (layout.EVAL, *new))
+    say(f"  git add {' '.join(words) if repo.folder else shlex.join(map(_pathspec, to_add))}")
     say("  git commit -m 'Add evals'")
 
 
