@@ -5,7 +5,7 @@ import os
 import posixpath
 import subprocess
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 
 from evalgit.base.errors import EvalgitError
@@ -58,7 +58,7 @@ class Repository:
     def advising(self, among_others: bool = False) -> AbstractContextManager[None]:
         """Within it, advice leads to this suite. A lone suite at the top needs no directions."""
         if not (self.folder or among_others):
-            return advice_in("")
+            return nullcontext()
         # What CI prints is pasted in another checkout.
         is_remote = self.is_bare or os.environ.get("CI", "").lower() not in ("", "0", "false")
         return advice_in((self.folder[:-1] or ".") if is_remote else self.root)
