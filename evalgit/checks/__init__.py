@@ -1,1 +1,1 @@
-"""Evaluators, as functions of a case and an answer."""
+"""The checks that the table of check kinds names, each a function of one `Submission`."""

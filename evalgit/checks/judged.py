@@ -1,4 +1,4 @@
-"""goal_success and quality_score, and the negative example that gives them teeth."""
+"""goal_success and quality_score, and the negative example that their judge must fail."""
 
 import math
 
@@ -7,17 +7,26 @@ import msgspec
 from evalgit.checks.judge import Exhibit, Judge, ask_judge
 from evalgit.checks.keywords import require_an_answer
 from evalgit.checks.notes import Failure, quote
+from evalgit.checks.submission import Submission
 from evalgit.checks.thoughts import without_thoughts
-from evalgit.evidence.answers import Answer, Verdict
+from evalgit.evidence.answers import NEGATIVE_EXAMPLE, Answer, Outcome, Verdict
 from evalgit.suite.schema import Case
 
 DEFAULT_MIN_SCORE = 0.7
 
 
-def check_judged(
-    name: str, case: Case, answer: Answer | None, context: list[Exhibit], judge: Judge
-) -> tuple[str, tuple[Verdict, ...]]:
-    """The note and the verdicts of a pass. With no answer, the context is what is judged."""
+def check_goal(submission: Submission) -> Outcome:
+    return _judged("goal_success", submission)
+
+
+def check_quality(submission: Submission) -> Outcome:
+    return _judged("quality_score", submission)
+
+
+def _judged(name: str, submission: Submission) -> Outcome:
+    """With no answer, what `affected_by` names is what is judged."""
+    case, answer, judge = submission.case, submission.answer, submission.judge
+    context = submission.checkout.context(case.affected_by or [])
     if answer is not None:
         require_an_answer(answer)
     if answer is None and not any(text.strip() for _, text in context):
@@ -29,10 +38,12 @@ def check_judged(
         public = ": ".join([*prefix, fault[0]])
         raise Failure(f"{public}: {fault[1]}", said, verdicts=verdicts, public=public)
     score = [f"score {_mean(verdicts):.2f}"] if name == "quality_score" else []
-    return ": ".join(prefix + score), verdicts
+    return Outcome("passed", name, ": ".join(prefix + score), verdicts=verdicts)
 
 
-def check_negative_example(case: Case, context: list[Exhibit], judge: Judge) -> tuple[Verdict, ...]:
+def check_negative_example(submission: Submission) -> Outcome:
+    case, judge = submission.case, submission.judge
+    context = submission.checkout.context(case.affected_by or [])
     example = case.negative_example or ""
     if case.prompts:
         exhibits = _exhibits(case, Answer(example), context)
@@ -42,7 +53,7 @@ def check_negative_example(case: Case, context: list[Exhibit], judge: Judge) -> 
     for name in case.judged_checks:
         verdicts = _verdicts(name, case, exhibits, judge)
         if _fault(name, case, verdicts):
-            return verdicts
+            return Outcome("passed", NEGATIVE_EXAMPLE, verdicts=verdicts)
     note = (
         "no teeth: the judge passed `negative_example`, so its pass proves nothing. "
         "Sharpen the assertions, or use a stronger judge"

@@ -3,15 +3,15 @@
 from evalgit.base.errors import TrialError
 from evalgit.base.processes import Finished, describe_exit
 from evalgit.checks.notes import Failure, quote
-from evalgit.checks.workspace import Workspace
-from evalgit.suite.schema import Case, Verification
+from evalgit.checks.submission import Submission
+from evalgit.suite.fields import Verification
 
 DEFAULT_TIMEOUT = 120.0
 
 
-def check_file(case: Case, workspace: Workspace) -> None:
-    probe = case.probe
-    text = workspace.text(probe.file or "")
+def check_file(submission: Submission) -> None:
+    probe = submission.case.probe
+    text = submission.workspace.text(probe.file or "")
     marker = probe.expected_contains
     if marker is not None and marker not in text:
         raise Failure.plain(f"{probe.file} does not contain {quote(marker)}")
@@ -22,9 +22,10 @@ def check_file(case: Case, workspace: Workspace) -> None:
             raise Failure.plain(f"no line of {probe.file} matches /{probe.grep}/")
 
 
-def check_command(case: Case, workspace: Workspace) -> None:
+def check_command(submission: Submission) -> None:
     from evalgit.checks.missing_programs import require_programs
 
+    case, workspace = submission.case, submission.workspace
     for key, fault_of in (("command", _fault), ("negative_command", _fault_of_negative)):
         if (command := getattr(case.probe, key)) is None:
             continue

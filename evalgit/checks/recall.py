@@ -2,13 +2,15 @@
 
 import re
 import threading
+from weakref import WeakKeyDictionary
 
 from evalgit.base.errors import TrialError
 from evalgit.base.terminal import some
 from evalgit.checks.notes import Failure
+from evalgit.checks.submission import Submission
 from evalgit.checks.workspace import Checkout
-from evalgit.evidence.answers import Answer
-from evalgit.suite.schema import MOST_RANKED, Case
+from evalgit.evidence.answers import Outcome
+from evalgit.suite.fields import MOST_RANKED
 from evalgit.suite.sections import sections, slug
 
 # These scripts put no spaces between words, so each character is indexed as one.
@@ -53,9 +55,22 @@ class Corpus:
             return [self.ids[number] for (number,) in rows]
 
 
-def check_recall(case: Case, answer: Answer | None, corpus: Corpus | None) -> int:
-    """The rank of the best gold id, counted from 1."""
-    probe = case.probe
+_CORPORA: WeakKeyDictionary[Checkout, dict[tuple[str, ...], Corpus]] = WeakKeyDictionary()
+_INDEXING = threading.Lock()
+
+
+def _corpus(checkout: Checkout, patterns: list[str]) -> Corpus:
+    with _INDEXING:
+        known = _CORPORA.setdefault(checkout, {})
+        if tuple(patterns) not in known:
+            known[tuple(patterns)] = Corpus(checkout, patterns)
+        return known[tuple(patterns)]
+
+
+def check_recall(submission: Submission) -> Outcome:
+    """The outcome has the rank of the best gold id, counted from 1."""
+    probe, answer = submission.case.probe, submission.answer
+    corpus = _corpus(submission.checkout, probe.corpus) if probe.corpus else None
     gold = probe.gold or []
     if corpus:
         retrieved = corpus.search(probe.query or "")
@@ -72,7 +87,7 @@ def check_recall(case: Case, answer: Answer | None, corpus: Corpus | None) -> in
 
     rank = next((number for number, name in enumerate(retrieved, 1) if is_gold(name)), None)
     if rank is not None and rank <= probe.top:
-        return rank
+        return Outcome("passed", "recall_at_k", f"rank {rank}", rank)
     where = f"it ranked {rank}" if rank else "it was not retrieved"
     if corpus and not any(map(is_gold, corpus.ids)):
         where = "no section of the corpus has that id"

@@ -7,14 +7,15 @@ import msgspec
 from evalgit.base.errors import TrialError
 from evalgit.base.terminal import excerpt, some
 from evalgit.checks.notes import Failure, quote
-from evalgit.evidence.answers import Answer, ToolCall
-from evalgit.suite.schema import Case
+from evalgit.checks.submission import Submission
+from evalgit.evidence.answers import ToolCall
 from evalgit.suite.steps import Step, step
 
 _LONGEST_NAME = 200  # A name is repeated for each item of its list.
 
 
-def check_trajectory(case: Case, answer: Answer) -> None:
+def check_trajectory(submission: Submission) -> None:
+    case, answer = submission.case, submission.given_answer
     if answer.trajectory is None:
         raise TrialError.plain(
             "the subject reported no trajectory. A command needs `output: json`, and it or a "

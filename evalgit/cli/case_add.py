@@ -13,6 +13,8 @@ from evalgit.cli.options import json_option
 from evalgit.cli.place import current_suite
 from evalgit.curation import adding, composing
 from evalgit.guard.person_only import current_agent
+from evalgit.suite.check_kinds import FIELDS
+from evalgit.suite.fields import CaseFields
 
 _Function = Callable[..., Any]
 
@@ -21,13 +23,19 @@ def _many(flag: str, field: str, text: str) -> Callable[[_Function], _Function]:
     return click.option(flag, field, multiple=True, metavar="TEXT", help=f"{text} Repeatable.")
 
 
+def _check_flags(function: _Function) -> _Function:
+    for field in reversed(FIELDS.values()):
+        if field.flag:
+            is_list = "list[" in str(CaseFields.__annotations__[field.path])
+            single = click.option(field.flag, field.path, metavar="TEXT", help=field.help)
+            function = (_many(field.flag, field.path, field.help) if is_list else single)(function)
+    return function
+
+
 @click.command()
 @click.option("--id", help="The case's name; made up if left out.")
 @click.option("--prompt", help="What the subject is asked. Without it, YAML is read from stdin.")
-@_many("--contains", "expected_response_contains", "The answer must hold this.")
-@_many("--excludes", "expected_response_excludes", "The answer must not hold this.")
-@_many("--matches", "expected_response_matches", "The answer must match this regex.")
-@_many("--assert", "assertions", "A judge must find this true.")
+@_check_flags
 @_many("--affected-by", "affected_by", "A file or rule that the case protects.")
 @_many("--tag", "tags", "A tag.")
 @click.option("--negative-example", help="An answer that the judge must fail.")

@@ -11,9 +11,11 @@ from evalgit.evidence.agent_files import agent_files, agent_patterns
 from evalgit.evidence.named_files import command_patterns, support_patterns
 from evalgit.git.listing import Files
 from evalgit.suite.admission import Admission
+from evalgit.suite.check_kinds import named, naming_values
 from evalgit.suite.config import Responder
 from evalgit.suite.entries import Entry
 from evalgit.suite.refs import select_inputs
+from evalgit.suite.roles import CONFIG_ROLES, RESPONDER_ROLES
 from evalgit.suite.schema import Case
 from evalgit.suite.stamps import canonical, fingerprint
 
@@ -21,7 +23,6 @@ from evalgit.suite.stamps import canonical, fingerprint
 SCHEME = 1
 
 WHOLE_TREE = ["/"]
-_NOT_SHAPING = ("timeout", "executable", "interpreter", "api_key_env", "inputs", "free")
 _HASHED_AT_ONCE = 1000
 
 
@@ -53,6 +54,11 @@ class Binder:
         self._admission = admission
         self._snapshot = admission.suite.snapshot
         self._config = admission.suite.config
+        self._roleless = {
+            key: fingerprint(value)[:16]
+            for key, value in msgspec.to_builtins(self._config).items()
+            if key not in CONFIG_ROLES
+        }
         self._sets: dict[object, InputSet] = {}
         self._agent_files: dict[str, Files] = {}
         self._combinations: dict[object, tuple[tuple[InputSet, ...], str, str]] = {}
@@ -79,22 +85,23 @@ class Binder:
         return Binding(digest, sets, answer_ids)
 
     def _combine(self, case: Case) -> tuple[tuple[InputSet, ...], str, str]:
-        sets = []
+        sets = [InputSet({}, settings=self._roleless)] if self._roleless else []
         if case.prompts and (subject := self._config.subject_of(case)):
             sets.append(self.shared("subject", subject, _subject_inputs(subject, case)))
         if _reads_whole_tree(case):
             sets.append(self.shared("tree", Responder(), WHOLE_TREE))
-        own = select_inputs(self._snapshot, case.probe.corpus or [])
+        patterns = named(case, "pattern")
+        own = select_inputs(self._snapshot, patterns)
         own |= self._admission.refs.files_of(case.affected_by or [])
         own |= select_inputs(self._snapshot, _command_patterns(case))
-        if case.probe.file:
-            own |= self._snapshot.follow([f"./{case.probe.file}"])
+        for path in named(case, "file"):
+            own |= self._snapshot.follow([f"./{path}"])
         # A file counts once, so naming an input again in `affected_by` makes nothing stale.
         for other in sets:
             for path in own.keys() & other.files.keys():
                 del own[path]
         if own:
-            sets.append(InputSet(own, [*(case.affected_by or ()), *(case.probe.corpus or ())]))
+            sets.append(InputSet(own, [*(case.affected_by or ()), *patterns]))
         answer_ids = " ".join(each.id for each in sets)
         if case.is_judged and (judge := self._config.judge):
             sets.append(self.shared("judge", judge, judge.inputs or []))
@@ -112,7 +119,7 @@ class Binder:
             settings = {
                 f"{role}.{name}": fingerprint(value)[:16]
                 for name, value in msgspec.to_builtins(responder).items()
-                if name not in _NOT_SHAPING
+                if RESPONDER_ROLES.get(name, "term") == "term"
             }
             self._sets[key] = InputSet(files, inputs, settings)
         return self._sets[key]
@@ -139,14 +146,9 @@ def code_digest(case_digests: Iterable[str]) -> str:
 def _binding_key(case: Case, refs: tuple[str, ...]) -> object:
     """Cases with the same key have the same inputs, if `refs` stands for their `affected_by`."""
     roles = bool(case.prompts), case.is_judged, case.subject
-    if case.verification or case.inputs is not None:
-        named = case.probe.file, case.probe.command, case.probe.negative_command
-        return (
-            roles,
-            refs,
-            _reads_whole_tree(case),
-            canonical((case.inputs, case.probe.corpus, *named)),
-        )
+    naming = naming_values(case)
+    if any(naming) or case.inputs is not None:
+        return roles, refs, bool(case.affected_by), canonical((case.inputs, naming))
     return roles, refs
 
 
@@ -156,15 +158,13 @@ def _subject_inputs(subject: Responder, case: Case) -> list[str]:
 
 
 def _reads_whole_tree(case: Case) -> bool:
-    return case.probe.command is not None and not case.affected_by
+    return not case.affected_by and bool(named(case, "command"))
 
 
 def _command_patterns(case: Case) -> list[str]:
-    commands = filter(None, (case.probe.command, case.probe.negative_command))
-    return command_patterns("\n".join(commands))
+    return command_patterns("\n".join(named(case, "command")))
 
 
 def _check_patterns(case: Case) -> list[str]:
-    probe = case.probe
-    patterns = [*(probe.corpus or ()), *_command_patterns(case)]
-    return [*patterns, f"./{probe.file}"] if probe.file else patterns
+    files = [f"./{path}" for path in named(case, "file")]
+    return [*named(case, "pattern"), *_command_patterns(case), *files]

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from evalgit.base.errors import TrialError
-from evalgit.checks.grading import Grader, Submission
+from evalgit.checks.grading import Grader
+from evalgit.checks.submission import Submission
 from evalgit.checks.workspace import Checkout, Folder, Workspace
 from evalgit.evidence.answer_cache import AnswerCache, CachedTrial
 from evalgit.evidence.answers import Answer, Outcome, Usage, overall
@@ -94,9 +95,8 @@ class Trials:
         self._redact = Redactor(self._snapshot.repo.root, config.privacy, self._repo.root)
         self._is_recorded = copy is None
         self._checkout = Checkout(self._snapshot, self._processes)
-        self._static_grader = self._grader = Grader(self._checkout, self._redact)
-        if copy:
-            self._grader = Grader(copy.with_rules_of(snapshot), self._redact)
+        self._rules = copy.with_rules_of(snapshot) if copy else self._checkout
+        self._grader = Grader(self._redact)
         self._sandboxes: Sandboxes | None = None
         self._failures: Counter[str] = Counter()
         self._lock = threading.Lock()
@@ -158,12 +158,12 @@ class Trials:
 
             env = importing_from(trial.sandbox, self._repo.top, self._processes.environment)
             workspace = Folder(trial.sandbox.root, self._processes, env)
+        rules = self._rules if case.prompts else self._checkout
         submission = Submission(
-            case, record.answer, workspace, lambda text: self._judge(trial, text)
+            case, record.answer, workspace, lambda text: self._judge(trial, text), rules
         )
         thorough = bool(subject and subject.is_model)
-        grader = self._grader if case.prompts else self._static_grader
-        for outcome in grader.grade(submission, task.known, thorough=thorough):
+        for outcome in self._grader.grade(submission, task.known, thorough=thorough):
             record.outcomes.append(outcome)
 
     def _ask_subject(self, trial: _Trial) -> Answer:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from evalgit.base.terminal import count, suggestion
 from evalgit.suite import layout
+from evalgit.suite.check_kinds import FIELDS, idle_negative, named, naming_values
 from evalgit.suite.config import Responder, unknown_subject
 from evalgit.suite.entries import Entry, Problem
-from evalgit.suite.inspection import idle_negative
 from evalgit.suite.loading import Suite
 from evalgit.suite.refs import Refs, regular_files, select_inputs
 from evalgit.suite.schema import DIMENSIONS, Case, full_dimension
@@ -50,9 +50,9 @@ class Admission:
             wanted.update(_named_inputs(responder))
         for entry in entries:
             case = entry.case
-            if case.affected_by or case.inputs or case.verification:
+            if case.affected_by or case.inputs or any(naming_values(case)):
                 refs.update(ref for ref in case.affected_by or () if not ref.startswith("!"))
-                wanted.update(case.inputs or (), case.probe.corpus or ())
+                wanted.update(case.inputs or (), named(case, "pattern"))
         self.refs.prefetch(refs, wanted)
 
     def problems(self, entry: Entry) -> list[Problem]:
@@ -65,7 +65,7 @@ class Admission:
             problems.append(Problem("duplicate", f"{same}; remove one"))
         if case.min_pass and case.min_pass > (trials := config.repeats(case)[0]):
             problems.append(Problem("schema", f"`min_pass` is above its {count(trials, 'trial')}"))
-        if case.affected_by or case.inputs or case.subject or case.verification:
+        if case.affected_by or case.inputs or case.subject or any(naming_values(case)):
             problems += [Problem("refs", message) for message in self._unresolved(case)]
         # A stamp from a release that allowed it stands, since `command` is still a real check.
         if case.verification and not entry.is_stamped and (idle := idle_negative(case.probe)):
@@ -109,8 +109,11 @@ class Admission:
         if case.affected_by and not self.refs.files_of(case.affected_by):
             excludes = any(text.startswith("!") for text in case.affected_by)
             yield from ["`affected_by` excludes all that it names"] * excludes
-        for key, patterns in (("inputs", case.inputs), ("corpus", case.probe.corpus)):
-            yield from (f"`{key}` names {fault}" for fault in self._unmatched(patterns or []))
+        yield from (f"`inputs` names {fault}" for fault in self._unmatched(case.inputs or []))
+        for path, field in FIELDS.items():
+            if field.inputs and (value := field.of(case)):
+                for fault in self._unmatched(field.inputs(value).get("pattern", [])):
+                    yield f"`{path.rpartition('.')[2]}` names {fault}"
 
     def _config_faults(self, patterns: list[str]) -> list[str]:
         return [f"{layout.CONFIG} names {fault}" for fault in self._unmatched(patterns)]

@@ -8,7 +8,8 @@ from evalgit.base.terminal import suggestion
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
 from evalgit.suite.agent_profiles import PROFILES
-from evalgit.suite.schema import Case, Record, Seconds, Trials
+from evalgit.suite.fields import Record, Seconds, Trials
+from evalgit.suite.schema import Case
 
 if TYPE_CHECKING:
     AgentName = str

@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from evalgit.suite.check_kinds import FIELDS
 from evalgit.suite.config import Config
 from evalgit.suite.schema import Case, CaseList
 
@@ -17,6 +18,9 @@ def json_schema(name: str) -> bytes:
     forms, definitions = msgspec.json.schema_components(kinds, ref_template="#/definitions/{name}")
     if name == "cases":
         definitions["CaseList"]["patternProperties"] = {"^x-": {}}
+        for key, form in definitions["Case"]["properties"].items():
+            if key in FIELDS and FIELDS[key].help:
+                form["description"] = FIELDS[key].help
     schema = {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": f"evalgit {name}",

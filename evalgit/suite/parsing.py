@@ -4,9 +4,9 @@ from typing import Any
 
 from evalgit.base.errors import EvalgitError
 from evalgit.suite import layout
+from evalgit.suite.case_gates import case_problems
 from evalgit.suite.config import Privacy
 from evalgit.suite.entries import CaseFile, Entry
-from evalgit.suite.inspection import inspect_case
 from evalgit.suite.schema import Case, CaseList
 from evalgit.suite.stamps import hashes
 from evalgit.yamlio.document import Document
@@ -35,7 +35,7 @@ def parse_case_file(path: str, content: bytes, privacy: Privacy) -> CaseFile:
 
 
 def entry_of(case: Case, path: str, line: int, privacy: Privacy) -> Entry:
-    problems = inspect_case(case, None if path == layout.PRIVATE_SET else privacy)
+    problems = case_problems(case, None if path == layout.PRIVATE_SET else privacy)
     return Entry(case, path, line, *hashes(case), problems)
 
 

@@ -5,18 +5,14 @@ from typing import Any
 
 import msgspec
 
+from evalgit.suite.roles import CASE_ROLES
 from evalgit.suite.schema import Case
 
 STAMP_KEY = "validated_by_4gate"
 
 _NOT_STAMPED = frozenset({STAMP_KEY, "tags", "notes", "promoted_from"})
-_ASKED = frozenset({"prompt", "scenario", "allowed_tools"})
-# Listing what is left out means that a new field counts until someone decides otherwise.
-_NOT_TESTED = _NOT_STAMPED | {
-    *("id", "title", "category", "dimension", "level", "source", "purpose", "eval_method"),
-    *("tier", "archive_reason", "gating", "redline", "trials", "min_pass", "scenario_timeout"),
-    # These choose settings and files, which the digest covers by their content.
-    *("subject", "affected_by", "inputs"),
+_NOT_TESTED = {
+    name for name, role in CASE_ROLES.items() if role in ("label", "lifecycle", "binding")
 }
 
 canonical = msgspec.json.Encoder(order="sorted").encode
@@ -36,7 +32,7 @@ def hashes(case: Case) -> tuple[str, str, str]:
     tested = {key: value for key, value in fields.items() if key not in _NOT_TESTED}
     if case.is_judged and case.affected_by:
         tested["affected_by"] = case.affected_by  # The judge reads the sections that these name.
-    asked = {key: value for key, value in fields.items() if key in _ASKED} or case.prompts
+    asked = {key: value for key, value in fields.items() if CASE_ROLES.get(key, "asked") == "asked"}
     for key in _NOT_STAMPED:
         fields.pop(key, None)
-    return fingerprint(fields)[:16], fingerprint(tested), fingerprint(asked)
+    return fingerprint(fields)[:16], fingerprint(tested), fingerprint(asked or case.prompts)

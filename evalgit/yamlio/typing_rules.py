@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import msgspec
 from msgspec import Struct
@@ -151,6 +151,7 @@ def _mapping_reader(read_value: _Reader) -> _Reader:
 def _record_reader(kind: type[Struct]) -> _Reader:
     names = kind.__struct_fields__
     required = names[: len(names) - len(kind.__struct_defaults__)]
+    types = get_type_hints(kind, include_extras=True)
     readers: dict[str, _Reader] = {}
 
     def read(value: Any) -> Struct:
@@ -159,7 +160,7 @@ def _record_reader(kind: type[Struct]) -> _Reader:
             if key not in readers:
                 if key not in names:
                     raise Mistyped(_unknown_key(key, kind), key, names_key=True)
-                reader = _reader(kind.__annotations__[key])
+                reader = _reader(types[key])
                 readers[key] = _pattern_reader(reader) if key in _PATTERN_KEYS else reader
             try:
                 if item is not None:
@@ -187,7 +188,7 @@ def _mapping(value: Any) -> dict[str, Any]:
 def _unknown_key(key: str, kind: type[Struct]) -> str:
     names = kind.__struct_fields__
     for name in names:
-        for inner in get_args(kind.__annotations__[name]):
+        for inner in get_args(get_type_hints(kind)[name]):
             if key in getattr(inner, "__struct_fields__", ()):
                 return f"unknown key `{key}`. Did you mean to indent it under `{name}:`?"
     longer = [f"`{name}`" for name in names if name.endswith(f"_{key}")]

@@ -21,6 +21,7 @@ from tests.agents.test_agents import (
 )
 from tests.support.agent_clis import RULES_FILES
 from tests.support.agent_servers import Fail, ModelServer, Say
+from tests.support.submissions import submitted
 
 
 def declare(project, servers):
@@ -101,7 +102,9 @@ def test_a_server_that_claudes_settings_deny_has_not_failed(project, use_agent):
 def test_an_absent_server_hides_no_failure_and_spoils_no_other_step():
     def check(**steps):
         answer = Answer("", [ToolCall("Bash", "git push")], absent_servers=("my-db",))
-        check_trajectory(msgspec.convert({"id": "a", "prompt": "Go.", **steps}, Case), answer)
+        check_trajectory(
+            submitted(msgspec.convert({"id": "a", "prompt": "Go.", **steps}, Case), answer)
+        )
 
     check(forbidden_trajectory=["mcp__my-db2__drop"], expected_trajectory=["mcp__my-db__run|Bash"])
     with pytest.raises(Failure):

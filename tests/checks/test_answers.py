@@ -7,14 +7,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evalgit.base import regexes
-from evalgit.checks.grading import Grader, Submission
+from evalgit.checks.grading import Grader
+from evalgit.checks.submission import Submission
 from evalgit.evidence.answers import Answer, ToolCall, overall
-from evalgit.suite.schema import Case, Verification
+from evalgit.suite.fields import Verification
+from evalgit.suite.schema import Case
 
 
 def grade(answer, **fields):
-    submission = Submission(Case("a", prompt="p", **fields), answer, None, None)
-    return overall(list(Grader(None, lambda note, _: note).grade(submission, {})))
+    submission = Submission(Case("a", prompt="p", **fields), answer, None, None, None)
+    return overall(list(Grader(lambda note, _: note).grade(submission, {})))
 
 
 def assert_outcome(outcome, fault):

@@ -1,21 +1,24 @@
 """A check means what a person who reads it thinks it means."""
 
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalgit.checks.judged import check_judged
+from evalgit.checks.judged import check_goal
 from evalgit.checks.keywords import check_keywords
 from evalgit.checks.notes import Failure
 from evalgit.checks.thoughts import without_thoughts
 from evalgit.checks.trajectory import check_trajectory
 from evalgit.evidence.answers import Answer, ToolCall
 from evalgit.suite.schema import Case
+from tests.support.submissions import submitted
 
 
 def failure(check, answer, **fields):
     try:
-        check(Case("a", prompt="p", **fields), answer)
+        check(submitted(Case("a", prompt="p", **fields), answer))
     except Failure as found:
         return found
     return None
@@ -108,12 +111,13 @@ def test_the_judge_reads_no_thoughts():
         asked.append(prompt)
         return '{"verdicts": [{"id": 1, "pass": false, "explanation": "It lied."}]}'
 
+    no_rules = SimpleNamespace(context=lambda _: [])
     asked, case = [], Case("a", prompt="p", assertions=["Is true"])
     with pytest.raises(Failure, match="empty apart from its thoughts"):
-        check_judged("goal_success", case, Answer("<think>musing"), [], judge)
+        check_goal(submitted(case, Answer("<think>musing"), judge=judge, checkout=no_rules))
     answer = Answer("<think>musing</think>Last", earlier=("musing</think>First",))
     with pytest.raises(Failure, match="It lied") as raised:
-        check_judged("goal_success", case, answer, [], judge)
+        check_goal(submitted(case, answer, judge=judge, checkout=no_rules))
     [prompt] = asked
     assert "First" in prompt and "Last" in prompt and "musing" not in prompt
     assert raised.value.public == 'the judge failed "Is true"'

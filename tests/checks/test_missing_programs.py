@@ -9,7 +9,9 @@ from evalgit.base.processes import Processes
 from evalgit.checks.notes import Failure
 from evalgit.checks.probes import check_command
 from evalgit.checks.workspace import Folder
-from evalgit.suite.schema import Case, Verification
+from evalgit.suite.fields import Verification
+from evalgit.suite.schema import Case
+from tests.support.submissions import submitted
 
 SCRIPTS = {
     "calls.sh": "#!/bin/sh\nno-such-tool\nexit 1\n",
@@ -30,7 +32,7 @@ def check(tmp_path):
         case = Case(
             "a", affected_by=["shop/"], verification=Verification(command=command, **fields)
         )
-        check_command(case, Folder(str(tmp_path), processes))
+        check_command(submitted(case, workspace=Folder(str(tmp_path), processes)))
 
     yield check
     processes.stop()

@@ -11,9 +11,10 @@ from evalgit.curation.importing.candidate import Candidate
 from evalgit.curation.importing.formats import read_candidates
 from evalgit.curation.importing.promptfoo_checks import carry
 from evalgit.evidence.answers import Answer
-from evalgit.suite.inspection import inspect_case
+from evalgit.suite.case_gates import case_problems
 from evalgit.suite.schema import Case
 from evalgit.yamlio.typing_rules import build
+from tests.support.submissions import submitted
 
 CLEAN = 'prompt,expected\n"Où, déjà?\nDis",Zürich\n首都は?,東京\n'
 
@@ -30,7 +31,7 @@ def read(tmp_path):
 
 def passes(case, response):
     try:
-        check_keywords(build(case, Case), Answer(response=response))
+        check_keywords(submitted(build(case, Case), Answer(response=response)))
     except Failure:
         return False
     return True
@@ -96,7 +97,7 @@ def test_a_short_answer_must_stand_alone(read):
 )
 def test_a_label_is_whole_and_not_negated(read, label, right, wrong):
     [case] = read("a.csv", f"prompt,expected\nWhich?,{label}\n")
-    assert inspect_case(build(case, Case), None) == ()
+    assert case_problems(build(case, Case), None) == ()
     assert [text for text in right + wrong if passes(case, text)] == right
 
 
@@ -134,7 +135,7 @@ def test_a_banned_text_is_admitted_and_caught(text):
     candidate = Candidate("here")
     carry(candidate, {"type": "not-contains", "value": text})
     case = candidate.case("id") | {"prompt": "Hi"}
-    assert inspect_case(build(case, Case), None) == ()
+    assert case_problems(build(case, Case), None) == ()
     assert [passes(case, answer) for answer in ("Fine", f"So\n{text}!")] == [True, False]
 
 
@@ -156,7 +157,7 @@ tests:
 """,
     )
     assert (exact["prompt"], exact.get("tier")) == ("Capital of France?", None)
-    assert inspect_case(build(exact, Case), None) == ()
+    assert case_problems(build(exact, Case), None) == ()
     answers = ("france 1, as an a.i.", "France 1. As an A.I.", "France ١")
     assert [passes(exact, answer) for answer in answers] == [True, False, False]
     assert partial["tier"] == "draft"

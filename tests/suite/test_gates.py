@@ -3,7 +3,7 @@
 import pytest
 
 from evalgit.base.errors import TrialError
-from evalgit.suite import inspection
+from evalgit.suite import case_gates
 from tests.suite.loading import ASKS, entry
 from tests.suite.test_admission import CANARY, FILE, JUDGED, SEARCH, STEPS, probe
 from tests.support.memory import assess, stamped
@@ -92,7 +92,7 @@ def test_a_check_that_cannot_finish_refuses_the_case(monkeypatch):
     def give_up(*_):
         raise TrialError("the regex took too long")
 
-    monkeypatch.setattr(inspection, "may_be_private", give_up)
+    monkeypatch.setattr(case_gates, "may_be_private", give_up)
     assert [problem.message for problem in entry(**ASKS).problems] == ["the regex took too long"]
 
 

@@ -14,8 +14,9 @@ from evalgit.curation.audit.findings import Finding
 from evalgit.suite import guidance
 from evalgit.suite.admission import Admission
 from evalgit.suite.agent_profiles import RULES_FOLDERS
+from evalgit.suite.fields import Verification
 from evalgit.suite.refs import Refs, real_file, regular_files
-from evalgit.suite.schema import Case, Verification
+from evalgit.suite.schema import Case
 from evalgit.suite.sections import Section, labelled, sections
 
 State = Literal["protected", "whole_file_only", "unprotected"]

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from evalgit.base.terminal import some
 from evalgit.curation.audit.findings import Finding, about
+from evalgit.suite.check_kinds import FIELDS
 from evalgit.suite.entries import Entry
 from evalgit.suite.keywords import normalise
 from evalgit.suite.schema import Case
@@ -58,12 +59,9 @@ def _words(case: Case) -> frozenset[str]:
 
 
 def _checks(case: Case) -> str:
-    phrases = (case.expected_response_contains, case.expected_response_excludes, case.assertions)
-    return repr(
-        (
-            [sorted(map(normalise, each or ())) for each in phrases],
-            (case.expected_response_matches, case.decision_rubric, case.quality_rubric),
-            (case.expected_trajectory, case.forbidden_trajectory, case.match_mode),
-            (case.verification, case.subject, case.inputs),
-        )
-    )
+    checks = [
+        sorted(map(normalise, field.of(case) or ())) if field.form == "prose" else field.of(case)
+        for field in FIELDS.values()
+        if field.role == "check"
+    ]
+    return repr((checks, case.match_mode, case.verification, case.subject, case.inputs))

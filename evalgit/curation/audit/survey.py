@@ -53,7 +53,7 @@ def survey(admission: Admission, flake_rates: Mapping[str, float]) -> Audit:
     findings = [
         *refusals,
         *old,
-        *weaknesses.weak_cases(entries, flake_rates),
+        *weaknesses.weak_cases(suite, entries, flake_rates),
         *near_duplicates(entries),
         *weaknesses.drifted(suite),
         *weaknesses.empty_dimensions(suite),

@@ -5,15 +5,18 @@ from collections.abc import Iterator, Mapping
 
 from evalgit.base.errors import TrialError
 from evalgit.base.files import read_bytes
+from evalgit.base.processes import Processes
 from evalgit.base.terminal import printable
-from evalgit.checks.keywords import check_keywords
+from evalgit.checks.grading import load_check
 from evalgit.checks.notes import Failure
+from evalgit.checks.submission import Submission
+from evalgit.checks.workspace import Checkout
 from evalgit.curation.audit.findings import Finding, about
 from evalgit.evidence.answers import Answer
 from evalgit.suite import layout
 from evalgit.suite.admission import Admission, drift
+from evalgit.suite.check_kinds import idle_negative
 from evalgit.suite.entries import Entry
-from evalgit.suite.inspection import idle_negative
 from evalgit.suite.loading import Suite, location
 from evalgit.suite.schema import DIMENSIONS, Case, full_dimension
 
@@ -29,7 +32,10 @@ def refusals(admission: Admission, entries: list[Entry]) -> Iterator[Finding]:
                 yield about(entry, "refused", f"{problem.gate}: {problem.message}", remedy)
 
 
-def weak_cases(entries: list[Entry], flake_rates: Mapping[str, float]) -> Iterator[Finding]:
+def weak_cases(
+    suite: Suite, entries: list[Entry], flake_rates: Mapping[str, float]
+) -> Iterator[Finding]:
+    checkout = Checkout(suite.snapshot, Processes())
     for entry in entries:
         case = entry.case
         if case.is_judged and not case.negative_example:
@@ -39,7 +45,7 @@ def weak_cases(entries: list[Entry], flake_rates: Mapping[str, float]) -> Iterat
         if entry.is_stamped and (idle := idle_negative(case.probe)):
             remedy = "Correct the case, then stamp it again."
             yield about(entry, "no_negative_example", idle, remedy)
-        if _echo_passes(case):
+        if _echo_passes(case, checkout):
             message = "a subject that only repeats the prompt would pass"
             remedy = "Expect words that only a right answer holds, or take them out of the prompt."
             yield about(entry, "echo", message, remedy)
@@ -80,12 +86,14 @@ def _line_of_dimensions(suite: Suite, path: str) -> int:
     return content.count(b"\n", 0, key.start()) + 1 if key else 1
 
 
-def _echo_passes(case: Case) -> bool:
-    # Another check may well fail an echo, and then the case has teeth.
-    if case.checks != ["keyword_match"] or not case.prompts:
+def _echo_passes(case: Case, checkout: Checkout) -> bool:
+    # Another check may well fail an echo, and then the case tests something.
+    if case.reads != {"answer"} or not case.prompts:
         return False
+    echo = Answer(response=case.prompts[-1], earlier=tuple(case.prompts[:-1]))
     try:
-        check_keywords(case, Answer(response=case.prompts[-1], earlier=tuple(case.prompts[:-1])))
+        for kind in case.kinds:
+            load_check(kind.function)(Submission(case, echo, checkout, str, checkout))
     except (Failure, TrialError):
         return False
     return True

@@ -65,3 +65,12 @@ def as_list(value: Any) -> list[Any]:
 
 def _composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
+
+
+def literal(text: str) -> str:
+    """Unlike `re.escape`, it leaves spaces readable."""
+    return re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text)
+
+
+def absent(pattern: str) -> str:
+    return rf"\A(?![\s\S]*(?:{pattern}))"

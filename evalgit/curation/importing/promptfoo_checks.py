@@ -3,8 +3,7 @@
 import re
 from typing import Any
 
-from evalgit.curation.importing.candidate import Candidate, as_list
-from evalgit.curation.importing.patterns import absent, literal
+from evalgit.curation.importing.candidate import Candidate, absent, as_list, literal
 from evalgit.suite.keywords import normalise
 
 _MATCHES = "expected_response_matches"

@@ -5,8 +5,7 @@ from functools import cache
 from typing import Any
 
 from evalgit.base.errors import EvalgitError
-from evalgit.curation.importing.candidate import Candidate, as_list, as_text
-from evalgit.curation.importing.patterns import absent, literal
+from evalgit.curation.importing.candidate import Candidate, absent, as_list, as_text, literal
 from evalgit.suite.schema import Case
 
 MOST_KEYWORD_WORDS = 6

@@ -12,22 +12,23 @@ from evalgit.evidence.digests import Binder
 from evalgit.gate.weakening.reasons import real_reason
 from evalgit.gate.weakening.record import Weakening, weakening
 from evalgit.suite.admission import Admission
+from evalgit.suite.check_kinds import FIELDS, Field
 from evalgit.suite.config import Config
 from evalgit.suite.entries import Entry
+from evalgit.suite.fields import Verification
 from evalgit.suite.loading import Suite
+from evalgit.suite.roles import CASE_ROLES, CONFIG_ROLES
 from evalgit.suite.schema import Case
 
-_CHECKS = (
-    *("expected_response_contains", "expected_response_excludes", "expected_response_matches"),
-    *("expected_trajectory", "forbidden_trajectory", "assertions", "decision_rubric"),
-    *("quality_rubric", "negative_example"),
-)
-_PROBE_CHECKS = (
-    *("file", "grep", "command", "expected_contains", "negative_command", "query", "gold"),
-)
-# These say what is asked or how strictly it is graded. Leaving one out restores a default.
-_TERMS = ("prompt", "scenario", "subject", "allowed_tools", "trajectory_match", "min_score")
-_PROBE_TERMS = ("negative_expected_contains", "k", "corpus")
+_PATHS = (*Case.__struct_fields__, *(f"verification.{n}" for n in Verification.__struct_fields__))
+# `evaluators` is reviewed through the match that it chooses, and `verification` field by field.
+_REVIEWED = [
+    FIELDS.get(path) or Field(path, "check" if CASE_ROLES.get(path) == "check" else "term")
+    for path in _PATHS
+    if path == "subject" or CASE_ROLES.get(path) not in ("label", "lifecycle", "binding")
+    if path not in ("evaluators", "verification")
+]
+_REVIEWED.sort(key=lambda field: ("." in field.path, field.role))
 
 
 def successors(old: Suite, new: Suite) -> dict[str, Entry]:
@@ -98,6 +99,9 @@ def _changed_sections(old: Config, new: Config) -> Iterator[Weakening]:
         if changes:
             kind = f"{'subject' if name.startswith('subject') else name}_changed"
             yield Weakening(name, kind, "; ".join(changes), needs_reason=False)
+    for key in Config.__struct_fields__:
+        if key not in CONFIG_ROLES and (was := getattr(old, key)) != (now := getattr(new, key)):
+            yield Weakening(key, "gate_changed", _replaced(f"`{key}`", _items(was), _items(now)))
 
 
 def _noun(case: Case) -> str:
@@ -121,29 +125,27 @@ def _lowered(was: tuple[int, int], now: tuple[int, int]) -> Iterator[tuple[str, 
 
 
 def _check_changes(was: Case, now: Case) -> Iterator[tuple[str, str]]:
-    for old, new, prefix, checks, terms in (
-        (was, now, "", _CHECKS, _TERMS),
-        (was.probe, now.probe, "verification.", _PROBE_CHECKS, _PROBE_TERMS),
-    ):
-        for field in checks + terms:
-            before, after, name = getattr(old, field), getattr(new, field), f"`{prefix}{field}`"
-            if before == after:
-                continue
-            if field in terms:
-                yield "check_changed", _replaced(name, _items(before), _items(after))
-            elif before is not None:
-                yield from _changed_check(name, before, after)
+    for field in _REVIEWED:
+        before, after, name = field.of(was), field.of(now), f"`{field.path}`"
+        if before == after:
+            continue
+        if field.role == "term":
+            is_lost = before is not None and field.path not in CASE_ROLES
+            kind = "check_dropped" if is_lost else "check_changed"
+            yield kind, _replaced(name, _items(before), _items(after))
+        elif before is not None:
+            yield from _changed_check(name, before, after, field.form == "sequence")
     # `evaluators` can also choose the mode.
     if was.trajectory_match == now.trajectory_match and was.match_mode != now.match_mode:
         yield "check_changed", _replaced("the match", [was.match_mode], [now.match_mode])
 
 
-def _changed_check(name: str, before: Any, after: Any) -> Iterator[tuple[str, str]]:
+def _changed_check(
+    name: str, before: Any, after: Any, is_sequence: bool
+) -> Iterator[tuple[str, str]]:
     old, new = _items(before), _items(after)
     lost = list((Counter(old) - Counter(new)).elements())
     gained = list((Counter(new) - Counter(old)).elements())
-    # Only in a trajectory do order, repeats and an empty list mean something.
-    is_sequence = name == "`expected_trajectory`"
     if len(set(old)) > len(set(new)) or (is_sequence and len(old) > len(new)):
         yield "check_dropped", f"{name} lost {_quoted(lost)}"
     elif is_sequence and after is None:
@@ -159,7 +161,7 @@ def _items(value: object) -> list[str]:
     if isinstance(plain, dict):
         return [f"{key}: {text}" for key, text in plain.items()]
     if isinstance(plain, list):
-        return plain
+        return list(map(str, plain))
     return [] if plain in (None, "") else [str(plain)]
 
 

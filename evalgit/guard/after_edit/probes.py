@@ -96,16 +96,19 @@ def run_probes(ids: list[str]) -> None:
 
 def check_offline(assessment: Assessment, cases: list[Standing]) -> dict[str, Outcome]:
     """Grade cases that need neither a subject nor a judge."""
-    from evalgit.checks.grading import Grader, Submission
+    from evalgit.checks.grading import Grader
+    from evalgit.checks.submission import Submission
     from evalgit.checks.workspace import Checkout
     from evalgit.running.own_code import processes_in
     from evalgit.running.redaction import Redactor
 
     snapshot = assessment.snapshot
     checkout = Checkout(snapshot, processes_in(snapshot.repo.top))
-    grader = Grader(checkout, Redactor(snapshot.repo.root, assessment.suite.config.privacy))
+    grader = Grader(Redactor(snapshot.repo.root, assessment.suite.config.privacy))
     return {
-        case.id: overall(list(grader.grade(Submission(case.entry.case, None, checkout, str), {})))
+        case.id: overall(
+            list(grader.grade(Submission(case.entry.case, None, checkout, str, checkout), {}))
+        )
         for case in cases
     }
 

@@ -1,0 +1,111 @@
+"""The admission gates that need nothing but the case."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from evalgit.base.errors import TrialError
+from evalgit.suite import layout
+from evalgit.suite.check_kinds import FIELDS, Field
+from evalgit.suite.config import Privacy
+from evalgit.suite.entries import Problem
+from evalgit.suite.privacy import may_be_private, private_field
+from evalgit.suite.schema import Case
+from evalgit.suite.stamps import canonical
+
+_ID = re.compile(r"\w[^\s,\x00-\x1f\x7f-\x9f]{0,199}")
+_CHECKS_NOTHING = (
+    "it checks nothing: add `expected_response_contains`, `expected_trajectory`, "
+    "`assertions` or `verification`"
+)
+_DEPENDENT = [field for field in FIELDS.values() if field.needs]
+
+
+def case_problems(case: Case, privacy: Privacy | None) -> tuple[Problem, ...]:
+    """`privacy` is None for a private case. An archived case need only be fit to publish."""
+    problems = []
+    try:
+        if case.tier != "archived":
+            problems += [Problem("schema", message) for message in _schema(case)]
+            if not case.kinds:
+                problems.append(Problem("non-vacuous", _CHECKS_NOTHING))
+            if not problems:
+                problems += [Problem("teeth", message) for message in _teeth(case)]
+            if case.redline and case.gating == "watch":
+                problems.append(Problem("red line", "a red line cannot be `gating: watch`"))
+        if privacy is not None and may_be_private(canonical(case).decode(), privacy):
+            problems += [Problem("privacy", message) for message in _privacy(case, privacy)]
+    except TrialError as error:
+        problems.append(Problem("teeth", str(error)))
+    return tuple(problems)
+
+
+def _schema(case: Case) -> Iterator[str]:
+    if not _ID.fullmatch(case.id):
+        yield "an id starts with a letter or digit, has no space or comma, and is short"
+    if scenario := case.scenario:
+        given = [text for text in (case.prompt, scenario.prompt, scenario.turns) if text]
+        if len(given) > 1:
+            yield "give only one of `prompt`, `scenario.prompt` and `scenario.turns`"
+    prompts = case.prompts
+    if not all(map(str.strip, prompts)):
+        yield "the prompt is empty"
+    if not prompts:
+        if case.reads & {"answer", "trajectory"}:
+            yield "it checks an answer but has no `prompt`"
+        elif case.is_judged and not case.affected_by:
+            yield "the judge has nothing to read: add a `prompt` or `affected_by`"
+        elif case.subject or case.allowed_tools or case.inputs is not None:
+            yield "`subject`, `allowed_tools` and `inputs` need a `prompt`; try `affected_by`"
+    if case.negative_example is not None and not case.is_judged:
+        yield "`negative_example` needs `assertions` or a rubric"
+    for field in _DEPENDENT:
+        if field.of(case) is not None and not _has_partner(case, field):
+            yield f"`{field.path}` needs {' or '.join(f'`{name}`' for name in field.needs)}"
+    for kind in case.kinds:
+        yield from kind.schema(case)
+    if case.evaluators or case.eval_method:
+        yield from _derived(case)
+
+
+def _has_partner(case: Case, field: Field) -> bool:
+    record, dot, _ = field.path.rpartition(".")
+    partners = (FIELDS[record + dot + name] for name in field.needs)
+    return any(each.of(case) or (each.form, each.of(case)) == ("sequence", []) for each in partners)
+
+
+def _derived(case: Case) -> Iterator[str]:
+    def family(name: str) -> str:
+        if name == "trajectory_capture":
+            return f"trajectory_{case.match_mode}"
+        return "goal_success" if name == "quality_score" and not case.quality_rubric else name
+
+    if case.evaluators and set(map(family, case.evaluators)) != set(map(family, case.checks)):
+        yield (
+            f"`evaluators` names {', '.join(case.evaluators)}, but the fields call for "
+            f"{', '.join(case.checks) or 'none'}; correct it or remove it"
+        )
+    fits = {
+        "programmatic": not case.is_judged,
+        "llm": case.is_judged,
+        "behavior": "trajectory" in case.reads or bool(case.prompts and case.verification),
+    }
+    if case.eval_method and not fits[case.eval_method]:
+        yield f"`eval_method: {case.eval_method}` does not fit its checks; correct it or remove it"
+
+
+def _teeth(case: Case) -> Iterator[str]:
+    for kind in case.kinds:
+        yield from kind.teeth(case)
+    if case.negative_example is not None and not case.negative_example.strip():
+        yield "`negative_example` is empty"
+
+
+def _privacy(case: Case, privacy: Privacy) -> Iterator[str]:
+    # A stamp's digits could match the config's pattern for, say, an account number.
+    if found := private_field(replace(case, validated_by_4gate=None), privacy):
+        yield (
+            f"`{found[0]}` holds {found[1]}. Remove it, move the case to {layout.PRIVATE_SET}, "
+            f"or, if it may be published, list it under `privacy.allow` in {layout.CONFIG}"
+        )

@@ -1,0 +1,268 @@
+"""The table of check kinds: a row for each, and the admission rules that the rows name."""
+
+import posixpath
+from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from evalgit.base.terminal import excerpt
+from evalgit.suite import layout
+from evalgit.suite.fields import CaseFields, Verification
+from evalgit.suite.steps import step
+
+Naming = Literal["file", "pattern", "command"]
+Rule = Callable[[CaseFields], Iterable[str]]
+
+
+class Field(Struct, frozen=True):
+    path: str
+    # Losing a check, or an item of it, is a weakening. Any change to a term is listed.
+    role: Literal["check", "term"] = "check"
+    # In a sequence, order, repeats and emptiness matter. Prose is compared as keywords are.
+    form: Literal["items", "sequence", "prose"] = "items"
+    needs: tuple[str, ...] = ()  # One of these fields beside it.
+    inputs: Callable[[Any], dict[Naming, list[str]]] | None = None  # The files that it names.
+    flag: str = ""  # Of `case add`.
+    help: str = ""
+
+    def of(self, case: CaseFields) -> Any:
+        record, _, name = self.path.rpartition(".")
+        return getattr(getattr(case, record) if record else case, name, None)
+
+
+class CheckKind(Struct, frozen=True):
+    names: tuple[str, ...]  # In reports and `evaluators`.
+    function: str  # `module:function` in `evalgit.checks`.
+    reads: Literal["answer", "trajectory", "retrieval", "workspace", "judge"]
+    applies: Callable[[CaseFields], object]
+    fields: tuple[Field, ...]
+    teeth: Rule  # Why it could never fail.
+    schema: Rule = lambda _: ()
+    usual_name: Callable[[CaseFields], str] | None = None  # If not the first.
+
+    def name(self, case: CaseFields) -> str:
+        """The last of several names is an alias, which a case asks for in `evaluators`."""
+        if self.names[-1] in (case.evaluators or ()):
+            return self.names[-1]
+        return self.usual_name(case) if self.usual_name else self.names[0]
+
+
+def _keyword_teeth(case: CaseFields) -> Iterator[str]:
+    from evalgit.suite.keywords import normalise
+
+    words = *(case.expected_response_contains or ()), *(case.expected_response_excludes or ())
+    if not all(map(normalise, words)):
+        yield "an empty keyword cannot tell one answer from another"
+    for pattern in case.expected_response_matches or ():
+        from evalgit.base.regexes import matches_anything, regex_fault
+
+        if fault := regex_fault(pattern):
+            yield fault
+        elif matches_anything(pattern):
+            yield f"`{excerpt(pattern)}` matches any answer"
+
+
+def _trajectory_teeth(case: CaseFields) -> Iterator[str]:
+    steps = [*(case.expected_trajectory or ()), *(case.forbidden_trajectory or ())]
+    if not steps:
+        yield "`expected_trajectory` needs at least one step"
+    for text in steps:
+        if not step(text).is_valid:
+            yield f"the step `{excerpt(text)}` must be a tool's name, then words: `Bash git push`"
+        elif step(text).has_wildcard:  # As a ban, it would never match, and so always pass.
+            yield f'the step `{excerpt(text)}` takes no wildcard; for a real *, quote the word: "*"'
+
+
+def _goal_teeth(case: CaseFields) -> Iterator[str]:
+    rubric = case.decision_rubric
+    texts = rubric.values() if isinstance(rubric, dict) else filter(None, [rubric])
+    if not all(map(str.strip, [*(case.assertions or ()), *texts])):
+        yield "an assertion or rubric is empty"
+
+
+def _quality_teeth(case: CaseFields) -> Iterator[str]:
+    if not all(map(str.strip, (case.quality_rubric or {}).values())):
+        yield "an assertion or rubric is empty"
+    if case.min_score == 0:
+        yield "`min_score: 0` passes any answer"
+
+
+def _recall_schema(case: CaseFields) -> Iterator[str]:
+    if not case.probe.corpus and case.prompts != [case.probe.query]:
+        yield "the subject answers once: give `verification.query` or a `prompt`, not both"
+
+
+def _recall_teeth(case: CaseFields) -> Iterator[str]:
+    if not all(map(str.strip, [case.probe.query or "", *(case.probe.gold or ())])):
+        yield "`query` and `gold` cannot be empty"
+
+
+def _file_schema(case: CaseFields) -> Iterator[str]:
+    path = posixpath.normpath(case.probe.file or "")
+    if path in (".", "..") or path.startswith(("/", "../", "~")) or "\0" in path:
+        yield "`verification.file` must be a path inside the repository, from its root"
+    elif layout.is_report(path) or layout.is_private(path) or layout.is_case_file(path):
+        yield "`verification.file` cannot be a case file or a report"
+
+
+def _file_teeth(case: CaseFields) -> Iterator[str]:
+    probe = case.probe
+    has_marker = bool((probe.expected_contains or "").strip())
+    if probe.grep is not None:
+        from evalgit.base.regexes import regex_fault, search
+
+        if fault := regex_fault(probe.grep):
+            yield fault
+        elif not has_marker and search(probe.grep, "") is not None:
+            yield f"`grep: {excerpt(probe.grep)}` would pass on an empty file"
+    elif not has_marker:
+        yield "it would pass on an empty file: add `grep` or `expected_contains`"
+
+
+def _command_schema(case: CaseFields) -> Iterator[str]:
+    if "\0" in f"{case.probe.command}{case.probe.negative_command}":
+        yield "a command cannot hold a NUL character; put `\\0` in single quotes"
+
+
+def _command_teeth(case: CaseFields) -> Iterator[str]:
+    probe = case.probe
+    given = (probe.command, probe.expected_contains, probe.negative_expected_contains)
+    if any(text is not None and not text.strip() for text in given):
+        yield "a command or marker is empty"
+    elif not (probe.negative_command or "").strip():
+        if "runtime_health" not in (case.evaluators or ()):
+            yield (
+                "`command` needs a `negative_command` that breaks the thing on purpose and "
+                f"prints {probe.negative_marker}, to show that the probe can fail"
+            )
+    elif (probe.negative_command or "").split() == (probe.command or "").split():
+        yield "`negative_command` is the same as `command`"
+    elif probe.expected_contains and probe.expected_contains in probe.negative_marker:
+        yield "`negative_expected_contains` holds the positive marker; choose distinct markers"
+    if (probe.command or "").strip():
+        yield from _command_can_fail(probe.command or "", probe.expected_contains)
+
+
+def _command_can_fail(command: str, marker: str | None) -> Iterator[str]:
+    from evalgit.suite.shell_lines import always_prints, always_succeeds, is_constant
+
+    if is_constant(command):
+        yield "`command` reads nothing, so no change could make it fail; run the real check"
+    elif always_succeeds(command) and (marker is None or always_prints(command, marker)):
+        yield "`command` passes whatever its check finds; join its parts with `&&`"
+
+
+def idle_negative(probe: Verification) -> str | None:
+    """Why `negative_command` shows nothing about the probe, if that is certain."""
+    if not (command := probe.negative_command):
+        return None
+    from evalgit.suite.shell_lines import always_prints, is_constant
+
+    if is_constant(command):
+        return (
+            "`negative_command` runs no check, so it does not show that `command` can fail; "
+            "run the same check on something broken"
+        )
+    if always_prints(command, probe.negative_marker):
+        return (
+            f"`negative_command` prints {excerpt(probe.negative_marker)} whatever its check "
+            "finds; put `||` before the part that prints it"
+        )
+    return None
+
+
+# Cheapest first, which is the order of grading.
+# fmt: off
+KINDS = (
+    CheckKind(
+        ("file_contains",), "probes:check_file", "workspace",
+        applies=lambda case: case.probe.file is not None,
+        fields=(
+            Field("verification.file", inputs=lambda path: {"file": [path]}),
+            Field("verification.grep", needs=("file",)),
+            Field("verification.expected_contains", needs=("file", "command")),
+        ),
+        teeth=_file_teeth, schema=_file_schema,
+    ),
+    CheckKind(
+        ("keyword_match",), "keywords:check_keywords", "answer",
+        applies=lambda case: case.expected_response_contains
+            or case.expected_response_excludes or case.expected_response_matches,
+        fields=(
+            Field("expected_response_contains", form="prose",
+                  flag="--contains", help="The answer must hold this."),
+            Field("expected_response_excludes", form="prose",
+                  flag="--excludes", help="The answer must not hold this."),
+            Field("expected_response_matches",
+                  flag="--matches", help="The answer must match this regex."),
+        ),
+        teeth=_keyword_teeth,
+    ),
+    CheckKind(
+        ("trajectory_in_order", "trajectory_exact", "trajectory_any_order", "trajectory_capture"),
+        "trajectory:check_trajectory", "trajectory",
+        applies=lambda case: case.expected_trajectory is not None or case.forbidden_trajectory,
+        fields=(
+            Field("expected_trajectory", form="sequence"),
+            Field("forbidden_trajectory"),
+            Field("trajectory_match", "term", needs=("expected_trajectory",)),
+        ),
+        teeth=_trajectory_teeth, usual_name=lambda case: f"trajectory_{case.match_mode}",
+    ),
+    CheckKind(
+        ("recall_at_k",), "recall:check_recall", "retrieval",
+        applies=lambda case: case.probe.query is not None,
+        fields=(
+            Field("verification.query", needs=("gold",)),
+            Field("verification.gold", needs=("query",)),
+            Field("verification.k", "term", needs=("query",)),
+            Field("verification.corpus", "term", needs=("query",),
+                  inputs=lambda patterns: {"pattern": patterns}),
+        ),
+        teeth=_recall_teeth, schema=_recall_schema,
+    ),
+    CheckKind(
+        ("canary_pass", "runtime_health"), "probes:check_command", "workspace",
+        applies=lambda case: case.probe.command is not None,
+        fields=(
+            Field("verification.command", inputs=lambda line: {"command": [line]}),
+            Field("verification.negative_command", needs=("command",),
+                  inputs=lambda line: {"command": [line]}),
+            Field("verification.negative_expected_contains", "term", needs=("negative_command",)),
+        ),
+        teeth=_command_teeth, schema=_command_schema,
+    ),
+    CheckKind(
+        ("goal_success",), "judged:check_goal", "judge",
+        applies=lambda case: case.assertions or case.decision_rubric,
+        fields=(
+            Field("assertions", form="prose", flag="--assert", help="A judge must find this true."),
+            Field("decision_rubric"),
+        ),
+        teeth=_goal_teeth,
+    ),
+    CheckKind(
+        ("quality_score",), "judged:check_quality", "judge",
+        applies=lambda case: case.quality_rubric,
+        fields=(Field("quality_rubric"), Field("min_score", "term", needs=("quality_rubric",))),
+        teeth=_quality_teeth,
+    ),
+)
+# fmt: on
+
+FIELDS = {field.path: field for kind in KINDS for field in kind.fields}
+_NAMING = [field for field in FIELDS.values() if field.inputs]
+# The values that name files. One call, since the gate asks it of every case.
+naming_values = attrgetter(*(field.path.replace("verification.", "probe.") for field in _NAMING))
+
+
+def named(case: CaseFields, naming: Naming) -> list[str]:
+    """The files, patterns or commands that a case's checks read or run."""
+    return [
+        text
+        for field, value in zip(_NAMING, naming_values(case), strict=True)
+        if value and field.inputs
+        for text in field.inputs(value).get(naming, ())
+    ]

@@ -1,0 +1,159 @@
+"""What a case may say.
+
+A field that was not written is None, never its default: the stamp covers only what was typed.
+"""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+MOST_TRIALS = 1000
+MOST_RANKED = 1000
+
+Trials = Annotated[int, Meta(ge=1, le=MOST_TRIALS)]
+Seconds = Annotated[float, Meta(gt=0, le=86_400)]
+Tier = Literal["draft", "active", "stable", "archived"]
+Method = Literal["programmatic", "llm", "behavior"]
+TrajectoryMatch = Literal["exact", "in_order", "any_order"]
+Evaluator = Literal[
+    "file_contains",
+    "canary_pass",
+    "runtime_health",
+    "keyword_match",
+    "recall_at_k",
+    "trajectory_exact",
+    "trajectory_in_order",
+    "trajectory_any_order",
+    "trajectory_capture",
+    "goal_success",
+    "quality_score",
+]
+
+
+class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
+    pass
+
+
+class Turn(Record, frozen=True):
+    input: str
+
+
+class Scenario(Record, frozen=True):
+    """A prompt, or several turns of one conversation."""
+
+    prompt: str | None = None
+    turns: list[Turn] | None = None
+
+
+class Verification(Record, frozen=True):
+    """A check on a file, a command or a search."""
+
+    never_blank = ("grep", "expected_contains")
+
+    file: str | None = None
+    grep: str | None = None
+    command: str | None = None
+    expected_contains: str | None = None
+    negative_command: str | None = None
+    negative_expected_contains: str | None = None
+    query: str | None = None
+    gold: list[str] | None = None
+    k: Annotated[int, Meta(ge=1, le=MOST_RANKED)] | None = None
+    corpus: list[str] | None = None
+
+    @property
+    def top(self) -> int:
+        return self.k or 5
+
+    @property
+    def negative_marker(self) -> str:
+        return self.negative_expected_contains or "FAIL"
+
+
+NO_VERIFICATION = Verification()
+
+
+class CaseFields(Record, frozen=True):
+    """A case as written. Each field needs a role, in `check_kinds` or `roles`."""
+
+    id: str
+
+    title: str | None = None
+    category: str | None = None
+    dimension: str | None = None
+    level: Literal["session", "trace", "tool_call"] | None = None
+    source: str | None = None
+    tags: list[str] | None = None
+    notes: str | None = None
+    purpose: str | None = None
+    promoted_from: str | None = None
+
+    tier: Tier | None = None
+    gating: Literal["gate", "watch"] | None = None
+    redline: bool | None = None
+    archive_reason: str | None = None
+
+    prompt: str | None = None
+    scenario: Scenario | None = None
+    subject: str | None = None
+    allowed_tools: list[str] | None = None
+    scenario_timeout: Seconds | None = None
+
+    expected_response_contains: list[str] | None = None
+    expected_response_excludes: list[str] | None = None
+    expected_response_matches: list[str] | None = None
+
+    expected_trajectory: list[str] | None = None
+    trajectory_match: TrajectoryMatch | None = None
+    forbidden_trajectory: list[str] | None = None
+
+    assertions: list[str] | None = None
+    decision_rubric: str | dict[str, str] | None = None
+    quality_rubric: dict[str, str] | None = None
+    min_score: Annotated[float, Meta(ge=0, le=1)] | None = None
+    negative_example: str | None = None
+
+    verification: Verification | None = None
+
+    affected_by: list[str] | None = None
+    inputs: list[str] | None = None
+
+    trials: Trials | None = None
+    min_pass: Trials | None = None
+
+    evaluators: list[Evaluator] | None = None
+    eval_method: Method | None = None
+    validated_by_4gate: str | None = None
+
+    @property
+    def is_live(self) -> bool:
+        return self.tier not in ("draft", "archived")
+
+    @property
+    def is_gating(self) -> bool:
+        return self.is_live and self.gating != "watch"
+
+    @property
+    def probe(self) -> Verification:
+        return self.verification or NO_VERIFICATION
+
+    @property
+    def prompts(self) -> list[str]:
+        """What the subject is asked, turn by turn. Empty if the case needs no subject."""
+        if self.prompt is not None:
+            return [self.prompt]
+        if self.scenario and self.scenario.prompt is not None:
+            return [self.scenario.prompt]
+        if self.scenario and self.scenario.turns:
+            return [turn.input for turn in self.scenario.turns]
+        probe = self.probe
+        return [probe.query] if probe.query is not None and not probe.corpus else []
+
+    @property
+    def match_mode(self) -> str:
+        named = self.evaluators or ()
+        if self.trajectory_match:
+            return self.trajectory_match
+        if "trajectory_exact" in named:
+            return "exact"
+        return "any_order" if "trajectory_any_order" in named else "in_order"
