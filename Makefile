@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+APT := apt-get -q -o DPkg::Lock::Timeout=300
 
-.PHONY: demo test test-all lint bench
+.PHONY: demo test test-all browser lint bench
 
 demo: $(VENV)/.installed
 	$(BIN)/evalgit demo
@@ -10,8 +11,18 @@ demo: $(VENV)/.installed
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -q -n auto --dist worksteal -m "not installs and not exhaustive"
 
-test-all: $(VENV)/.installed-dev
+test-all: $(VENV)/.installed-dev browser
 	$(BIN)/pytest -q -n auto --dist worksteal
+
+# The one thing that is installed outside the checkout. The tests put the rest in .cache/.
+browser:
+	@if command -v chromium || command -v chromium-browser || command -v google-chrome; then :; \
+	elif [ "$$(id -u)" = 0 ] && command -v apt-get; then \
+		export DEBIAN_FRONTEND=noninteractive; \
+		$(APT) update && $(APT) install -y --no-install-recommends chromium; \
+	else \
+		echo "Put Chromium on PATH. On Debian, this installs it: sudo make browser" >&2; exit 1; \
+	fi
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -1,6 +1,7 @@
 import os
 import shutil
 import sys
+import venv
 from pathlib import Path
 
 import pytest
@@ -48,18 +49,26 @@ def system_tools(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def plain_python(tmp_path_factory):
+    """A folder with a `python3` that has no packages, as a user's subject would not have ours."""
+    folder = tmp_path_factory.mktemp("python")
+    venv.create(folder, symlinks=True)
+    return folder / "bin"
+
+
+@pytest.fixture(scope="session")
 def quick_evalgit():
     with forking_evalgit() as command:
         yield command
 
 
 @pytest.fixture(autouse=True)
-def machine(request, tmp_path, system_tools, quick_evalgit, monkeypatch):
+def machine(request, tmp_path, system_tools, plain_python, quick_evalgit, monkeypatch):
     """A scratch HOME and an environment built from nothing, for this process and its children."""
     # A forked process would not be inside an agent's sandbox.
     is_fresh = "use_agent" in request.fixturenames or request.node.get_closest_marker("fresh")
     evalgit = Path(EVALGIT) if is_fresh else quick_evalgit
-    path = dict.fromkeys([evalgit.parent, Path(sys.executable).parent, system_tools])
+    path = dict.fromkeys([plain_python, evalgit.parent, Path(sys.executable).parent, system_tools])
     scratch = Machine(tmp_path, path, evalgit)
     for name in list(os.environ):
         if name != "PYTEST_CURRENT_TEST":

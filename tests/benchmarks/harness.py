@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from tests.support.installs import installed_once
 from tests.support.project import CHECKOUT, Machine
 
 # A child's peak memory starts at its parent's, so a bare interpreter does the timing.
@@ -106,16 +107,6 @@ class Bench:
     @staticmethod
     def _system_path():
         return [os.path.dirname(shutil.which("git")), *os.defpath.split(":")]
-
-
-def installed_once(name, install):
-    """A folder under .cache/, which `install(folder)` makes unless an earlier run did."""
-    folder = CHECKOUT / ".cache" / name
-    if not (folder / "complete").exists():
-        shutil.rmtree(folder, ignore_errors=True)
-        install(folder)
-        (folder / "complete").touch()
-    return folder
 
 
 def _target(ratio, at_most):

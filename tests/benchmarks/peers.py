@@ -4,13 +4,12 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.benchmarks.harness import installed_once
 from tests.benchmarks.projects import questions
+from tests.support.installs import Unavailable, installed_once, npm_install, with_node
 
 JOBS = 16
 
@@ -52,10 +51,6 @@ def call_api(prompt, options, context):
 """
 PROMPTFOO_NODE = (22, 22)
 PROMPTFOO_OFF = ("TELEMETRY", "UPDATE", "SHARING", "REMOTE_GENERATION")
-
-
-class Unavailable(Exception):
-    """A peer cannot be had on this machine."""
 
 
 class Peer:
@@ -105,8 +100,7 @@ class Promptfoo(Peer):
 
     def time(self, project, cases, runs=1, *, server=None, cache=False):
         """It asks `bot.answer`, or else an OpenAI `server`."""
-        node = _node()
-        script = _promptfoo(node)
+        node, script = _promptfoo()
         provider = {"id": "file://peer_provider.py"}
         if server:
             url = server.settings()["base_url"]
@@ -155,29 +149,12 @@ def _dead_end():
             server.shutdown()
 
 
-def _node():
-    if node := shutil.which("node"):
-        version = subprocess.check_output([node, "--version"], text=True)
-        if tuple(map(int, re.findall(r"\d+", version)[:2])) >= PROMPTFOO_NODE:
-            return node
-
-    def install(folder):
-        if not shutil.which("micromamba"):
-            raise Unavailable("it needs Node 22.22 or later, or micromamba to install that")
-        create = ["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", "nodejs=22"]
-        subprocess.run(create, check=True)
-
-    return str(installed_once("bench-node-22", install) / "bin/node")
-
-
-def _promptfoo(node):
-    def install(folder):
-        if not (npm := shutil.which("npm", path=os.path.dirname(node))):
-            raise Unavailable(f"there is no npm beside {node}")
-        options = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"]
-        argv = [npm, "install", "--prefix", folder, *options, "promptfoo@0.126.0"]
-        path = os.pathsep.join([os.path.dirname(node), os.environ["PATH"]])
-        subprocess.run(argv, env=os.environ | {"PATH": path}, check=True)
-
-    folder = installed_once("bench-promptfoo-0.126.0", install)
-    return folder / "node_modules/promptfoo/dist/src/entrypoint.js"
+def _promptfoo():
+    """A Node that can run it, and its script."""
+    environment = with_node(os.environ, PROMPTFOO_NODE)
+    folder = installed_once(
+        "bench-promptfoo-0.126.0",
+        lambda to: npm_install(to, environment, "--ignore-scripts", "promptfoo@0.126.0"),
+    )
+    node = shutil.which("node", path=environment["PATH"])
+    return node, folder / "node_modules/promptfoo/dist/src/entrypoint.js"

@@ -21,6 +21,7 @@ from tests.support.writers import (
     with_private,
 )
 
+MOMENTS = int(os.environ.get("EVALGIT_TEST_MOMENTS", 1))
 # The mounts exist only in this shell's own namespace. What the disk holds at the end goes to
 # ../after, and ../shm stands in for the folder that is kept in memory.
 ON_A_FULL_DISK = """
@@ -42,9 +43,9 @@ exit $code
 
 
 @pytest.mark.parametrize("name", sorted(WRITERS.keys() - {"prune"}))
-def test_a_full_disk_is_named_and_the_same_command_finishes(shop, name, outer_environment):
+def test_a_full_disk_is_named_and_the_same_command_finishes(shop, name):
     writer = Writer(shop, name)
-    for moment in writer.moments(("open",), int(outer_environment.get("EVALGIT_TEST_MOMENTS", 1))):
+    for moment in writer.moments(("open",), MOMENTS):
         code, said = writer.run(f"full {moment}")
         assert "No space left on device" in " ".join(said.split())
         assert code == (0 if name == "board annotate" else 2)  # It offers the answer again.

@@ -9,6 +9,7 @@ from evalgit.base.files import write_atomically
 from tests.support.subjects import case, wait_until, with_bot
 from tests.support.writers import SABOTEUR, WRITERS, Writer, survivors, with_private
 
+MOMENTS = int(os.environ.get("EVALGIT_TEST_MOMENTS", 2))
 STEPS = ("open", "os.rename", "os.remove", "add", "commit", "/bin/sh")
 
 
@@ -18,9 +19,9 @@ def kill_at(project, moment, *arguments):
 
 
 @pytest.mark.parametrize("name", WRITERS)
-def test_a_kill_loses_nothing_and_the_same_command_finishes(shop, name, outer_environment):
+def test_a_kill_loses_nothing_and_the_same_command_finishes(shop, name):
     writer = Writer(shop, name)
-    for moment in writer.moments(STEPS, int(outer_environment.get("EVALGIT_TEST_MOMENTS", 2))):
+    for moment in writer.moments(STEPS, MOMENTS):
         code, said = writer.run(f"kill {moment}")
         assert code == -signal.SIGKILL, said
         writer.check_nothing_is_lost()

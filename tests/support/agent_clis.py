@@ -8,16 +8,13 @@ project.run(*headless("codex", project.root), stdin="Look around.")
 import hashlib
 import json
 import shutil
-import subprocess
 import sysconfig
 from contextlib import ExitStack
 
 import pytest
 
-from evalgit.base.files import locked
 from tests.support.agent_servers import ModelServer
-from tests.support.node import node_path
-from tests.support.project import CHECKOUT
+from tests.support.installs import installed_once, npm_install, with_node
 
 PACKAGES = (
     "@anthropic-ai/claude-code@2.1.358",
@@ -53,20 +50,16 @@ _GEMINI_SETTINGS = {
 
 @pytest.fixture(scope="session")
 def node_environment(outer_environment):
-    return {**outer_environment, "PATH": node_path(outer_environment, CHECKOUT / ".cache")}
+    return with_node(outer_environment, oldest=(20,))  # Gemini CLI needs that.
 
 
 @pytest.fixture(scope="session")
 def agent_programs(node_environment):
     """The folder with `claude`, `codex` and `gemini`, kept between test runs."""
     key = hashlib.sha256(repr((PACKAGES, sysconfig.get_platform())).encode()).hexdigest()[:12]
-    folder = CHECKOUT / ".cache" / f"agents-{key}"
-    folder.mkdir(parents=True, exist_ok=True)
-    with locked(str(folder)):
-        if not (folder / "complete").exists():
-            install = ["npm", "install", "--prefix", folder, "--no-audit", "--no-fund", *PACKAGES]
-            subprocess.run(install, env=node_environment, cwd=folder, check=True)
-            (folder / "complete").touch()
+    folder = installed_once(
+        f"agents-{key}", lambda to: npm_install(to, node_environment, *PACKAGES)
+    )
     return folder / "node_modules/.bin"
 
 

@@ -1,12 +1,8 @@
-"""Headless Chromium, installed with apt-get if it is missing and the tests run as root."""
+"""Headless Chromium, which `make test-all` installs where it can."""
 
-import os
 import shutil
-import subprocess
 
 import pytest
-
-from evalgit.base.files import locked
 
 _QUIET = [
     "--disable-gpu",
@@ -18,19 +14,10 @@ _QUIET = [
 
 
 def find_chromium(environment):
-    def on_path():
-        names = ("chromium", "chromium-browser", "google-chrome")
-        return next(filter(None, (shutil.which(n, path=environment["PATH"]) for n in names)), None)
-
-    if os.geteuid() == 0 and os.path.isdir("/etc/apt"):
-        # Look under the lock too: another worker's install may be half done.
-        with locked("/etc/apt"):
-            if not on_path():
-                quiet = {**environment, "DEBIAN_FRONTEND": "noninteractive"}
-                for words in (["update"], ["install", "-y", "--no-install-recommends", "chromium"]):
-                    apt = ["apt-get", "-q", "-o", "DPkg::Lock::Timeout=300", *words]
-                    subprocess.run(apt, env=quiet, check=True)
-    return on_path() or pytest.fail("the dashboard's tests need chromium on PATH")
+    for name in ("chromium", "chromium-browser", "google-chrome"):
+        if found := shutil.which(name, path=environment["PATH"]):
+            return found
+    return pytest.fail("this test needs Chromium or Google Chrome on PATH", pytrace=False)
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ import tomllib
 
 import pytest
 
-from evalgit.base.files import locked
+from tests.support.installs import installed_once
 from tests.support.project import CHECKOUT, Machine
 
 _NEEDED_TO_INSTALL = (
@@ -32,14 +32,12 @@ def wheelhouse(outer_environment):
     config = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())
     needs = [*config["build-system"]["requires"], *config["project"]["dependencies"]]
     key = repr((needs, sys.implementation.cache_tag, sysconfig.get_platform()))
-    folder = CHECKOUT / ".cache" / f"wheels-{hashlib.sha256(key.encode()).hexdigest()[:12]}"
-    folder.mkdir(parents=True, exist_ok=True)
-    with locked(str(folder)):
-        if not (folder / "complete").exists():
-            download = [sys.executable, "-m", "pip", "wheel", "-q", "-w", folder, *needs]
-            subprocess.run(download, env=outer_environment, cwd=folder, check=True)
-            (folder / "complete").touch()
-    return folder
+
+    def download(folder):
+        argv = [sys.executable, "-m", "pip", "wheel", "-q", "-w", folder, *needs]
+        subprocess.run(argv, env=outer_environment, cwd=folder, check=True)
+
+    return installed_once(f"wheels-{hashlib.sha256(key.encode()).hexdigest()[:12]}", download)
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ _LEFT_OUT = pytest.StashKey[int]()
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(config, items):
     for item in items:
-        # Nothing can be installed without it, so every fixture that installs asks for it.
+        # Only through this fixture can a test reach a download or a browser.
         if "outer_environment" in item.fixturenames:
             item.add_marker("installs")
     collected = len(items)

@@ -1,0 +1,61 @@
+"""What the tests and benchmarks download, kept in .cache/ between runs."""
+
+import os
+import re
+import shutil
+import subprocess
+
+from evalgit.base.files import locked
+from tests.support.project import CHECKOUT
+
+CACHE = CHECKOUT / ".cache"
+_NODE_PACKAGE = "nodejs=22"
+
+
+class Unavailable(Exception):
+    """A program cannot be had on this machine."""
+
+
+def installed_once(name, install, cache=CACHE):
+    """A folder that `install(folder)` fills, unless an earlier run or another worker did."""
+    folder, lock = cache / name, cache / "locks" / name
+    lock.mkdir(parents=True, exist_ok=True)
+    with locked(str(lock)):
+        if not (folder / "complete").exists():
+            shutil.rmtree(folder, ignore_errors=True)  # An install that was cut short.
+            folder.mkdir()
+            install(folder)
+            (folder / "complete").touch()
+    return folder
+
+
+def with_node(environment, oldest, cache=CACHE):
+    """The environment, with npm and a Node of at least `oldest`: its own, or conda-forge's."""
+    path = environment["PATH"]
+    if shutil.which("npm", path=path) and _node_version(environment) >= oldest:
+        return dict(environment)
+
+    def install(folder):
+        if not (micromamba := shutil.which("micromamba", path=path)):
+            raise Unavailable(
+                f"it needs Node {'.'.join(map(str, oldest))} or later and npm on PATH. Install "
+                "them, or install micromamba, with which the tests put their own Node in .cache/"
+            )
+        create = [micromamba, "create", "-yq", "-r", folder, "-p", folder / "env"]
+        subprocess.run([*create, "-c", "conda-forge", _NODE_PACKAGE], env=environment, check=True)
+
+    folder = installed_once("node", install, cache)
+    return {**environment, "PATH": f"{folder}/env/bin{os.pathsep}{path}"}
+
+
+def npm_install(folder, environment, *arguments):
+    quiet = ("--no-audit", "--no-fund", "--loglevel=error")
+    argv = ["npm", "install", "--prefix", folder, "--cache", CACHE / "npm", *quiet, *arguments]
+    subprocess.run(argv, env=environment, cwd=folder, check=True)
+
+
+def _node_version(environment):
+    if not (node := shutil.which("node", path=environment["PATH"])):
+        return ()
+    said = subprocess.run([node, "--version"], env=environment, capture_output=True, text=True)
+    return tuple(map(int, re.findall(r"\d+", said.stdout)))
