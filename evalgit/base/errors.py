@@ -18,6 +18,10 @@ class NewerFormatError(EvalgitError):
     """A file is intact, but a later release wrote it."""
 
 
+class Unsaved(EvalgitError):
+    """What was paid for could not be written where it belongs."""
+
+
 class Noted(Exception):
     """What becomes the note of a trial. The message stays on the machine that ran the trial.
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from evalgit.base.errors import EvalgitError
 from evalgit.base.terminal import command
-from evalgit.boards.asking import Asking, Call
+from evalgit.boards.cached_calls import CachedCalls, Call
 from evalgit.boards.folder import Board
 from evalgit.boards.running import snapshot_of
 from evalgit.checks.judge import Exhibit, ask_judge, judge_prompt
@@ -15,8 +15,8 @@ from evalgit.evidence.answers import Outcome, Status
 from evalgit.evidence.boards.digests import BoardBinding
 from evalgit.evidence.digests import Binder, InputSet
 from evalgit.responders.base import Question
+from evalgit.running.calls import Progress
 from evalgit.running.plan import Request
-from evalgit.running.trials import Progress
 from evalgit.suite import layout
 from evalgit.suite.admission import Admission
 from evalgit.suite.boards.records import DEDUCTIONS, Sample, valid_grades
@@ -62,29 +62,29 @@ class Comparison:
         self._undecided = [id for id, grade in self._grades.items() if grade.label == "undecided"]
         binder = Binder(Admission(Suite(snapshot, config, {}, {})))
         inputs = binder.shared("judge", judge, judge.inputs or [])
-        self._calls = []
+        self._graded = []
         for id, grade in self._grades.items():
             if not self._samples[id].challenge.target:
                 self._left_out[id] = "it has no target"
             elif grade.label != "undecided":
-                self._calls.append(_call(self._samples[id], inputs))
-        if not self._calls:
+                self._graded.append(_call(self._samples[id], inputs))
+        if not self._graded:
             raise EvalgitError(
                 f"`{board.name}` has no decided grade for its current answers. To grade them: "
                 f"{command('board', 'annotate', board.folder)}"
             )
-        self.asking = Asking(snapshot, config, ("judge", judge), self._calls, request)
+        self.calls = CachedCalls(snapshot, config, ("judge", judge), self._graded, request)
 
     def execute(self, progress: Progress) -> Agreement:
-        self.asking.execute(self._fill, progress)
+        self.calls.execute(self._fill, progress)
         result = Agreement(undecided=self._undecided, left_out=self._left_out)
         votes = []
-        for call in self._calls:
-            if call.kept is None:
+        for call in self._graded:
+            if call.record is None:
                 unjudged = result.judge_errors if call.erred else result.not_asked
                 unjudged[call.id] = call.fault
                 continue
-            outcome = call.kept.outcomes[0]
+            outcome = call.record.outcomes[0]
             person, judge = (
                 self._grades[call.id].label not in DEDUCTIONS,
                 outcome.status == "passed",
@@ -92,16 +92,16 @@ class Comparison:
             votes.append((person, judge))
             if person != judge:
                 differing = result.false_passes if judge else result.false_failures
-                differing[call.id] = self.asking.redactor.mask(outcome.notes)
+                differing[call.id] = self.calls.loop.redactor.mask(outcome.notes)
         return _summed(result, votes)
 
-    def _fill(self, call: Call, kept: CachedTrial) -> None:
+    def _fill(self, call: Call, record: CachedTrial) -> None:
         def judge(prompt: str) -> str:
-            return self.asking.panel.ask("judge", Question([prompt])).response
+            return self.calls.loop.ask("judge", Question([prompt])).response
 
         (verdict,) = ask_judge(judge, *_material(self._samples[call.id]))
         status: Status = "passed" if verdict.passed else "failed"
-        kept.outcomes = [Outcome(status, "assertions", verdict.explanation)]
+        record.outcomes = [Outcome(status, "assertions", verdict.explanation)]
 
 
 def _material(sample: Sample) -> tuple[list[Exhibit], list[str]]:

@@ -1,28 +1,25 @@
 """Getting a board's answers, from its subject or from a log of Inspect."""
 
 import os
-from threading import Lock
 
 from msgspec import Struct
 
 from evalgit.base.errors import EvalgitError, TrialError
 from evalgit.base.files import decode
 from evalgit.base.terminal import suggestion
-from evalgit.boards.asking import Asking, Call
+from evalgit.boards.cached_calls import CachedCalls, Call
 from evalgit.boards.dataset_file import save_samples
 from evalgit.boards.folder import Board
 from evalgit.evidence.answer_cache import CachedTrial
 from evalgit.evidence.boards.digests import BoardBinder, changed_parts
-from evalgit.git.sandbox import Sandboxes
 from evalgit.git.snapshot import Snapshot
 from evalgit.responders.base import Question
+from evalgit.running.calls import Progress
 from evalgit.running.plan import Request
 from evalgit.running.redaction import Redactor
 from evalgit.running.scheduler import undisturbed
-from evalgit.running.trials import Progress
 from evalgit.suite.boards.records import CHALLENGES_FILE, SETTINGS_FILE, Challenge, Sample
 from evalgit.suite.config import Config
-from evalgit.suite.discovery import withheld_in
 from evalgit.suite.loading import load_config
 from evalgit.suite.refs import real_file
 
@@ -67,24 +64,18 @@ class BoardRun:
             id: [] if request.afresh else _still_valid(samples.get(id), binding.digest)
             for id, binding in self._bindings.items()
         }
-        self._calls = {id: self._missing(id) for id in self._challenges}
-        calls = [call for each in self._calls.values() for call in each]
-        self.wanted = [id for id, each in self._calls.items() if each]
+        self._calls_of = {id: self._missing(id) for id in self._challenges}
+        calls = [call for each in self._calls_of.values() for call in each]
+        self.wanted = [id for id, each in self._calls_of.items() if each]
         responder = "subject", self._subject
-        self.asking = Asking(self._snapshot, self._config, responder, calls, request)
-        self._sandboxes: Sandboxes | None = None
-        self._lock = Lock()
+        self.calls = CachedCalls(self._snapshot, self._config, responder, calls, request)
 
     def execute(self, progress: Progress) -> Answered:
-        try:
-            self.asking.execute(self._fill, progress, self._changed)
-        finally:
-            if self._sandboxes:
-                self._sandboxes.close()
+        self.calls.execute(self._fill, progress, self._changed)
         with undisturbed():
             gathered = [self._gather(id) for id in self._challenges]
             result = _save(self._board, self._config, self._selected, gathered)
-        result.interrupted = self.asking.interrupted
+        result.interrupted = self.calls.loop.interrupted
         return result
 
     def _binder(self, snapshot: Snapshot) -> BoardBinder:
@@ -110,25 +101,18 @@ class BoardRun:
             for epoch in range(len(self._held[id]), self._board.settings.epochs)
         ]
 
-    def _fill(self, call: Call, kept: CachedTrial) -> None:
+    def _fill(self, call: Call, record: CachedTrial) -> None:
         challenge = self._challenges[call.id]
-        sandbox = self._shared_sandboxes().make() if self._subject.agent else None
+        sandbox = self.calls.loop.sandbox() if self._subject.agent else None
         try:
             system = self._systems[challenge.role]
             question = Question(challenge.prompts, sandbox=sandbox, system=system)
-            kept.answer = self.asking.panel.ask("subject", question)
+            record.answer = self.calls.loop.ask("subject", question)
         finally:
             if sandbox:
                 sandbox.remove()
-        if not kept.answer.response.strip():
+        if not record.answer.response.strip():
             raise TrialError("the answer is empty")
-
-    def _shared_sandboxes(self) -> Sandboxes:
-        with self._lock:
-            self._sandboxes = self._sandboxes or Sandboxes(
-                self._snapshot, self.asking.processes, withheld_in(self._snapshot.repo)
-            )
-            return self._sandboxes
 
     def _changed(self) -> list[str]:
         if not self.wanted:
@@ -139,11 +123,11 @@ class BoardRun:
 
     def _gather(self, id: str) -> _Epochs:
         epochs = _Epochs(self._challenges[id], self._bindings[id].digest, list(self._held[id]))
-        for call in self._calls[id]:
-            if not (call.kept and call.kept.answer):
+        for call in self._calls_of[id]:
+            if not (call.record and call.record.answer):
                 epochs.fault = call.fault
                 break
-            epochs.texts.append(call.kept.answer.response.strip())
+            epochs.texts.append(call.record.answer.response.strip())
         return epochs
 
 

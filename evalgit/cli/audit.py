@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from evalgit.curation.audit.survey import Audit
 
 _MOST_SHOWN = 10
-_MOST_RUNS = 100
 
 
 @click.command()
@@ -35,6 +34,8 @@ def audit(strict: bool, show_all: bool, public: bool, as_json: bool) -> int:
       evalgit audit
       evalgit audit --public --strict
     """
+    from evalgit.history.audit import audit_of
+
     suite = load_suite(Snapshot.of_worktree(current_suite()), private=not public)
     suite.require_cases()
     found = audit_of(Admission(suite))
@@ -43,15 +44,6 @@ def audit(strict: bool, show_all: bool, public: bool, as_json: bool) -> int:
     else:
         _show(found, None if show_all else _MOST_SHOWN)
     return BLOCKED if strict and found.findings else FINE
-
-
-def audit_of(admission: Admission) -> "Audit":
-    from evalgit.curation.audit.survey import survey
-    from evalgit.history.metrics import flake_rates
-    from evalgit.history.runs import all_reports
-
-    reports = all_reports(admission.suite.snapshot.repo, newest=_MOST_RUNS)
-    return survey(admission, flake_rates(report for _, report in reports))
 
 
 def _show(found: "Audit", most: int | None) -> None:

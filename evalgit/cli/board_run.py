@@ -55,8 +55,8 @@ def run(
     else:
         planned = BoardRun(board, role, request)
         if request.dry:
-            return _show_plan(planned.asking.spending, planned.wanted, as_json)
-        confirm(planned.asking.spending, yes, request.max_calls)
+            return _show_plan(planned.calls.spending, planned.wanted, as_json)
+        confirm(planned.calls.spending, yes, request.max_calls)
         with ProgressBar() as progress:
             result = planned.execute(progress)
     if as_json:
@@ -88,15 +88,15 @@ def agreement(name: str, yes: bool, as_json: bool, **options: Any) -> int:
     request = Request(**options)
     planned = Comparison(Board(name), request)
     if request.dry:
-        return _show_plan(planned.asking.spending, planned.asking.open_ids, as_json)
-    confirm(planned.asking.spending, yes, request.max_calls)
+        return _show_plan(planned.calls.spending, planned.calls.open_ids, as_json)
+    confirm(planned.calls.spending, yes, request.max_calls)
     with ProgressBar() as progress:
         result = planned.execute(progress)
     if as_json:
         say_json(result)
     else:
         _show_agreement(result)
-    return _exit_code(planned.asking.interrupted, bool(result.judge_errors or result.not_asked))
+    return _exit_code(planned.calls.loop.interrupted, bool(result.judge_errors or result.not_asked))
 
 
 def _exit_code(interrupted: bool, incomplete: bool) -> int:

@@ -64,7 +64,7 @@ def add(correction: str | None, draft: bool, public: bool, as_json: bool, **flag
     repo = current_suite()
     fields = {name: value for name, value in flags.items() if value not in (None, ())}
     if correction is not None:
-        from evalgit.cli.sessions_harvest import harvest_correction
+        from evalgit.cli.sessions import harvest_correction
 
         if public:
             raise EvalgitError("a correction becomes a private draft; `case promote` publishes it")
@@ -83,20 +83,11 @@ def add(correction: str | None, draft: bool, public: bool, as_json: bool, **flag
         cases, comments = composing.from_yaml(content, fields)
     results = adding.add_cases(repo, cases, public=public, comments=comments)
     if as_json:
-        say_json({"cases": [added_as_json(result) for result in results]})
+        say_json({"cases": [result.as_json() for result in results]})
     else:
         for given, result in zip(cases, results, strict=True):
             say_added(result, given.get("tier") == "draft")
     return FINE if all(result.added for result in results) else BLOCKED
-
-
-def added_as_json(result: adding.Added) -> dict[str, object]:
-    return {
-        "id": result.id,
-        "outcome": result.outcome,
-        "file": result.path,
-        "problems": [{"gate": each.gate, "message": each.message} for each in result.problems],
-    }
 
 
 def say_added(result: adding.Added, is_draft: bool) -> None:

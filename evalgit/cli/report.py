@@ -15,7 +15,6 @@ from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.local_notes import for_publication
 from evalgit.git.snapshot import Snapshot
 
-_MOST_AUDIT_ROWS = 100
 
 
 @click.command()
@@ -33,17 +32,10 @@ def report(out: str | None, private: bool, in_browser: bool, as_json: bool) -> i
       evalgit report --open
       evalgit report --private
     """
-    from evalgit.history.dashboard.destination import default_path, save
-    from evalgit.history.runs import look_ahead
+    from evalgit.history.dashboard.assembly import write_dashboard
 
-    repo = current_suite()
-    look_ahead(repo)
-    assessment = Assessment(Snapshot.of_worktree(repo), private=private)
-    assessment.suite.require_cases()
-    path = os.path.abspath(out) if out else default_path(repo, private=private)
-    with for_publication(not private):
-        page = _page(assessment, private)
-    if save(repo, path, page, private=private):
+    path, exposed = write_dashboard(current_suite(), out, private=private)
+    if exposed:
         warn(f"git does not ignore {path}. A case whose inputs take it in will go stale.")
     if as_json:
         say_json({"path": path, "private": private})
@@ -60,33 +52,3 @@ def report(out: str | None, private: bool, in_browser: bool, as_json: bool) -> i
     return FINE
 
 
-def _page(assessment: Assessment, private: bool) -> bytes:
-    from evalgit.cli.audit import audit_of
-    from evalgit.history.dashboard.page import Tab, render
-    from evalgit.history.dashboard.tabs import GUIDE, standard_tabs
-    from evalgit.sessions import quality
-    from evalgit.sessions.scores import load_scores
-
-    repo = assessment.snapshot.repo
-    head = repo.resolve("HEAD")
-    now = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())
-    health = {"audit": audit_of(assessment.admission), "most": _MOST_AUDIT_ROWS}
-    scores = load_scores(repo)
-    corrections = quality.corrections([score.session for score in scores], time.time())
-    tabs = standard_tabs(assessment, corrections)
-    if assessment.boards:
-        from evalgit.history.dashboard.boards import boards_tab
-
-        tabs.append(boards_tab(assessment, private=private))
-    sessions = quality.session_quality(assessment.suite, scores, time.time(), private=private)
-    tabs += [
-        Tab("Context Health", "context_health.html", health),
-        Tab("Session Quality", "session_quality.html", sessions),
-        Tab("Governance", "governance.html", quality.governance(repo, scores, private=private)),
-    ]
-    return render(
-        [*tabs, GUIDE],
-        project=os.path.basename(repo.main_root),
-        subtitle=f"Working tree{f' on {head[:8]}' if head else ''} · {now}",
-        private=private,
-    )

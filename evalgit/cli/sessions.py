@@ -1,13 +1,64 @@
 """`sessions`."""
 
+import re
+import time
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
 import click
+from msgspec.structs import asdict
 
+from evalgit.base.errors import CANNOT_VERIFY, FINE, INTERRUPTED
+from evalgit.base.terminal import command, count, printable, say, say_json, some, warn
 from evalgit.cli.group import Verbs
+from evalgit.cli.options import json_option
+from evalgit.cli.place import current_suite
+from evalgit.cli.progress import ProgressBar
+from evalgit.cli.spending import go_ahead, max_calls_option, yes_option
+from evalgit.git.repository import Repository
+from evalgit.sessions.finding import find_sessions, looked_in
+from evalgit.sessions.records import Summary
+from evalgit.sessions.scores import SAMPLE_SECONDS, SAMPLE_SIZE, follow_moves
 
-_VERBS = {"list": "sessions_list", "score": "sessions_score", "harvest": "sessions_harvest"}
+if TYPE_CHECKING:
+    from evalgit.sessions.harvesting import Harvest, Harvesting
+    from evalgit.sessions.judging import Ending, JudgePass
+    from evalgit.sessions.scoring import Sampled, Scored, Scoring
+
+_SECONDS = {"m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 
 
-@click.group(cls=Verbs, modules=_VERBS)
+def _moment(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    if age := re.fullmatch(r"(\d{1,6}) ?([mhdw])", text.strip().lower()):
+        return time.time() - int(age[1]) * _SECONDS[age[2]]
+    try:
+        return datetime.fromisoformat(text.strip()).timestamp()
+    except (ValueError, OverflowError):
+        raise click.BadParameter(
+            f"`{text}` is neither an age, such as 7d or 12h, nor a date, such as 2026-03-31"
+        ) from None
+
+
+from_option = click.option(
+    "--from",
+    "paths",
+    multiple=True,
+    type=click.Path(),
+    metavar="PATH",
+    help="Read this file or folder, and not the agents' own folders. Repeatable.",
+)
+since_option = click.option(
+    "--since",
+    callback=_moment,
+    metavar="WHEN",
+    help="Only sessions active since then: 12h, 7d, 2w or a date.",
+)
+
+
+@click.group(cls=Verbs, modules=dict.fromkeys(("list", "score", "harvest"), "sessions"))
 def sessions() -> None:
     """Find what went wrong in real agent transcripts, and turn it into cases.
 
@@ -17,3 +68,207 @@ def sessions() -> None:
       evalgit sessions score --dry-run
       evalgit sessions harvest
     """
+
+
+@click.command("list")
+@from_option
+@since_option
+@json_option
+def list(paths: tuple[str, ...], since: float | None, as_json: bool) -> int:
+    """List the sessions, newest first, with their signs of trouble. No model is called."""
+    found = find_sessions(current_suite(), paths, since)
+    if as_json:
+        say_json({"sessions": [_as_json(session) for session in found]})
+    elif found:
+        width = max(len(session.id) for session in found)
+        for session in found:
+            say(_row(session, width), "yellow" if session.corrected else "")
+        corrected = sum(session.corrected for session in found)
+        say(f"{count(len(found), 'session')}, {corrected:,} corrected.", "bold")
+    if not found:
+        whose = "" if paths else " of this repository"
+        when = "" if since is None else " in that time"
+        (warn if as_json else say)(
+            f"No transcripts{whose}{when}. Looked in: {', '.join(looked_in(paths))}"
+        )
+    return FINE
+
+
+def _as_json(session: Summary) -> dict[str, object]:
+    names = {"id": printable(session.id), "path": printable(session.path)}
+    return asdict(session) | names | {"corrected": session.corrected, "long": session.is_long}
+
+
+def _row(session: Summary, width: int) -> str:
+    numbers = {
+        "correction": session.corrections,
+        "interruption": session.interruptions,
+        "rejected tool call": session.rejections,
+    }
+    signs = [count(number, noun) for noun, number in numbers.items() if number]
+    if session.is_long:
+        signs.append("long")
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(session.at))
+    turns = count(session.turns, "turn")
+    return f"{when} {session.source:6} {session.id:{width}} {turns:9} {', '.join(signs)}".rstrip()
+
+
+@click.command()
+@from_option
+@since_option
+@click.option(
+    "--limit",
+    type=click.IntRange(1),
+    default=SAMPLE_SIZE,
+    metavar="N",
+    help=f"Score at most this many sessions (default {SAMPLE_SIZE}).",
+)
+@click.option("--dry-run", is_flag=True, help="Say what would be sent, and send nothing.")
+@max_calls_option
+@yes_option
+@json_option
+def score(
+    paths: Sequence[str],
+    since: float | None,
+    limit: int,
+    dry_run: bool,
+    max_calls: int | None,
+    yes: bool,
+    as_json: bool,
+) -> int:
+    """Have the judge score a sample of recent sessions.
+
+    It takes those of the last 7 days that have no score: corrected ones first, then long ones.
+    Scores are private and never gate. It exits 2 if one of the sample got no score.
+    """
+    from evalgit.sessions.scoring import Scoring
+
+    repo = current_suite()
+    found = find_sessions(repo, paths, time.time() - SAMPLE_SECONDS if since is None else since)
+    scoring = Scoring(repo, found, limit, max_calls)
+    if not dry_run:
+        follow_moves(repo, found)
+    return run_scoring(scoring, yes, as_json, dry_run, suggest=True)
+
+
+def run_scoring(
+    scoring: "Scoring", yes: bool, as_json: bool = False, dry: bool = False, suggest: bool = False
+) -> int:
+    result = scoring.result
+    if result.sample:
+        verb, total = "would send" if dry else "sends", count(len(result.sample), "session")
+        warn(f"This {verb} the messages and tool calls of {total} to the judge:", "")
+        for sampled in result.sample:
+            warn(f"  {_describe(sampled)}", "")
+        _name_judge(scoring.judging, len(result.sample))
+        if not dry:
+            _send(scoring, yes)
+    (say_json if as_json else _show_scored)(result)
+    if suggest and not as_json and any(each.is_low for each in result.scores):
+        say(f"To draft cases from the low ones: {command('sessions', 'harvest')}")
+    return _finish(result, product="score", skipped="Not scored")
+
+
+def _describe(sampled: "Sampled") -> str:
+    session = sampled.session
+    facts = [session.source, count(session.turns, "turn"), count(sampled.characters, "character")]
+    if session.corrected:
+        facts.append("corrected")
+    if sampled.withheld:
+        facts.append(f"{count(sampled.withheld, 'message')} withheld as secret")
+    if sampled.cut:
+        facts.append("cut to fit")
+    return f"{session.id}: {', '.join(facts)}"
+
+
+def _show_scored(result: "Scored") -> None:
+    if not result.found:
+        say("No session was found in that time. --since goes further back; --from looks elsewhere.")
+        return
+    for each in result.scores:
+        marks = f"goal {each.goal:g}, tool {each.tool:g}, weakest in {each.dimension}"
+        low = " (low)" if each.is_low else ""
+        say(f"{each.session.id}: {marks}{low}", "yellow" if low else "")
+        say(f"  {each.reason}")
+    others = {
+        "low": sum(each.is_low for each in result.scores),
+        "scored before": result.already_scored,
+        "skipped for an empty prompt": result.empty,
+        "over the limit": result.over_limit,
+    }
+    notes = "".join(f"; {number:,} {what}" for what, number in others.items() if number)
+    say(f"Scored {len(result.scores):,} of {count(result.found, 'session')}{notes}.")
+
+
+@click.command()
+@yes_option
+@max_calls_option
+@json_option
+def harvest(yes: bool, max_calls: int | None, as_json: bool) -> int:
+    """Turn each session that scored low into a private draft.
+
+    A session is harvested once. It exits 2 if one that was due got no draft.
+    """
+    from evalgit.sessions.harvesting import Harvesting
+
+    return run_harvest(Harvesting(current_suite(), max_calls), yes, as_json)
+
+
+def harvest_correction(repo: Repository, text: str, given: dict[str, Any], as_json: bool) -> int:
+    from evalgit.sessions.harvesting import Harvesting
+
+    return run_harvest(Harvesting(repo, None, (text, given)), True, as_json, "the correction")
+
+
+def run_harvest(harvesting: "Harvesting", yes: bool, as_json: bool = False, what: str = "") -> int:
+    result, due = harvesting.result, len(harvesting.due)
+    if harvesting.judging:
+        what = what or f"the messages and tool calls of {count(due, 'session')}"
+        warn(f"This sends {what} to the judge:", "")
+        _name_judge(harvesting.judging, due)
+        _send(harvesting, yes)
+    (say_json if as_json else _show_harvest)(result)
+    if result.vanished:
+        warn(f"No draft, because the transcript is gone: {some(result.vanished)}")
+    return _finish(result, product="draft", skipped="No draft")
+
+
+def _show_harvest(result: "Harvest") -> None:
+    if result == type(result)():
+        say(f"No session has a low score. To score some: {command('sessions', 'score')}")
+        return
+    for source, twin in result.duplicates.items():
+        say(f"Not added: {source} gave the same case as {twin}.")
+    names = f": {some(result.added)}" if result.added else ""
+    before = f"; {result.harvested_before:,} harvested before" if result.harvested_before else ""
+    say(f"Added {count(len(result.added), 'private draft')}{names}{before}.")
+    if result.added:
+        say(f"To see whether one reproduces the failure: {command('run', result.added[0])}")
+        say(f"To decide on each: {command('case', 'review')}", "bold")
+
+
+def _name_judge(judging: "JudgePass", calls: int) -> None:
+    """Even a free judge is named, since what it gets is private."""
+    judge, cap = judging.judge, judging.loop.calls_left
+    where = judge.command or judge.python or judge.agent or judge.base_url or judge.provider
+    warn(f"  {judging.route(calls).describe()} ({where})", "")
+    if cap is not None and judge.may_cost:
+        warn(f"  Of these calls, at most {cap:,} are made.", "")
+
+
+def _send(planned: "Scoring | Harvesting", yes: bool) -> None:
+    go_ahead(yes, "no session was sent")
+    with ProgressBar() as progress:
+        planned.execute(progress)
+
+
+def _finish(ending: "Ending", *, product: str, skipped: str) -> int:
+    """Name the sessions that got no `product`, and give the exit code."""
+    for name, fault in ending.errors.items():
+        warn(f"error: {name} has no {product}: {fault}", "red")
+    if ending.not_asked:
+        cause = "it was interrupted" if ending.interrupted else "--max-calls was reached"
+        warn(f"{skipped}, because {cause}: {some(ending.not_asked)}")
+    if ending.interrupted:
+        return INTERRUPTED
+    return CANNOT_VERIFY if ending.errors or ending.not_asked else FINE

@@ -9,8 +9,7 @@ from evalgit.base.errors import EvalgitError
 from evalgit.base.terminal import count, warn
 
 if TYPE_CHECKING:
-    from evalgit.running.spending import Route, Spending
-    from evalgit.suite.config import Responder
+    from evalgit.running.spending import Spending
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Spend without asking.")
 max_calls_option = click.option(
@@ -36,14 +35,6 @@ def confirm(spending: "Spending", yes: bool, max_calls: int | None = None) -> No
     for line in describe(spending):
         warn(line, "")
     go_ahead(yes, "nothing was run")
-
-
-def name_judge(route: "Route", judge: "Responder", max_calls: int | None) -> None:
-    """Even a free judge is named when what it gets is private."""
-    where = judge.command or judge.python or judge.agent or judge.base_url or judge.provider
-    warn(f"  {route.describe()} ({where})", "")
-    if max_calls is not None and judge.may_cost:
-        warn(f"  Of these calls, at most {max_calls:,} are made.", "")
 
 
 def go_ahead(yes: bool, refusal: str) -> None:

@@ -57,6 +57,10 @@ class Added(Struct, frozen=True):
             return f"it asks and checks the same as `{self.same_as}` in {self.path}"
         return describe(self.problems)
 
+    def as_json(self) -> dict[str, object]:
+        problems = [{"gate": each.gate, "message": each.message} for each in self.problems]
+        return {"id": self.id, "outcome": self.outcome, "file": self.path, "problems": problems}
+
 
 def describe(problems: Iterable[Problem]) -> str:
     return "; ".join(f"{problem.gate}: {problem.message}" for problem in problems)

@@ -7,7 +7,7 @@ import os
 import shlex
 from typing import Any
 
-from evalgit.base.errors import EvalgitError
+from evalgit.base.errors import EvalgitError, Unsaved
 from evalgit.base.files import rescue, write_atomically
 from evalgit.base.terminal import command
 from evalgit.curation.adding import Added, add_cases
@@ -20,10 +20,6 @@ from evalgit.suite.splicing import one_case_file
 from evalgit.yamlio.writing import as_text
 
 _FOLDER = layout.PRIVATE + "harvested/"
-
-
-class Unsaved(EvalgitError):
-    """A draft was paid for, and the private set could not take it."""
 
 
 class Harvested:

@@ -16,11 +16,12 @@ from evalgit.evidence.reports import Result
 from evalgit.evidence.verdict import State, Tally
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
+from evalgit.running.calls import Progress
 from evalgit.running.copy import scratch_copy
 from evalgit.running.plan import Job, Plan, Request, make_plan, new_id
 from evalgit.running.prepared import PreparedPlan
 from evalgit.running.spending import Spending
-from evalgit.running.trials import Progress, Trials
+from evalgit.running.trials import Trials
 
 
 class RuleRemoval(Struct):

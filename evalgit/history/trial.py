@@ -41,19 +41,19 @@ def latest_trial(assessment: Assessment, case_id: str) -> TrialDetail:
     cached = AnswerCache(repo).of_case(case_id)
     path, result = recorded[-1] if recorded else (None, None)
     at = assessment.ledger.read([path])[path].triggered_at if path else ""
-    kept = next((each for each in cached if result and _same(each, result)), None)
+    record = next((each for each in cached if result and _same(each, result)), None)
     # A draft's trial, or one from a run that was killed, is in no report.
-    if cached and standing.state != "failed" and _time(cached[0]) >= at and kept is not cached[0]:
-        kept = cached[0]
-        path, result = next(((p, r) for p, r in recorded if _same(kept, r)), (None, None))
-    if not (source := kept or result):
+    if cached and standing.state != "failed" and _time(cached[0]) >= at and record is not cached[0]:
+        record = cached[0]
+        path, result = next(((p, r) for p, r in recorded if _same(record, r)), (None, None))
+    if not (source := record or result):
         raise EvalgitError(f"`{case_id}` has no trial yet. To take one: {command('run', case_id)}")
-    checks = kept.outcomes if kept else []
+    checks = record.outcomes if record else []
     if result and not checks:
         note = LocalNotes(repo, [result]).of(result)
         checks = [Outcome(result.status, result.evaluator, note, result.rank)]
-    answer = kept.answer if kept else None
-    if kept:
+    answer = record.answer if record else None
+    if record:
         mask = Redactor(repo.root, assessment.suite.config.privacy).mask_all
         answer = convert(mask(to_builtins(answer)), Answer) if answer else None
         checks = [
@@ -63,14 +63,14 @@ def latest_trial(assessment: Assessment, case_id: str) -> TrialDetail:
     return TrialDetail(
         id=case_id,
         trial=source.trial,
-        status=result.status if result else _status(kept, entry.case.checks),
-        at=_time(kept) if kept else at,
+        status=result.status if result else _status(record, entry.case.checks),
+        at=_time(record) if record else at,
         current=source.digest == standing.binding.digest,
         prompts=entry.case.prompts,
         answer=answer,
         checks=checks,
         report=path,
-        cached=kept is not None,
+        cached=record is not None,
     )
 
 
@@ -82,15 +82,15 @@ def _recorded(assessment: Assessment, case_id: str) -> list[tuple[str, Result]]:
     return []
 
 
-def _same(kept: CachedTrial, result: Result) -> bool:
-    return (kept.trial, kept.digest) == (result.trial, result.digest)
+def _same(record: CachedTrial, result: Result) -> bool:
+    return (record.trial, record.digest) == (result.trial, result.digest)
 
 
-def _status(kept: CachedTrial | None, checks: list[str]) -> str:
-    outcomes = kept.outcomes if kept else []
+def _status(record: CachedTrial | None, checks: list[str]) -> str:
+    outcomes = record.outcomes if record else []
     status = overall(outcomes).status if outcomes else "passed"
     return "unfinished" if status == "passed" and len(outcomes) < len(checks) else status
 
 
-def _time(kept: CachedTrial) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(kept.at))
+def _time(record: CachedTrial) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(record.at))

@@ -1,62 +1,114 @@
-"""The subjects and the judge of one run, under one cap on calls."""
+"""The one loop of model calls: in parallel, under a cap, and safe to interrupt."""
 
 import threading
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, TypeVar
 
 from evalgit.base.errors import TrialError, UnavailableError
-from evalgit.base.processes import Processes
 from evalgit.evidence.answers import Answer
+from evalgit.evidence.reports import Result
 from evalgit.git.snapshot import Snapshot
 from evalgit.responders.base import Question, Responds
 from evalgit.running.choose import choose
-from evalgit.suite.config import Responder
+from evalgit.running.own_code import processes_in
+from evalgit.running.redaction import Redactor
+from evalgit.running.scheduler import run_all
+from evalgit.running.spending import Spending, spending_of
+from evalgit.suite.config import Config, Responder
+from evalgit.suite.discovery import withheld_in
+
+if TYPE_CHECKING:
+    from evalgit.git.sandbox import Sandbox, Sandboxes
+    from evalgit.running.copy import Copy
+
+T = TypeVar("T")
+Progress = Callable[[int, int, list[Result]], None]  # Done, total, and any trials taken so far.
 
 
-class OverBudget(Exception):
-    """The cap allows no more calls. The trial leaves no result, and its case stays unproven."""
+class _OverCap(Exception):
+    """The cap allows no more calls, so the item is left without a result."""
 
 
-class Callers:
+class CallLoop:
+    """It runs once. Each item saves its own result as it ends, so a later loop can resume."""
+
     def __init__(
         self,
-        responders: Mapping[str, Responder | None],
         snapshot: Snapshot,
-        processes: Processes,
+        config: Config,
         max_calls: int | None = None,
-        copy: Snapshot | None = None,
+        jobs: int | None = None,
+        *,
+        copy: "Copy | None" = None,
+        responders: Mapping[str, Responder | None] | None = None,
     ) -> None:
-        """Subjects read the `copy`, if there is one. The judge never does."""
-        self._copy = copy
-        self.capped = False
-        self._settings = responders
+        """Subjects work in the `copy`, if there is one. The judge never does."""
+        root = snapshot.repo.root
         self._snapshot = snapshot
-        self._processes = processes
+        self._copy = copy.snapshot if copy else None
+        self.processes = copy.processes if copy else processes_in(snapshot.repo.top)
+        self.redactor = Redactor((self._copy or snapshot).repo.root, config.privacy, root)
+        self.calls_left = max_calls
+        self.capped = self.interrupted = False
+        self._lanes = jobs or config.jobs
+        self._settings = responders or config.responders
         self._responders: dict[str, Responds] = {}
         self._unavailable: dict[str, UnavailableError] = {}
-        self._cap = max_calls
-        self._promised = 0
-        self._spent = 0
+        self._reserved: dict[int, int] = {}  # By thread: the calls that its item has yet to make.
+        self._sandboxes: Sandboxes | None = None
         self._lock = threading.Lock()
 
-    @property
-    def calls_left(self) -> int | None:
-        return None if self._cap is None else self._cap - self._spent
+    def spending(self, role: str, calls: int, cached: int = 0) -> Spending:
+        return spending_of(self._settings, {role: calls}, self._snapshot.repo.root, cached)
 
-    def prepare(self, role: str) -> None:
+    def run(
+        self,
+        queue: deque[T],
+        work: Callable[[T], None],
+        calls: Callable[[T], int],
+        progress: Progress,
+        first_role: str | None,
+    ) -> None:
+        """Do the `work` of each item whose `calls` fit the cap. Work may add to the `queue`."""
+
+        def admit(item: T) -> bool:
+            return self.calls_left is None or self._reserve(calls(item))
+
+        def take(item: T) -> None:
+            try:
+                work(item)
+            except _OverCap:
+                pass
+            finally:
+                if self._reserved:
+                    self._reserve(0)
+
+        if not queue:
+            return
+        first = self._settings.get(first_role or "")
         try:
-            self._responder(role).prepare()
-        except UnavailableError as error:
-            self._unavailable[role] = error
-        except TrialError:
-            pass  # The first question meets the same fault, and records it.
+            self.interrupted = not run_all(
+                queue,
+                take,
+                self._lanes,
+                self.processes,
+                lambda done, total: progress(done, total, []),
+                admit,
+                lambda: self._prepare(first_role) if first_role else None,
+                slow=bool(first and first.is_model),
+            )
+        finally:
+            if self._sandboxes:
+                self._sandboxes.close()
 
     def ask(self, role: str, question: Question) -> Answer:
         """Once a responder proves unavailable, it is not asked again."""
         self.require(role)
         try:
             responder = self._responder(role)
-            if self._cap is not None:
-                self._spend(role, question)
+            if self.calls_left is not None and (settings := self._settings[role]):
+                self._spend(settings.calls_for(len(question.turns)))
             return responder.answer(question)
         except TrialError as error:
             if role == "judge":
@@ -70,36 +122,46 @@ class Callers:
         if role in self._unavailable:
             raise self._unavailable[role].again()
 
-    def promise(self, calls: int) -> bool:
-        """Set calls aside for a whole trial, so that the cap is not spent on halves of many."""
-        if self._cap is None or not calls:
-            return True
+    def sandbox(self) -> "Sandbox":
+        """It goes when the loop ends, unless it is kept."""
+        from evalgit.git.sandbox import Sandboxes
+
         with self._lock:
-            fits = self._promised + calls <= self._cap
-            self._promised += calls if fits else 0
-            self.capped = self.capped or not fits
+            self._sandboxes = self._sandboxes or Sandboxes(
+                self._copy or self._snapshot, self.processes, withheld_in(self._snapshot.repo)
+            )
+        return self._sandboxes.make()
+
+    def _prepare(self, role: str) -> None:
+        try:
+            self._responder(role).prepare()
+        except UnavailableError as error:
+            self._unavailable[role] = error
+        except TrialError:
+            pass  # The first question meets the same fault, and records it.
+
+    def _reserve(self, calls: int) -> bool:
+        """Set calls aside for a whole item, so that the cap is not spent on halves of many."""
+        with self._lock:
+            fits = not calls or calls + sum(self._reserved.values()) <= (self.calls_left or 0)
+            self._reserved[threading.get_ident()] = calls if fits else 0
+            self.capped |= not fits
             return fits
 
-    def release(self, calls: int) -> None:
+    def _spend(self, calls: int) -> None:
         with self._lock:
-            self._promised -= calls
-
-    def _spend(self, role: str, question: Question) -> None:
-        settings = self._settings[role]
-        calls = settings.calls_for(len(question.turns)) if settings else 0
-        with self._lock:
-            if self._spent + calls > (self._cap or 0):
+            if self.calls_left is None or calls > self.calls_left:
                 self.capped = True
-                raise OverBudget
-            self._spent += calls
+                raise _OverCap
+            self.calls_left -= calls
+            lane = threading.get_ident()
+            self._reserved[lane] = max(0, self._reserved[lane] - calls)
 
     def _responder(self, role: str) -> Responds:
-        if role not in self._responders:
-            with self._lock:
-                if role not in self._responders:
-                    settings = self._settings.get(role)
-                    copy = None if role == "judge" else self._copy
-                    self._responders[role] = choose(
-                        settings, role, self._snapshot, self._processes, copy
-                    )
-        return self._responders[role]
+        with self._lock:
+            if role not in self._responders:
+                copy = None if role == "judge" else self._copy
+                self._responders[role] = choose(
+                    self._settings.get(role), role, self._snapshot, self.processes, copy
+                )
+            return self._responders[role]

@@ -1,14 +1,16 @@
 """A plan made ready to run. `status` and `--dry-run` stop here."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 
 from evalgit.evidence.answer_cache import AnswerCache, CachedTrial
 from evalgit.evidence.assessment import Assessment
 from evalgit.running.plan import Plan, Request
-from evalgit.running.spending import estimate, judges_itself
-from evalgit.running.tasks import make_tasks
+from evalgit.running.spending import Spending, spending_of
+from evalgit.running.tasks import Task, make_tasks
 from evalgit.running.watch import InputWatch
+from evalgit.suite.config import Config
 
 
 class _NotesOnly(AnswerCache):
@@ -30,11 +32,35 @@ class PreparedPlan:
         self.tasks = make_tasks(
             assessment, plan.jobs, request, self.cache, lambda case: self.watch.disk_state(case)
         )
-        self.spending = estimate(config, repo.root, self.tasks)
-        self.self_judging_model = judges_itself(config, self.tasks)
+        self.spending = _estimate(config, repo.root, self.tasks)
+        self.self_judging_model = _judges_itself(config, self.tasks)
         if not request.dry:
             _ = self.watch  # From now, so that an edit during the question to the person shows.
 
     @cached_property
     def watch(self) -> InputWatch:
         return InputWatch(self._repo, self._cases)
+
+
+def _estimate(config: Config, root: str, tasks: Iterable[Task]) -> Spending:
+    calls: Counter[str] = Counter()
+    cached = 0
+    for task in tasks:
+        calls[config.subject_role(task.job.case.entry.case)] += task.subject_calls
+        calls["judge"] += task.judge_calls
+        cached += task.cached is not None
+    return spending_of(config.responders, calls, root, cached)
+
+
+def _judges_itself(config: Config, tasks: Iterable[Task]) -> str | None:
+    """The judge's model, if it also gives answers that it will grade."""
+    judge = config.judge.model if config.judge else None
+    cases = (task.job.case.entry.case for task in tasks) if judge else ()
+    subjects = [config.subject_of(case) for case in cases if case.is_judged and case.prompts]
+    models = {subject.model for subject in subjects if subject and subject.model}
+    return judge if judge and _bare(judge) in map(_bare, models) else None
+
+
+def _bare(model: str) -> str:
+    """`us.anthropic.claude-x-v1:0` and `anthropic/claude-x` are both `claude-x`."""
+    return model.lower().rpartition("/")[2].rpartition("anthropic.")[2].removesuffix("-v1:0")

@@ -24,8 +24,8 @@ from evalgit.suite.private import protect_private
 from evalgit.suite.stamping import stamp_admitted
 
 if TYPE_CHECKING:
+    from evalgit.running.calls import Progress
     from evalgit.running.prepared import PreparedPlan
-    from evalgit.running.trials import Progress
 
 
 class RunResult(Struct, kw_only=True):

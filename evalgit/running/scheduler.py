@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import copy_context
 from typing import TypeVar
@@ -41,35 +41,40 @@ def _handling(handler: Callable[[int, object], None] | signal.Handlers) -> Itera
 
 
 def run_all(
-    items: Iterable[T],
+    queue: deque[T],
     work: Callable[[T], None],
     lanes: int,
     processes: Processes,
-    tick: Callable[[int], None],
+    tick: Callable[[int, int], None],
+    admit: Callable[[T], bool] = lambda _: True,
     prepare: Callable[[], None] = lambda: None,
     slow: bool = False,
 ) -> bool:
-    """Call `work` on each item, and `tick` with the number done. False if a signal ended it.
+    """Call `work` on each item that `admit` lets in. False if a signal ended it.
 
+    Items are admitted in order, and `tick` gets the number done and the total.
     Lanes are added once the work proves slow, or from the start if it is known to be `slow`.
     """
-    queue = deque(items)
+    taken: list[None] = []
     done: list[None] = []
     faults: list[BaseException] = []
     signals: list[int] = []
     prepared, lane_ended = threading.Event(), threading.Semaphore(0)
+    turn = threading.Lock()
 
     def lane() -> None:
         try:
             if not prepared.is_set():
                 prepare()
                 prepared.set()
-            while queue and not processes.stopping.is_set():
-                try:
-                    item = queue.popleft()
-                except IndexError:
-                    break
-                work(item)
+            while not processes.stopping.is_set():
+                with turn:
+                    if not queue:
+                        break
+                    taken.append(None)
+                    admitted = admit(item := queue.popleft())
+                if admitted:
+                    work(item)
                 done.append(None)
         except Stopped:
             pass
@@ -78,24 +83,26 @@ def run_all(
         finally:
             lane_ended.release()
 
+    def add_lanes(most: int) -> int:
+        number = min(most, len(queue))
+        for _ in range(number):
+            threading.Thread(target=copy_context().run, args=[lane], daemon=True).start()
+        return number
+
     with _handling(lambda caught, _: signals.append(caught)), ExitStack() as cleanup:
         cleanup.callback(processes.stop)
         if slow:
             prepare()
             prepared.set()
-        started = running = max(1, min(lanes, len(queue))) if slow else 1
-        for _ in range(started):
-            threading.Thread(target=copy_context().run, args=[lane], daemon=True).start()
+        running = add_lanes(lanes if slow else 1)
         while running and not signals and not faults:
             was_prepared = prepared.wait(_TICK_SECONDS)
             before = len(done)
             if lane_ended.acquire(timeout=_TICK_SECONDS if was_prepared else 0):
                 running -= 1
             elif was_prepared and len(done) - before < _BRISK_PER_TICK:
-                for _ in range(min(lanes - started, len(queue))):
-                    threading.Thread(target=copy_context().run, args=[lane], daemon=True).start()
-                    started, running = started + 1, running + 1
-            tick(len(done))
+                running += add_lanes(lanes - running)
+            tick(len(done), len(taken) + len(queue))
     if faults:
         raise faults[0]
     return not signals

@@ -1,14 +1,13 @@
 """What a run will call, and who pays."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from msgspec import Struct
 
 from evalgit.base.terminal import count
 from evalgit.running.choose import payer
-from evalgit.running.tasks import Task
-from evalgit.suite.config import Config, Responder
+from evalgit.suite.config import Responder
 
 
 class Route(Struct, frozen=True):
@@ -17,6 +16,10 @@ class Route(Struct, frozen=True):
     model: str | None
     calls: int
     payer: str | None
+
+    @classmethod
+    def to(cls, role: str, settings: Responder, calls: int, root: str) -> "Route":
+        return cls(role, settings.kind or "", settings.model, calls, payer(settings, root))
 
     def describe(self) -> str:
         noun = {"agent": "agent run", "provider": "model call"}.get(self.kind, "call")
@@ -39,21 +42,11 @@ class Spending(Struct, frozen=True):
         return bool(self.model_calls or self.agent_runs)
 
 
-def estimate(config: Config, root: str, tasks: Iterable[Task]) -> Spending:
-    calls: Counter[str] = Counter()
-    cached = 0
-    for task in tasks:
-        calls[config.subject_role(task.job.case.entry.case)] += task.subject_calls
-        calls["judge"] += task.judge_calls
-        cached += task.cached is not None
-    return spending_of(config.responders, calls, root, cached)
-
-
 def spending_of(
     responders: Mapping[str, Responder | None], calls: Mapping[str, int], root: str, cached: int = 0
 ) -> Spending:
     routes = [
-        Route(role, settings.kind or "", settings.model, calls[role], payer(settings, root))
+        Route.to(role, settings, calls[role], root)
         for role, settings in responders.items()
         if settings and calls.get(role)
     ]
@@ -62,17 +55,3 @@ def spending_of(
         by_kind[route.kind] += route.calls
     other = by_kind["command"] + by_kind["python"]
     return Spending(by_kind["provider"], by_kind["agent"], other, cached, routes)
-
-
-def judges_itself(config: Config, tasks: Iterable[Task]) -> str | None:
-    """The judge's model, if it also gives answers that it will grade."""
-    judge = config.judge.model if config.judge else None
-    cases = (task.job.case.entry.case for task in tasks) if judge else ()
-    subjects = [config.subject_of(case) for case in cases if case.is_judged and case.prompts]
-    models = {subject.model for subject in subjects if subject and subject.model}
-    return judge if judge and _bare(judge) in map(_bare, models) else None
-
-
-def _bare(model: str) -> str:
-    """`us.anthropic.claude-x-v1:0` and `anthropic/claude-x` are both `claude-x`."""
-    return model.lower().rpartition("/")[2].rpartition("anthropic.")[2].removesuffix("-v1:0")

@@ -2,8 +2,7 @@
 
 import threading
 import time
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, deque
 from typing import TYPE_CHECKING
 
 from evalgit.base.errors import TrialError
@@ -17,21 +16,15 @@ from evalgit.evidence.digests import SCHEME
 from evalgit.evidence.local_notes import note_key, remember
 from evalgit.evidence.reports import Result
 from evalgit.responders.base import Question
-from evalgit.running.calls import Callers, OverBudget
-from evalgit.running.own_code import processes_in
-from evalgit.running.plan import Request, new_id
-from evalgit.running.redaction import Redactor
-from evalgit.running.scheduler import run_all
+from evalgit.running.calls import CallLoop, Progress
+from evalgit.running.plan import Job, Request, new_id
 from evalgit.running.tasks import Task
 from evalgit.running.watch import InputWatch
 from evalgit.suite.config import Responder
-from evalgit.suite.discovery import withheld_in
 
 if TYPE_CHECKING:
-    from evalgit.git.sandbox import Sandbox, Sandboxes
+    from evalgit.git.sandbox import Sandbox
     from evalgit.running.copy import Copy
-
-Progress = Callable[[int, int, list[Result]], None]
 
 # An answer that came faster than this is cheaper to ask for again than to write down at once.
 _WORTH_SAVING_SECONDS = 0.005
@@ -40,7 +33,7 @@ _WORTH_SAVING_SECONDS = 0.005
 class _Trial:
     """What one trial has gathered so far."""
 
-    __slots__ = ("judge_calls", "record", "sandbox", "started", "task", "usage")
+    __slots__ = ("record", "sandbox", "started", "task", "usage")
 
     def __init__(self, task: Task, disk_state: str) -> None:
         standing, old = task.job.case, task.cached
@@ -57,7 +50,6 @@ class _Trial:
             self.record.judge_model = old.judge_model if old.digest == self.record.digest else None
         self.sandbox: Sandbox | None = None
         self.usage: Usage | None = None
-        self.judge_calls = 0
         self.started = time.perf_counter()
 
     def pay(self, usage: Usage | None) -> None:
@@ -78,66 +70,48 @@ class Trials:
         snapshot, config = assessment.snapshot, assessment.suite.config
         self.results: list[Result] = []
         self.kept_sandboxes: list[tuple[str, str]] = []
-        self._snapshot = copy.snapshot if copy else snapshot
         self._repo = snapshot.repo
         self._config = config
-        self._request = request
+        self._keep = request.keep
         self._watch = watch
         self._cache = cache
-        self._processes = copy.processes if copy else processes_in(self._repo.top)
-        self.loop = Callers(
-            config.responders,
-            snapshot,
-            self._processes,
-            request.max_calls,
-            copy.snapshot if copy else None,
-        )
-        self._redact = Redactor(self._snapshot.repo.root, config.privacy, self._repo.root)
+        self.loop = CallLoop(snapshot, config, request.max_calls, request.jobs, copy=copy)
+        self._processes, self._redact = self.loop.processes, self.loop.redactor
         self._is_recorded = copy is None
-        self._checkout = Checkout(self._snapshot, self._processes)
+        self._checkout = Checkout(copy.snapshot if copy else snapshot, self._processes)
         self._rules = copy.with_rules_of(snapshot) if copy else self._checkout
         self._grader = Grader(self._redact)
-        self._sandboxes: Sandboxes | None = None
         self._failures: Counter[str] = Counter()
         self._lock = threading.Lock()
 
     def take(self, tasks: list[Task], progress: Progress) -> bool:
         """False if the run was interrupted."""
 
-        def prepare() -> None:
-            if (case := tasks[0].job.case.entry.case).prompts and not tasks[0].cached:
-                self.loop.prepare(self._config.subject_role(case))
-
-        def tick(done: int) -> None:
+        def tick(done: int, total: int, _: object) -> None:
             self._cache.flush()
-            progress(done, len(tasks), self.results)
+            progress(done, total, self.results)
 
-        lanes = self._request.jobs or self._config.jobs
-        first = self._config.subject_of(tasks[0].job.case.entry.case)
-        slow = bool(first and first.is_model and tasks[0].subject_calls)
-        try:
-            return run_all(tasks, self._take_one, lanes, self._processes, tick, prepare, slow)
-        finally:
-            if self._sandboxes:
-                self._sandboxes.close()
+        case = tasks[0].job.case.entry.case
+        role = self._config.subject_role(case) if case.prompts and not tasks[0].cached else None
+        self.loop.run(deque(tasks), self._take_one, self._calls, tick, role)
+        return not self.loop.interrupted
+
+    def _has_failed(self, job: Job) -> bool:
+        return job.failures + self._failures[job.case.id] > job.case.policy.allowed_failures
+
+    def _calls(self, task: Task) -> int:
+        return 0 if self._has_failed(task.job) else task.subject_calls + task.judge_calls
 
     def _take_one(self, task: Task) -> None:
-        standing = task.job.case
-        if task.job.failures + self._failures[standing.id] > standing.policy.allowed_failures:
+        if self._has_failed(task.job):
             return
-        if not self.loop.promise(task.subject_calls + task.judge_calls):
-            return
-        trial = _Trial(task, self._watch.disk_state(standing))
+        trial = _Trial(task, self._watch.disk_state(task.job.case))
         try:
             self._answer_and_grade(trial)
             self._record(trial)
-        except OverBudget:
-            pass
         finally:
             if trial.sandbox:
                 self._leave(trial, trial.sandbox)
-            if task.judge_calls:
-                self.loop.release(task.judge_calls - trial.judge_calls)
 
     def _answer_and_grade(self, trial: _Trial) -> None:
         task, record = trial.task, trial.record
@@ -173,7 +147,7 @@ class Trials:
             self.loop.require(role)
             if case.is_judged and self._config.judge:
                 self.loop.require("judge")  # No use in paying for what cannot be graded.
-            trial.sandbox = self._sandbox() if subject.agent else None
+            trial.sandbox = self.loop.sandbox() if subject.agent else None
         question = Question(
             case.prompts, case.scenario_timeout, case.allowed_tools, trial.sandbox, case=case.id
         )
@@ -190,7 +164,6 @@ class Trials:
 
     def _judge(self, trial: _Trial, prompt: str) -> str:
         self._cache.add(trial.record, now=True)  # Whatever happens to this call, keep the rest.
-        trial.judge_calls += 1
         reply = self._ask(trial, "judge", Question([prompt], case=trial.record.case_id))
         trial.record.judge_model = reply.model or (self._config.judge or Responder()).model
         return reply.response
@@ -234,18 +207,9 @@ class Trials:
         note = outcome.public_note
         return note if outcome.status == "passed" else self._redact.public(note)
 
-    def _sandbox(self) -> "Sandbox":
-        from evalgit.git.sandbox import Sandboxes
-
-        with self._lock:
-            self._sandboxes = self._sandboxes or Sandboxes(
-                self._snapshot, self._processes, withheld_in(self._repo)
-            )
-        return self._sandboxes.make()
-
     def _leave(self, trial: _Trial, sandbox: "Sandbox") -> None:
         passed = all(outcome.status == "passed" for outcome in trial.record.outcomes)
-        if self._request.keep and not passed:
+        if self._keep and not passed:
             self.kept_sandboxes.append((trial.record.case_id, sandbox.keep()))
         else:
             sandbox.remove()

@@ -1,142 +1,96 @@
-"""From a session that went wrong, or one typed correction, to the fields of a draft."""
+"""Harvesting: the judge writes a draft of each mistake, and it joins the private cases."""
 
-from hashlib import sha256
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
-
-from evalgit.agents.transcripts import Event
 from evalgit.base.errors import EvalgitError
-from evalgit.checks.judge import Exhibit, Judge, ask_for
-from evalgit.sessions.excerpts import WITHHELD, exhibits, withhold
-from evalgit.sessions.records import Score, Summary
-from evalgit.suite.config import Privacy
-
-_MOST_OF_EXAMPLE = 50_000
-_TASK = """\
-{situation} Write a regression case that would catch the same mistake.
-
-The prompt is sent, as one message, to a fresh agent in the same project, which sees nothing of \
-this material. Write it as the person's request, with every fact from before the mistake that a \
-right answer needs. It must not give away the correction, or mention a mistake or this review. \
-Give two to four assertions, each one sentence that can be checked from the new answer and its \
-tool calls alone. A right answer satisfies all of them, and the wrong one fails at least one. \
-Put no secret in any of it.
-
-Reply with one JSON object and nothing else:
-{{"prompt": "<the request>", "assertions": ["<one>", "<another>"], "title": "<a few words>"}}"""
+from evalgit.checks.judge import Judge
+from evalgit.curation.adding import prepare_private
+from evalgit.curation.harvested import Harvested, add_draft, remember
+from evalgit.curation.listing import whole_suite
+from evalgit.git.repository import Repository
+from evalgit.running.calls import Progress
+from evalgit.sessions import drafting
+from evalgit.sessions.drafting import Origin
+from evalgit.sessions.finding import is_in_place, read_events
+from evalgit.sessions.judging import Ending, JudgePass, Steps
+from evalgit.sessions.records import Score
+from evalgit.sessions.scores import load_scores
 
 
-class Origin(Struct, frozen=True):
-    """The same on every harvest. An id is shown even for a private case, so it quotes nothing."""
+class Harvest(Ending, Struct):
+    """Each draft that was due ends in `added`, `duplicates`, `errors` or `not_asked`."""
 
-    id: str
-    source: str
-
-
-class _Reply(Struct, forbid_unknown_fields=True):
-    prompt: str
-    assertions: list[str]
-    title: str | None = None
+    added: list[str] = []
+    cases: list[dict[str, object]] = []  # As `case add` gives them.
+    harvested_before: int = 0
+    vanished: list[str] = []
+    duplicates: dict[str, str] = {}
 
 
-def session_origin(session: Summary) -> Origin:
-    source = f"session:{session.source}/{session.id}"
-    return Origin(f"session-{_hash(source)}", source)
+class Harvesting:
+    def __init__(
+        self,
+        repo: Repository,
+        max_calls: int | None,
+        correction: tuple[str, dict[str, Any]] | None = None,
+    ) -> None:
+        """Plan drafts of the low sessions, or of a `correction` with the fields given for it."""
+        self._repo, suite = repo, whole_suite(repo)
+        self._privacy, self._harvested = suite.config.privacy, Harvested(suite)
+        self.result = Harvest()
+        self.due: dict[Origin, Callable[[Judge], dict[str, Any]]] = {}
+        if correction:
+            self._plan_correction(*correction)
+        else:
+            self._plan_sessions()
+        self.judging = JudgePass(suite.snapshot, suite.config, max_calls) if self.due else None
 
+    def execute(self, progress: Progress) -> None:
+        if not (judging := self.judging):
+            return
+        prepare_private(self._repo)  # If it refuses, nothing has been paid for.
+        steps: Steps = [(each.source, partial(self._add, each, judging.ask)) for each in self.due]
+        judging.send(steps, self.result, progress)
+        self.result.added.sort()
+        self.result.cases.sort(key=lambda case: str(case["id"]))
 
-def correction_origin(text: str) -> Origin:
-    digest = _hash(" ".join(text.split()))
-    return Origin(f"correction-{digest}", f"correction:{digest}")
+    def _plan_correction(self, text: str, given: dict[str, Any]) -> None:
+        origin = drafting.correction_origin(text)
+        material = drafting.correction_exhibits(text, given, self._privacy)
+        if self._harvested.has(origin.id, origin.source):
+            self.result.harvested_before = 1
+        else:
+            self.due[origin] = lambda judge: (
+                drafting.draft_of_correction(judge, origin, material, self._privacy) | given
+            )
 
+    def _plan_sessions(self) -> None:
+        low = (score for score in load_scores(self._repo) if score.is_low)
+        for score in sorted(low, key=lambda each: min(each.goal, each.tool)):
+            origin = drafting.session_origin(score.session)
+            if self._harvested.has(origin.id, origin.source):
+                self.result.harvested_before += 1
+            elif not is_in_place(score.session):
+                self.result.vanished.append(score.session.id)
+            else:
+                self.due[origin] = partial(self._draft_session, score)
 
-def draft_of_session(
-    judge: Judge, score: Score, events: list[Event], privacy: Privacy
-) -> dict[str, Any]:
-    place = wrong_answer(events)
-    situation = "The material is a session in which the agent went wrong."
-    if place is not None:
-        situation += f" The case is about the turn that ends with its answer in event {place + 1}."
-    review = ("why a reviewer scored it low", withhold(score.reason, privacy))
-    fields = _ask(judge, situation, [*exhibits(events, privacy), review], privacy)
-    notes = f"Harvested at goal {score.goal:g}, tool {score.tool:g}: {review[1]}"
-    answer = "" if place is None else events[place].text
-    if lack := _unfit(answer, privacy):
-        notes += f"\nThere is no `negative_example`: {lack}."
-    else:
-        fields["negative_example"] = answer
-    return _draft(
-        session_origin(score.session), fields | {"dimension": score.dimension, "notes": notes}
-    )
+    def _draft_session(self, score: Score, judge: Judge) -> dict[str, Any]:
+        events = list(read_events(score.session))
+        if not any(event.kind == "person" for event in events):
+            raise EvalgitError(f"{score.session.path} no longer holds the session")
+        return drafting.draft_of_session(judge, score, events, self._privacy)
 
-
-def correction_exhibits(text: str, given: dict[str, Any], privacy: Privacy) -> list[Exhibit]:
-    if not text.strip():
-        raise EvalgitError("--from-correction is empty: say what the agent got wrong")
-    material = {
-        "the request": given.get("prompt"),
-        "the wrong answer": given.get("negative_example"),
-        "the correction": text,
-    }
-    for title, part in material.items():
-        if part and (shown := withhold(part, privacy)) != part:
-            found = shown.removeprefix(WITHHELD).removesuffix("]")
-            raise EvalgitError(f"{title} seems to hold {found}, so nothing was sent. Remove it")
-    return [(title, part) for title, part in material.items() if part]
-
-
-def draft_of_correction(
-    judge: Judge, origin: Origin, material: list[Exhibit], privacy: Privacy
-) -> dict[str, Any]:
-    situation = "The material is a person's correction of a mistake that the agent made."
-    return _draft(origin, _ask(judge, situation, material, privacy))
-
-
-def wrong_answer(events: list[Event]) -> int | None:
-    """The place of the answer that the person first objected to; with no objection, the last."""
-    corrections = [n for n, event in enumerate(events) if event.correction]
-    stops = [n for n, event in enumerate(events) if event.rejected or event.kind == "interruption"]
-    objections = set(corrections or stops)
-    last = in_turn = None
-    for place, event in enumerate(events):
-        if place in objections and in_turn is not None:
-            return in_turn
-        if event.kind == "agent" and event.text.strip():
-            last = in_turn = place
-        elif event.kind == "person":
-            in_turn = None  # What was said in an earlier turn may well have been right.
-    return None if objections else last
-
-
-def _unfit(answer: str, privacy: Privacy) -> str | None:
-    if not answer:
-        return "the agent gave no answer in words"
-    if len(answer) > _MOST_OF_EXAMPLE:
-        return f"the wrong answer is over {_MOST_OF_EXAMPLE:,} characters long"
-    return (
-        "the wrong answer seems to hold a secret" if withhold(answer, privacy) != answer else None
-    )
-
-
-def _ask(judge: Judge, situation: str, material: list[Exhibit], privacy: Privacy) -> dict[str, Any]:
-    def check(reply: _Reply) -> None:
-        claims = {claim.strip() for claim in reply.assertions}
-        if not reply.prompt.strip():
-            raise ValueError("`prompt` is empty")
-        if not 2 <= len(claims) == len(reply.assertions) <= 4 or "" in claims:
-            raise ValueError("`assertions` must be two to four different sentences")
-        for text in (reply.prompt, reply.title or "", *claims):
-            if WITHHELD in withhold(text, privacy):
-                raise ValueError("it holds a secret, or the note that stood for one")
-
-    reply = ask_for(judge, _TASK.format(situation=situation), material, _Reply, check)
-    title = {"title": reply.title} if reply.title and reply.title.strip() else {}
-    return {**title, "prompt": reply.prompt, "assertions": reply.assertions}
-
-
-def _draft(origin: Origin, fields: dict[str, Any]) -> dict[str, Any]:
-    return {"id": origin.id, "source": origin.source, "tier": "draft", **fields}
-
-
-def _hash(text: str) -> str:
-    return sha256(ascii(text).encode()).hexdigest()[:10]
+    def _add(self, origin: Origin, judge: Judge) -> None:
+        added = add_draft(self._repo, self.due[origin](judge))
+        self.result.cases.append(added.as_json())
+        if added.added:
+            self.result.added.append(added.id)
+        elif added.outcome == "same case":
+            self.result.duplicates[origin.source] = added.same_as
+        else:
+            raise EvalgitError(added.reason)
+        remember(self._repo, origin.id)

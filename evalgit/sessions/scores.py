@@ -16,6 +16,8 @@ from evalgit.sessions.records import Score, Summary
 from evalgit.suite import layout
 from evalgit.suite.private import protect_private
 
+SAMPLE_SECONDS = 7 * 24 * 3600
+SAMPLE_SIZE = 10
 FOLDER = f"{layout.PRIVATE}sessions"
 _ENDING = ".score.json"
 _WEEKLY = f"{FOLDER}/last-weekly-step"

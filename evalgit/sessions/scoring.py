@@ -1,37 +1,30 @@
 """Choosing the sessions that are worth a judge's time, and scoring them."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from functools import partial
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from evalgit.base.errors import EvalgitError, TrialError
+from evalgit.base.errors import EvalgitError, Unsaved
 from evalgit.base.terminal import excerpt
 from evalgit.checks.judge import Exhibit, ask_for
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.responders.base import Question
-from evalgit.running.calls import Callers, OverBudget
-from evalgit.running.choose import payer
-from evalgit.running.own_code import processes_in
-from evalgit.running.redaction import Redactor
-from evalgit.running.scheduler import run_all
+from evalgit.running.calls import Progress
 from evalgit.running.spending import Route
 from evalgit.sessions.excerpts import WITHHELD, exhibits, is_cut, withhold
 from evalgit.sessions.finding import read_events
 from evalgit.sessions.identity import ChatIds
+from evalgit.sessions.judging import Ending, JudgePass, Steps
 from evalgit.sessions.records import Score, Summary
 from evalgit.sessions.scores import load_scores, save_score
-from evalgit.suite import layout
-from evalgit.suite.config import Config, Responder
 from evalgit.suite.loading import load_config
 from evalgit.suite.private import protect_private
 from evalgit.suite.schema import DIMENSIONS, full_dimension
 
-SAMPLE_SECONDS = 7 * 24 * 3600
-SAMPLE_SIZE = 10
-NOT_SENT = "it was not sent, since the one before could not be saved"
 _MOST_OF_REASON = 1000
 
 _TASK = """\
@@ -73,7 +66,7 @@ class Sampled(Struct, frozen=True):
     cut: bool
 
 
-class Scored(Struct, kw_only=True):
+class Scored(Ending, Struct):
     """Each session of the sample ends in `scores`, `errors` or `not_asked`."""
 
     judge: Route
@@ -83,18 +76,6 @@ class Scored(Struct, kw_only=True):
     over_limit: int = 0
     sample: list[Sampled] = []
     scores: list[Score] = []
-    errors: dict[str, str] = {}
-    not_asked: list[str] = []
-    interrupted: bool = False
-
-
-def required_judge(config: Config) -> Responder:
-    if not (config.judge and config.judge.kind):
-        raise EvalgitError(
-            "there is no judge to score sessions or write drafts: set `judge.command`, `.python`, "
-            f"`.provider` or `.agent` in {layout.CONFIG}"
-        )
-    return config.judge
 
 
 class Scoring:
@@ -104,18 +85,14 @@ class Scoring:
         """Plan. Nothing is sent until `execute`."""
         snapshot = Snapshot.of_worktree(repo)
         self._repo, self._config = repo, load_config(snapshot)
-        self.judge = judge = required_judge(self._config)
-        self._processes = processes_in(repo.top)
-        self._redact = Redactor(repo.root, self._config.privacy)
-        self.panel = Callers({"judge": judge}, snapshot, self._processes, max_calls)
+        self.judging = JudgePass(snapshot, self._config, max_calls)
         self._material: dict[Summary, list[Exhibit]] = {}
-        self._cannot_save = False
         scores = load_scores(repo)
         waiting = unscored(sessions, scores)
         empty = self._load(waiting, limit, ChatIds(score.session for score in scores))
         calls = len(self._material)
         self.result = Scored(
-            judge=Route("judge", judge.kind or "", judge.model, calls, payer(judge, repo.root)),
+            judge=self.judging.route(calls),
             found=len(sessions),
             already_scored=len(sessions) - len(waiting),
             empty=empty,
@@ -123,23 +100,12 @@ class Scoring:
             sample=[_sampled(session, shown) for session, shown in self._material.items()],
         )
 
-    def execute(self, tick: Callable[[int], None]) -> None:
-        result, sessions = self.result, list(self._material)
+    def execute(self, progress: Progress) -> None:
+        sessions = list(self._material)
         protect_private(self._repo)  # If it fails, nothing has been paid for.
-        # Decided here, so that the cap goes to the first of the sample and not to the quickest.
-        asked = [each for each in sessions if self.panel.promise(self.judge.calls_for(1))]
-        result.interrupted = bool(asked) and not run_all(
-            asked,
-            self._score,
-            self._config.jobs,
-            self._processes,
-            tick,
-            lambda: self.panel.prepare("judge"),
-            self.judge.is_model,
-        )
-        result.scores.sort(key=lambda score: sessions.index(score.session))
-        ended = {*result.errors, *(score.session.id for score in result.scores)}
-        result.not_asked = [each.id for each in sessions if each.id not in ended]
+        steps: Steps = [(each.id, partial(self._score, each)) for each in sessions]
+        self.judging.send(steps, self.result, progress)
+        self.result.scores.sort(key=lambda score: sessions.index(score.session))
 
     def _load(self, waiting: list[Summary], limit: int, ids: ChatIds) -> int:
         """Read sessions in full until the sample is whole. Gives the number with no prompt."""
@@ -155,23 +121,14 @@ class Scoring:
         return empty
 
     def _score(self, session: Summary) -> None:
-        if self._cannot_save:
-            self.result.errors[session.id] = NOT_SENT
-            return
-        models = [self.judge.model]
+        models = [self.judging.judge.model]
 
         def ask(prompt: str) -> str:
-            answer = self.panel.ask("judge", Question([prompt]))
-            models.append(answer.model or self.judge.model)
+            answer = self.judging.loop.ask("judge", Question([prompt]))
+            models.append(answer.model or self.judging.judge.model)
             return answer.response
 
-        try:
-            reply = ask_for(ask, _TASK, self._material[session], _Reply, _check)
-        except OverBudget:
-            return
-        except TrialError as error:
-            self.result.errors[session.id] = self._redact(str(error), error.quoted)
-            return
+        reply = ask_for(ask, _TASK, self._material[session], _Reply, _check)
         score = Score(
             session=session,
             goal=reply.goal_score,
@@ -183,10 +140,9 @@ class Scoring:
         )
         try:
             save_score(self._repo, score)
-        except EvalgitError as error:  # Raising would abandon the calls that are under way.
-            self.result.errors[session.id], self._cannot_save = str(error), True
-        else:
-            self.result.scores.append(score)
+        except EvalgitError as error:
+            raise Unsaved(str(error)) from None
+        self.result.scores.append(score)
 
 
 def unscored(sessions: Iterable[Summary], scores: list[Score]) -> list[Summary]:

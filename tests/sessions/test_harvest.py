@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalgit.agents.transcripts import Event
-from evalgit.sessions.harvesting import wrong_answer
+from evalgit.sessions.drafting import wrong_answer
 from tests.support.judges import judged, judged_prompts, script_judge, with_judge
 
 WRONG = "Run npm install in the walrus folder."
