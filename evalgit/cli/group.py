@@ -9,7 +9,8 @@ import click
 
 from evalgit import __version__
 from evalgit.base.errors import CANNOT_VERIFY, FINE, INTERRUPTED, EvalgitError
-from evalgit.base.terminal import suggestion
+from evalgit.base.notices import notices_to
+from evalgit.base.terminal import suggestion, warn
 
 # section -> command -> the module in this package that defines it under the same name
 _SECTIONS = {
@@ -115,7 +116,8 @@ def invoke(arguments: list[str]) -> int:
     width = max(min(shutil.get_terminal_size().columns, 80) - 2, 28)
     stdout = sys.stdout
     try:
-        code = evalgit.main(arguments, "evalgit", standalone_mode=False, terminal_width=width)
+        with notices_to(warn):
+            code = evalgit.main(arguments, "evalgit", standalone_mode=False, terminal_width=width)
     except click.ClickException as error:
         if "--json" in arguments:
             raise EvalgitError(error.format_message()) from None

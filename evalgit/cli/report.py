@@ -2,7 +2,6 @@
 
 import os
 import sys
-import time
 from pathlib import Path
 
 import click
@@ -11,10 +10,6 @@ from evalgit.base.errors import FINE
 from evalgit.base.terminal import say, say_json, warn
 from evalgit.cli.options import json_option
 from evalgit.cli.place import current_suite
-from evalgit.evidence.assessment import Assessment
-from evalgit.evidence.local_notes import for_publication
-from evalgit.git.snapshot import Snapshot
-
 
 
 @click.command()
@@ -50,5 +45,3 @@ def report(out: str | None, private: bool, in_browser: bool, as_json: bool) -> i
         if not webbrowser.open(Path(path).as_uri()):
             warn("No browser could be started; open the file yourself.")
     return FINE
-
-

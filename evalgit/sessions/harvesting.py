@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from msgspec import Struct
+
 from evalgit.base.errors import EvalgitError
 from evalgit.checks.judge import Judge
 from evalgit.curation.adding import prepare_private

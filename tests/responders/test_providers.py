@@ -6,6 +6,7 @@ import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from contextlib import ExitStack
 from email.utils import formatdate
 
@@ -14,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalgit.base.errors import TrialError, UnavailableError
+from evalgit.base.notices import notices_to
 from evalgit.base.processes import Processes, Stopped
 from evalgit.evidence.answers import Usage
 from evalgit.git.repository import Repository
@@ -30,6 +32,13 @@ http_only = pytest.mark.parametrize("provider", ["openai", "anthropic"])
 openai_only = pytest.mark.parametrize("provider", ["openai"])
 bedrock_only = pytest.mark.parametrize("provider", ["bedrock"])
 every_api = pytest.mark.parametrize("provider", PROVIDERS)
+
+
+@pytest.fixture
+def notices():
+    heard = []
+    with notices_to(heard.append):
+        yield heard
 
 
 @pytest.fixture
@@ -206,18 +215,18 @@ def test_a_wait_past_the_limit_is_refused(serve, model):
 
 
 @openai_only
-def test_waiting_is_said_once_and_ends_with_the_run(serve, model, processes, monkeypatch, capsys):
+def test_waiting_is_said_once_and_ends_with_the_run(serve, model, processes, monkeypatch, notices):
     waits, wait = [], processes.stopping.wait
     monkeypatch.setattr(processes.stopping, "wait", lambda s: waits.append(s) or wait(600))
     server = serve(lambda request: request.error(429, headers={"Retry-After": "50"}))
     ask = model(server)
     with ThreadPoolExecutor(16) as pool:
-        calls = [pool.submit(ask) for _ in range(16)]
+        calls = [pool.submit(copy_context().run, ask) for _ in range(16)]
         wait_until(lambda: len(waits) == 16)
         processes.stop()
     assert all(isinstance(call.exception(), Stopped) for call in calls)
     assert set(waits) == {50} and len(server.requests) == 16
-    assert capsys.readouterr().err.count("retrying in 50.0 s") == 1
+    assert "\n".join(notices).count("retrying in 50.0 s") == 1
 
 
 def test_the_wait_that_a_server_asks_for():
@@ -309,7 +318,7 @@ def test_proxies(serve, model, monkeypatch):
 
 
 @bedrock_only
-def test_aws_settings(serve, model, monkeypatch, capsys):
+def test_aws_settings(serve, model, monkeypatch, notices):
     server, other = serve(), serve()
     assert "`region`" in refusal(UnavailableError, model, server, region=None)
     monkeypatch.setenv("AWS_REGION", "eu-west-1")
@@ -320,7 +329,7 @@ def test_aws_settings(serve, model, monkeypatch, capsys):
     model(server, base_url=None)("named")
     assert (server.prompts, other.prompts) == (["configured"], ["named"])
     assert "/eu-west-1/" in server.requests[0].headers["authorization"]
-    assert capsys.readouterr().err.count(f"{other.host}, which is not AWS") == 1
+    assert "\n".join(notices).count(f"{other.host}, which is not AWS") == 1
     monkeypatch.setenv("AWS_PROFILE", "missing")
     assert "missing" in refusal(UnavailableError, model, server)
 

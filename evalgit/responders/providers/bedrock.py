@@ -17,7 +17,8 @@ from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, 
 from msgspec import Struct
 
 from evalgit.base.errors import UnavailableError
-from evalgit.base.terminal import excerpt, warn
+from evalgit.base.notices import notify
+from evalgit.base.terminal import excerpt
 from evalgit.evidence.answers import Usage
 from evalgit.responders.providers import access
 from evalgit.responders.providers.chat import Completion, Message, parse_reply, without_unset
@@ -130,7 +131,7 @@ def _check_unbound(server: SplitResult, *, named: bool) -> None:
             f"$AWS_ENDPOINT_URL or the AWS profile sends calls to {server.netloc}, "
             f"which results would not be bound to: {remedy}, or unset it"
         )
-    warn(
+    notify(
         f"${access.AWS_ENDPOINT} sends calls to {server.netloc}, which is not AWS. "
         f"To bind the results to that server, {remedy}"
     )

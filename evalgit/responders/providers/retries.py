@@ -9,8 +9,8 @@ from email.utils import mktime_tz, parsedate_tz
 from typing import TypeVar
 
 from evalgit.base.errors import TrialError, UnavailableError
+from evalgit.base.notices import notify
 from evalgit.base.processes import Stopped
-from evalgit.base.terminal import warn
 
 T = TypeVar("T")
 
@@ -91,7 +91,9 @@ class Retries:
         with self._lock:
             self._failed_calls += 1
             if self._failed_calls == FAILED_CALLS:
-                warn(f"{FAILED_CALLS} calls in a row have failed, so this model is asked no more.")
+                notify(
+                    f"{FAILED_CALLS} calls in a row have failed, so this model is asked no more."
+                )
             if self._failed_calls >= FAILED_CALLS:
                 # This also stands for each prompt that is never sent.
                 cause = f"given up after {FAILED_CALLS} failed calls in a row; the last"
@@ -101,7 +103,7 @@ class Retries:
         with self._lock:
             if (now := time.monotonic()) >= self._warned.get(event, now):
                 self._warned[event] = now + _QUIET_SECONDS
-                warn(f"{event}; retrying in {wait:.1f} s (at most {ATTEMPTS} attempts a call)")
+                notify(f"{event}; retrying in {wait:.1f} s (at most {ATTEMPTS} attempts a call)")
 
 
 def asked_wait(headers: Mapping[str, str]) -> float | None:
