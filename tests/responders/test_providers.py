@@ -6,8 +6,8 @@ import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from contextlib import ExitStack
+from contextvars import copy_context
 from email.utils import formatdate
 
 import pytest
