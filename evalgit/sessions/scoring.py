@@ -16,8 +16,7 @@ from evalgit.responders.base import Question
 from evalgit.running.calls import Progress
 from evalgit.running.spending import Route
 from evalgit.sessions.excerpts import WITHHELD, exhibits, is_cut, withhold
-from evalgit.sessions.finding import read_events
-from evalgit.sessions.identity import ChatIds
+from evalgit.sessions.finding import ChatIds, read_events
 from evalgit.sessions.judging import Ending, JudgePass, Steps
 from evalgit.sessions.records import Score, Summary
 from evalgit.sessions.scores import load_scores, save_score

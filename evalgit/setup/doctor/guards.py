@@ -7,7 +7,6 @@ import os
 from evalgit.agents.handlers import Handler, ours
 from evalgit.agents.user import parse_json, read_settings, read_text, strict_json, table
 from evalgit.base.diagnosis import (
-    Finding,
     Findings,
     carrying_on,
     install_command,
@@ -33,12 +32,17 @@ def check(repo: Repository, agent: str) -> Findings:
     root = repo.main_root if profile.hooks_from_main_checkout else repo.root
     files = [os.path.join(root, name) for name in profile.hook_files]
     files = [file for file in files if _mentions_us(file)]
+    fix = install_command("--agent", agent, root=root if root != repo.root else None)
     if not files:
-        yield _no_guard(repo, agent, root)
+        if root != repo.root and _mentions_us(repo.path(profile.hook_file)):
+            message = f"in a linked worktree {agent} reads the hooks of {root}, which has no guard"
+            yield problem("worktree", message, run=fix)
+        else:
+            yield note("no-guard", "no guard is installed; it is optional", run=fix)
         return
     parse = parse_json if profile.allows_comments else strict_json
     found = [h for file in files for h in ours(table(read_settings(file, parse), "hooks"), file)]
-    findings = list(_installed(repo, agent, found, root))
+    findings = list(_installed(repo, agent, found, fix))
     if not profile.allows_bom and read_bytes(files[0]).startswith(codecs.BOM_UTF8):
         message = f"{agent} loads no hooks from {files[0]}, which starts with a byte order mark"
         findings.append(problem("bom", message, "Save the file as UTF-8 without BOM."))
@@ -52,20 +56,7 @@ def _mentions_us(path: str) -> bool:
     return "evalgit" in text and ("hook guard" in text or "hook edited" in text)
 
 
-def _install(agent: str, root: str | None = None) -> str:
-    return install_command("--agent", agent, root=root)
-
-
-def _no_guard(repo: Repository, agent: str, root: str) -> Finding:
-    if root != repo.root and _mentions_us(repo.path(PROFILES[agent].hook_file)):
-        message = f"in a linked worktree {agent} reads the hooks of {root}, which has no guard"
-        return problem("worktree", message, run=_install(agent, root))
-    fix = _install(agent, root if root != repo.root else None)
-    return note("no-guard", "no guard is installed; it is optional", run=fix)
-
-
-def _installed(repo: Repository, agent: str, found: list[Handler], root: str) -> Findings:
-    fix = _install(agent, root if root != repo.root else None)
+def _installed(repo: Repository, agent: str, found: list[Handler], fix: str) -> Findings:
     for wanted in ours(expected_hooks(agent), ""):
         present = [each for each in found if (each.event, each.hook) == (wanted.event, wanted.hook)]
         if not present:
@@ -77,7 +68,7 @@ def _installed(repo: Repository, agent: str, found: list[Handler], root: str) ->
         if wanted.hook == "guard":
             obstacles = hook_settings(agent).diagnose(repo, present[0])
             yield from carrying_on("invalid-settings", obstacles)
-            yield from _proof(repo, agent, present[0], wanted)
+            yield from _proof(repo, agent, present[0], wanted, fix)
     if not PROFILES[agent].hooks_from_main_checkout and not os.path.samefile(".", repo.root):
         message = f"started in this subfolder, {agent} would not load the guard"
         yield note("subfolder", message, f"Start {agent} in {repo.root}.")
@@ -103,10 +94,10 @@ def _entries(agent: str, present: list[Handler], wanted: Handler, fix: str) -> F
         yield problem("entry", f"`if` limits {name} to some calls", run=fix)
 
 
-def _proof(repo: Repository, agent: str, guard: Handler, wanted: Handler) -> Findings:
+def _proof(repo: Repository, agent: str, guard: Handler, wanted: Handler, fix: str) -> Findings:
     if guard.command != wanted.command:
         message = "the guard's command is not the one that evalgit installs, so it was not tried"
-        yield note("custom", message, run=_install(agent))
+        yield note("custom", message, run=fix)
         return
     if not os.path.isdir(repo.path(layout.EVAL)):
         message = f"the guard denies nothing in a repository with no {layout.EVAL} folder"
