@@ -8,6 +8,7 @@ import msgspec
 
 from evalgit.evidence.assessment import Assessment
 from evalgit.git.cache import Cache
+from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
 from evalgit.suite.schema import Case
@@ -19,16 +20,21 @@ class _Unsaved(Cache):
         pass
 
 
-class Objects:
+class Objects(Repository):
     """Stands in for a repository. Private files are read from the current folder."""
 
     is_bare = False
+    folder = ""
 
     def __init__(self):
-        self.root = self.main_root = os.getcwd()
+        self.root = self.top = self.main_top = os.getcwd()
         self.git_dir = self.common_dir = os.path.join(self.root, "no-git")
         self.cache = _Unsaved(os.path.join(self.root, "no-cache"))
+        self._views = {"": self}
         self._blobs = {}
+
+    def on_close(self, name, finish):
+        pass
 
     def store(self, content):
         if not isinstance(content, str | bytes):
@@ -46,8 +52,8 @@ def snapshot(files, repo=None):
     """A commit of these files: text, bytes, data to write as JSON, or None to leave one out."""
     repo = repo or Objects()
     tree = Snapshot.of_commit(repo, "0" * 40)
-    tree._prefixes.add("")
-    tree._add({path: repo.store(held) for path, held in files.items() if held is not None})
+    tree._tree._prefixes.add("")
+    tree._tree._add({path: repo.store(held) for path, held in files.items() if held is not None})
     return tree
 
 
