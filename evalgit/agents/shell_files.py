@@ -1,4 +1,4 @@
-"""The files that a reading command of Codex's names. Only the standard library loads."""
+"""The files that a reading command of Codex's names."""
 
 import glob
 import os

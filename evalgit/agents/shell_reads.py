@@ -1,7 +1,6 @@
 """Shell commands that only read. Codex has no other way to read or search files."""
 
 import re
-import shlex
 from typing import NamedTuple
 
 _TOOL_OF = {
@@ -18,15 +17,7 @@ _UNSAFE = {
     "printf": re.compile(r"-v"),
 }
 _PRINTS_LINES = re.compile(r"([\d$]+(,[\d$]+)?p;? ?)+")
-# Whatever expands, groups or redirects matches no branch.
-_TOKEN = re.compile(
-    r"""[ \t]*(?:
-        2>(?:&1|[ ]?/dev/null)(?![^\s|;&])
-      | (?P<operator>&&|\|\||[|;\n])
-      | (?P<word>(?:[^\s'"\\|&;<>(){}`$\#]|'[^']*'|"(?:[^"\\$`]|\\.)*+"|\\.)++)
-    )""",
-    re.VERBOSE,
-)
+_QUIET = ("2>&1", "2>/dev/null", "2> /dev/null")
 
 
 class Pipeline(NamedTuple):
@@ -48,24 +39,18 @@ def reads(command: str) -> list[tuple[str, str]]:
 
 
 def pipelines(command: str) -> list[Pipeline]:
-    found: list[Pipeline] = []
-    stages: list[list[str]] = [[]]
-    start = position = 0
-    command, after = command.strip() + "\n", ""
-    while position < len(command):
-        if not (token := _TOKEN.match(command, position)):
+    """Empty if anything in the command expands, groups or redirects."""
+    if not command:
+        return []
+    from evalgit.base import command_lines
+
+    found = []
+    for text, stages, after in command_lines.pipelines(command):
+        is_plain = all(each.is_literal and set(each.redirects) <= set(_QUIET) for each in stages)
+        if not is_plain or after not in (";", "&&", "||"):
             return []
-        position = token.end()
-        if token["word"]:
-            stages[-1] += shlex.split(token["word"])
-        elif token["operator"] == "|":
-            stages.append([])
-        elif token["operator"]:
-            if programs := [words for words in stages if words]:
-                found.append(Pipeline(command[start : token.start()].strip(), programs, after))
-                after = token["operator"]
-            stages, start = [[]], position
-    return found if stages == [[]] else []
+        found.append(Pipeline(text, [each.words for each in stages], after))
+    return found
 
 
 def tool_of(words: list[str]) -> str | None:

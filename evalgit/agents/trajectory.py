@@ -21,7 +21,7 @@ from evalgit.evidence.answers import Answer, ToolCall, Usage
 _LOG = "calls.jsonl"
 _ON_A_FILE = ("Read", "Edit", "Write")
 _START_HOOK = (
-    "import sys; sys.path.append(sys.argv.pop(1)); "
+    "import sys; sys.path += sys.argv.pop(1).split('\\n'); "
     "from evalgit.agents.tool_hook import main; sys.exit(main())"
 )
 
@@ -39,9 +39,13 @@ class Attempt(Struct):
 
 def tool_hooks(agent: str, conversation: Conversation, *events: str, **options: Any) -> Any:
     """The `hooks` setting that runs the tool hook on these events, in every CLI's shape."""
+    import tree_sitter
+    import tree_sitter_bash
+
+    packages = (evalgit, tree_sitter, tree_sitter_bash)  # `-S` leaves them off the path.
     command = [
         *(sys.executable, "-I", "-S", "-B", "-c", _START_HOOK),
-        os.path.dirname(os.path.dirname(evalgit.__file__)),
+        "\n".join(os.path.dirname(each.__path__[0]) for each in packages),
         *(agent, conversation.root, os.path.join(conversation.private, _LOG)),
         *(conversation.allowed or ()),
     ]

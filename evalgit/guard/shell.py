@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 from tree_sitter import Node
 
+from evalgit.base.shell import TooIntricate, parse, text_of
 from evalgit.guard import messages
 from evalgit.guard.faults import contained
 from evalgit.guard.scope import UNKNOWN, Command, Scope
-from evalgit.guard.syntax import parse, text_of
 from evalgit.guard.words import assigned, expand, literal
 
 _DEEPEST = 30
@@ -23,7 +23,11 @@ class Walker:
     def script(self, text: str, scope: Scope) -> str:
         if scope.depth > _DEEPEST:
             raise messages.too_deep()
-        return self._walk(parse(text), scope)
+        try:
+            tree = parse(text)
+        except TooIntricate:
+            raise messages.too_deep() from None
+        return self._walk(tree, scope)
 
     def _walk(self, node: Node, scope: Scope, stdin: str = "", outer: Sequence[Node] = ()) -> str:
         """`outer` are redirects, which the grammar hangs on a whole list, not its last command."""

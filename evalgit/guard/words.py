@@ -8,9 +8,9 @@ from itertools import islice
 
 from tree_sitter import Node
 
+from evalgit.base.shell import text_of
 from evalgit.guard.faults import contained
 from evalgit.guard.scope import GUESSED, UNKNOWN, Scope
-from evalgit.guard.syntax import text_of
 
 # Checks the commands of a substitution, and gives their output.
 Substitute = Callable[[Node, Scope], str]

@@ -3,7 +3,9 @@
 import json
 import os
 import shlex
+import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -12,7 +14,7 @@ from hypothesis import strategies as st
 from evalgit.agents import payer
 from evalgit.agents.shell_reads import reads
 from evalgit.agents.tools import shared_calls
-from evalgit.agents.trajectory import Attempt, tool_calls
+from evalgit.agents.trajectory import Attempt, tool_hooks, tool_calls
 from evalgit.agents.user import lent
 from evalgit.suite.config import Responder
 
@@ -151,3 +153,16 @@ def test_a_patch_is_a_call_for_each_file_with_relative_paths():
         ("Write", {"file_path": "b.py", "content": "z\n"}),
         ("Edit", {"file_path": "c.py", "patch": "*** Delete File"}),
     ]
+
+
+@pytest.mark.parametrize(("command", "code"), [("cat a", 0), ("rm a", 2)])
+def test_the_tool_hook_finds_the_shell_parser_without_site_packages(tmp_path, command, code):
+    trial = SimpleNamespace(root=str(tmp_path), private=str(tmp_path), allowed=["Read"])
+    hook = tool_hooks("codex", trial, "PreToolUse")["PreToolUse"][0]["hooks"][0]["command"]
+    call = {
+        "hook_event_name": "PreToolUse",
+        "tool_name": "Bash",
+        "tool_input": {"command": command},
+    }
+    done = subprocess.run(shlex.split(hook), input=json.dumps(call), text=True, check=False)
+    assert done.returncode == code

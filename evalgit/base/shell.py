@@ -9,8 +9,6 @@ from importlib.util import find_spec, module_from_spec
 
 from tree_sitter import Language, Node, Parser
 
-from evalgit.guard import messages
-
 _HEREDOC = r"""(?ms)(?<!<)<<-?[ \t]*['"\\]?(\w++)['"]?([^\n]*)\n(.*?)^\t*\1$"""
 _MOST_REPAIRS = 20
 _MOST_REPAIR_STEPS = 2_000_000
@@ -18,19 +16,24 @@ _CHUNK = 512
 _SECONDS, _SECONDS_A_BYTE = 0.15, 2e-6
 
 
+class TooIntricate(Exception):
+    """Parsing this text would take too long."""
+
+
 def parse(script: str) -> Node:
+    """The tree of a script that is first rewritten where the grammar would misread it."""
     script = script.replace("\0", "")  # A shell drops them; the grammar would stop at one.
     # The grammar drops a lone dash before a heredoc, as in `git commit -F - <<A`.
     script = re.sub(r"(?<=[ \t])-(?=[ \t]+<<)", r"\\-", script)
-    tree = _parse(re.sub(r"(?<=\w)\\\n(?=\w)", "", script))
+    tree = parse_exactly(re.sub(r"(?<=\w)\\\n(?=\w)", "", script).encode(errors="replace"))
     if tree.has_error:
         # The grammar trips on some valid heredocs, such as `cat <<A; b`, but not on here-strings.
         starts = len(re.findall(r"""(?<!<)<<-?[ \t]*['"\\]?\w""", script))
         if starts * len(script) > _MOST_REPAIR_STEPS:
-            raise messages.too_deep()
+            raise TooIntricate
         for _ in range(min(starts, _MOST_REPAIRS)):
             script = re.sub(_HEREDOC, lambda m: f"<<< {shlex.quote(m[3])} {m[2]}", script, count=1)
-        return _parse(script)
+        return parse_exactly(script.encode(errors="replace"))
     return tree
 
 
@@ -38,10 +41,9 @@ def text_of(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 
 
-def _parse(script: str) -> Node:
-    source = script.encode(errors="replace")
+def parse_exactly(source: bytes) -> Node:
     if len(source) > 2 * _CHUNK and _is_slow_to_parse(source):
-        raise messages.too_deep()
+        raise TooIntricate
     return _parser().parse(source).root_node
 
 
