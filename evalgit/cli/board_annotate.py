@@ -1,9 +1,11 @@
 """`board annotate`."""
 
+import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 import click
 from rich.cells import cell_len, chop_cells
@@ -13,8 +15,10 @@ from evalgit.base.terminal import command, count, printable, say
 from evalgit.boards.annotating import Sitting, charter, critique_fault, evidence_fault
 from evalgit.boards.annotation_file import ChangedElsewhereError
 from evalgit.boards.folder import Board
-from evalgit.cli.keys import Keyboard, keyboard, screen_size
 from evalgit.suite.boards.records import DEDUCTIONS, Sample
+
+if TYPE_CHECKING:
+    from evalgit.cli.keys import Keyboard
 
 # Not initials: `f` would be both fail and fit.
 _KEYS = {"pass": "y", "fit": "y", "fail": "n", "does-not-fit": "n", "undecided": "d"}
@@ -29,6 +33,8 @@ def annotate(name: str, roles: tuple[str, ...]) -> None:
 
     BOARD is a name or a folder. Each decision is saved at once; run it again to go on.
     """
+    from evalgit.cli.keys import keyboard
+
     with keyboard("`board annotate`") as keys:
         board = Board(name)
         sitting = Sitting(board, roles)
@@ -43,7 +49,7 @@ def annotate(name: str, roles: tuple[str, ...]) -> None:
 
 
 class _Grading:
-    def __init__(self, board: Board, sitting: Sitting, keys: Keyboard) -> None:
+    def __init__(self, board: Board, sitting: Sitting, keys: "Keyboard") -> None:
         self._board, self._sitting, self._keys = board, sitting, keys
         self._role = ""
         # Words that were typed for each challenge, offered again after an undo.
@@ -173,7 +179,7 @@ def _quote(title: str, text: str, style: str = "bold") -> None:
 
 
 def _width() -> int:
-    return min(screen_size().columns, _WIDEST) - 1
+    return min(max(os.get_terminal_size(1).columns or 80, 20), _WIDEST) - 1
 
 
 def _write(text: str, style: str = "", gutter: str = "") -> None:
