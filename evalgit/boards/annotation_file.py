@@ -1,7 +1,6 @@
 """Changing one entry of `annotations.yaml`, and no other byte of it."""
 
 import os
-import textwrap
 from typing import Any, NamedTuple
 
 import msgspec
@@ -11,9 +10,9 @@ from evalgit.base.files import locked, write_atomically
 from evalgit.base.limits import read_limited
 from evalgit.suite.boards.document import BoardDocument
 from evalgit.suite.boards.records import Annotation
-from evalgit.suite.editing import spliced
+from evalgit.yamlio.editor import encode_like
 from evalgit.yamlio.outline import Outline
-from evalgit.yamlio.writing import render, render_comment
+from evalgit.yamlio.writing import render, render_comment, render_entry
 
 _KEY = "annotations"
 
@@ -46,8 +45,7 @@ class AnnotationFile:
         if old := self.entries.get(annotation.id):
             fields |= {key: value for key, value in old.fields.items() if key not in own}
             comments = Outline(old.text).comments((0, len(old.text))) if "#" in old.text else ""
-        lines = render_comment(comments) + "- " + textwrap.indent(render(fields), "  ")[2:]
-        lines = textwrap.indent(lines, " " * self._indent)
+        lines = render_entry(fields, comments, self._indent)
         return Entry(fields, lines.replace("\n", self._newline))
 
     def swap(self, name: str, old: Entry | None, new: Entry | None) -> None:
@@ -76,11 +74,11 @@ class AnnotationFile:
         text += self._newline * (text[-1:] not in ("", "\n"))
         if document.data is None:
             text += f"{_KEY}:{self._newline}"
-        outline = Outline(text, _KEY)
+        outline = Outline(text, (_KEY,))
         if items and not outline.items:
             raise EvalgitError(f"{self.path}: `{_KEY}` is an alias; write the list out")
-        if outline.root.flow_style or (items and outline.is_flow):
-            outline = Outline(_as_block(outline, document.data, self._newline), _KEY)
+        if outline.root.is_flow or (items and outline.is_flow):
+            outline = Outline(_as_block(outline, document.data, self._newline), (_KEY,))
         self.entries = self._split(outline, items) if items else self._open_empty(outline)
         self._content = content
 
@@ -109,8 +107,9 @@ class AnnotationFile:
         return entries
 
     def _open_empty(self, outline: Outline) -> dict[str, Entry]:
-        text, end = outline.text, outline.line_end(outline.end)
-        self._head = text[: outline.start.start_mark.index].rstrip(" ") + text[outline.end : end]
+        assert outline.node
+        text, end = outline.text, outline.line_end(outline.node.end)
+        self._head = text[: outline.node.start].rstrip(" ") + text[outline.node.end : end]
         self._tail, self._indent = text[end:], 0
         return {}
 
@@ -119,7 +118,7 @@ class AnnotationFile:
         if not entries:  # The original tools expect a list, and a bare key is null.
             head = head.replace(f"{_KEY}:", f"{_KEY}: []", f"\n{_KEY}:" in f"\n{head}")
         text = head + "".join(entry.text for entry in entries.values()) + self._tail
-        content = spliced(self._content, text, [])
+        content = encode_like(self._content, text)
         if "*" in text and "&" in self._content.decode() and not self._holds(content, entries):
             raise EvalgitError(
                 f"{self.path}: saving would change an entry that uses an alias (`*name`); "
@@ -137,9 +136,10 @@ class AnnotationFile:
 
 def _as_block(outline: Outline, data: dict[str, Any], newline: str) -> str:
     """A list in brackets, as in JSON, with a dash before each entry instead."""
-    text, position = outline.text, outline.start.start_mark.index
-    head, tail = text[:position].rstrip(), text[outline.end :].removeprefix(newline)
-    if outline.root.flow_style:
+    assert outline.node
+    text, position = outline.text, outline.node.start
+    head, tail = text[:position].rstrip(), text[outline.node.end :].removeprefix(newline)
+    if outline.root.is_flow:
         others = {key: value for key, value in data.items() if key != _KEY}
         head, tail, position = (render(others) if others else "") + f"{_KEY}:", "", 0
 
@@ -150,4 +150,6 @@ def _as_block(outline: Outline, data: dict[str, Any], newline: str) -> str:
     for start, end in outline.items:
         lines += [comments(start), "- ", text[start:end], newline]
         position = end
-    return "".join([*lines, comments(len(text) if outline.root.flow_style else outline.end), tail])
+    return "".join(
+        [*lines, comments(len(text) if outline.root.is_flow else outline.node.end), tail]
+    )

@@ -4,15 +4,12 @@ import os
 
 import msgspec
 
-from evalgit.base.errors import EvalgitError
-from evalgit.base.files import decode, locked, write_atomically
+from evalgit.base.files import locked, write_atomically
 from evalgit.base.limits import read_limited
 from evalgit.boards.folder import Board
-from evalgit.suite.boards.document import parse_challenges
+from evalgit.suite.boards.document import BoardDocument
 from evalgit.suite.boards.records import CHALLENGES_FILE, SETTINGS_FILE, Challenge
-from evalgit.suite.editing import spliced
-from evalgit.suite.splicing import addition_to
-from evalgit.yamlio.outline import Outline
+from evalgit.yamlio import editor
 from evalgit.yamlio.writing import render
 
 _HEADER = b"# Give each challenge a `prompt`, and make its `target` say what a good answer does.\n"
@@ -33,7 +30,7 @@ def merge(board: Board, implied: list[Challenge], roster_path: str) -> list[str]
         if new := [each for each in implied if each.id not in held]:
             path = board.path(CHALLENGES_FILE)
             content = read_limited(path) if os.path.exists(path) else _HEADER
-            write_atomically(path, appended(path, content, board.challenges, new))
+            write_atomically(path, appended(path, content, new))
             board.challenges = board.challenges + new
         if not os.path.lexists(board.path(SETTINGS_FILE)):
             roster = os.path.relpath(_real_folder(roster_path), board.root)
@@ -44,25 +41,9 @@ def merge(board: Board, implied: list[Challenge], roster_path: str) -> list[str]
     return [each.id for each in new]
 
 
-def appended(path: str, content: bytes, old: list[Challenge], new: list[Challenge]) -> bytes:
-    text = decode(content, path)
-    newline = "\r\n" if "\r\n" in text else "\n"
-    if Outline(text, "challenges").start is None:
-        key = newline * (text[-1:] not in ("", "\n")) + "challenges:" + newline
-        content, text = content + key.encode(), text + key
+def appended(path: str, content: bytes, new: list[Challenge]) -> bytes:
     entries = [(msgspec.to_builtins(each) | {"prompt": ""}, "") for each in new]
-    start, end, addition = addition_to(Outline(text, "challenges"), entries)
-    edited = spliced(content, text, [(start, end, addition.replace("\n", newline))])
-    expected = old + [msgspec.structs.replace(each, prompt="") for each in new]
-    try:
-        if parse_challenges(path, edited) == expected:
-            return edited
-    except EvalgitError:
-        pass
-    raise EvalgitError(
-        f"{path}: adding to it would change more than was meant, so it is left as it is. "
-        "Make `challenges` a plain list, end the file with a line break, and try again."
-    )
+    return editor.append(BoardDocument(path, content), ("challenges",), entries)
 
 
 def _real_folder(path: str) -> str:

@@ -17,18 +17,17 @@ from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
 from evalgit.suite.admission import Admission
-from evalgit.suite.appending import append_to_loaded
 from evalgit.suite.case_files import cached_private
 from evalgit.suite.config import Privacy
-from evalgit.suite.editing import verify
+from evalgit.suite.editing import append_entries, append_to_loaded
 from evalgit.suite.entries import Entry, Problem
 from evalgit.suite.loading import load_suite, location
 from evalgit.suite.parsing import entry_of, parse_case_file
 from evalgit.suite.privacy import find_private
 from evalgit.suite.private import ensure_ignored, protect_private
 from evalgit.suite.schema import Case
-from evalgit.suite.splicing import Commented, append_entries, one_case_file
 from evalgit.suite.stamps import STAMP_KEY
+from evalgit.yamlio.editor import Commented, new_file
 from evalgit.yamlio.typing_rules import Mistyped, build
 from evalgit.yamlio.writing import as_text
 
@@ -181,9 +180,7 @@ class _Intake:
 
     def _content(self, path: str, new: list[Commented]) -> bytes:
         if self._path is None:
-            content = one_case_file(*new[0])
-            verify(path, content, [as_text(new[0][0])])
-            return content
+            return new_file(path, *new[0])
         file = location(self._repo, path)
         content = read_limited(file) if os.path.exists(file) else b""
         loaded = self._admission.suite.files.get(path)

@@ -23,13 +23,13 @@ def from_yaml(content: bytes, fields: dict[str, Any]) -> Given:
     items = split(document)[1]
     if not items:
         raise EvalgitError("no case was given: pass --prompt and a check, or YAML on stdin")
-    outline = Outline(document.text)
+    outline = Outline(document.text, items[0][0][:-1])
     cases, comments = [], {}
     for place, item in items:
         if not isinstance(item, dict):
             raise document.error(place, "a case must hold `key: value` lines")
         cases.append(_named(item | fields))
-        in_list = place and outline.is_list
+        in_list = place and outline.items
         span = outline.span(int(place[-1])) if in_list else (0, len(document.text))
         comments[str(cases[-1]["id"])] = outline.comments(span)
     return cases, comments

@@ -16,8 +16,7 @@ from evalgit.git.repository import Repository
 from evalgit.suite import layout
 from evalgit.suite.loading import Suite, location
 from evalgit.suite.private import protect_private
-from evalgit.suite.splicing import one_case_file
-from evalgit.yamlio.writing import as_text
+from evalgit.yamlio.writing import as_text, render
 
 _FOLDER = layout.PRIVATE + "harvested/"
 
@@ -41,7 +40,7 @@ def add_draft(repo: Repository, fields: dict[str, Any]) -> Added:
     try:
         return add_cases(repo, [fields], public=False)[0]
     except (EvalgitError, OSError) as error:
-        draft = one_case_file(as_text(fields))
+        draft = render(as_text(fields)).encode()
         advice = rescue(draft, lambda file: f"{command('case', 'add')} < {shlex.quote(file)}")
         raise Unsaved(f"{error}. {advice}") from None
 

@@ -11,11 +11,10 @@ from evalgit.curation.tiers import write_or_delete
 from evalgit.git.repository import Repository
 from evalgit.suite import layout
 from evalgit.suite.admission import Admission
-from evalgit.suite.editing import set_fields
+from evalgit.suite.editing import lift_entry, remove_entries, set_fields
 from evalgit.suite.entries import Entry
 from evalgit.suite.loading import Suite, location
 from evalgit.suite.parsing import entry_of
-from evalgit.suite.splicing import lift_entry, remove_entries
 from evalgit.suite.stamps import STAMP_KEY
 
 

@@ -1,138 +1,94 @@
-"""Changing fields of cases in a file, and no other byte of it."""
+"""Editing a case file by the ids of its cases."""
 
-import codecs
-import io
-import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
 
-import yaml
+from msgspec.structs import replace
 
 from evalgit.base.errors import EvalgitError
-from evalgit.suite.parsing import split
+from evalgit.suite.config import Privacy
+from evalgit.suite.entries import CaseFile
+from evalgit.suite.parsing import parse_case_file, split
+from evalgit.suite.stamps import STAMP_KEY
+from evalgit.yamlio import editor
 from evalgit.yamlio.document import Document
+from evalgit.yamlio.editor import Commented
+from evalgit.yamlio.outline import Outline, read_tree
 from evalgit.yamlio.typing_rules import Place
-
-_Splice = tuple[int, int, str]
 
 
 def set_fields(path: str, content: bytes, changes: Mapping[str, Mapping[str, str]]) -> bytes:
-    """The file with these text fields set, by case id. The result is parsed again to be sure."""
+    """The file with these fields set, by case id."""
     document = Document(path, content)
-    text, items = document.text, split(document)[1]
-    splices: list[_Splice] = []
-    expected = []
-    for place, item in items:
-        fields = changes.get(item["id"], {})
-        expected.append({**item, **fields})
-        if fields:
-            splices += _splices(text, _node_at(document, place), fields)
-    edited = spliced(content, text, splices)
-    del document, items
-    verify(path, edited, expected)
-    return edited
+    values = {
+        (*place, key): value
+        for place, item in split(document)[1]
+        for key, value in changes.get(item["id"], {}).items()
+    }
+    return editor.set_values(document, values)
 
 
-def spliced(content: bytes, text: str, splices: list[_Splice]) -> bytes:
-    pieces, position = [], 0
-    for start, end, replacement in sorted(splices):
-        pieces += [text[position:start], replacement]
-        position = end
-    bom = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
-    return bom + "".join([*pieces, text[position:]]).encode()
-
-
-def inherits(path: str, content: bytes, key: str) -> set[str]:
-    """The cases that have no `key` of their own, and so could merge (`<<`) another case's."""
+def stamp_heirs(path: str, content: bytes) -> set[str]:
+    """The cases that have no stamp of their own, and so could merge (`<<`) another case's."""
     if b"<<" not in content:
         return set()
     document = Document(path, content)
-    heirs = set()
-    for place, item in split(document)[1]:
-        own = _pairs(_node_at(document, place))
-        if "<<" in own and key not in own:
-            heirs.add(item["id"])
-    return heirs
+    root = read_tree(document.text)
+    own = ((item, root.holder((*place, STAMP_KEY))[0]) for place, item in split(document)[1])
+    return {item["id"] for item, node in own if node.child("<<") and not node.child(STAMP_KEY)}
 
 
-def _node_at(document: Document, place: Place) -> Any:
-    node = document.nodes()
-    for step in place:
-        node = node.value[step] if isinstance(step, int) else _pairs(node)[step][1]
-    return node
+def append_entries(path: str, content: bytes, new: Sequence[Commented]) -> bytes:
+    document = Document(path, content)
+    if [place for place, _ in split(document)[1]] == [()]:
+        raise EvalgitError(f"{path} holds one case and no list; put that case under `cases:`")
+    return editor.append(document, _list_of(document), new)
 
 
-def _pairs(node: Any) -> dict[str, tuple[Any, Any]]:
-    return {key.value: (key, value) for key, value in node.value}
+def append_to_loaded(
+    path: str, content: bytes, loaded: CaseFile, new: Sequence[Commented], privacy: Privacy
+) -> tuple[bytes, CaseFile] | None:
+    """`append_entries` on the last case alone, which spares a long file three parses.
 
-
-def _splices(text: str, node: Any, fields: Mapping[str, str]) -> list[_Splice]:
-    pairs = _pairs(node)
-    splices = []
-    for key, value in fields.items():
-        if key in pairs:
-            splices.append(_replace(text, *pairs[key], _scalar(value)))
-    if new := [f"{key}: {_scalar(value)}" for key, value in fields.items() if key not in pairs]:
-        splices.append(_insert(text, node, pairs, new))
-    return splices
-
-
-def _replace(text: str, key: Any, value: Any, scalar: str) -> _Splice:
-    start, end = value.start_mark.index, value.end_mark.index
-    if start < key.end_mark.index:  # An alias: its marks are those of the anchor.
-        alias = re.compile(r"\*[\w-]+").search(text, key.end_mark.index)
-        assert alias
-        return alias.start(), alias.end(), scalar
-    if start == end:
-        has_colon = ":" in text[key.end_mark.index : start]
-        return start, end, f" {scalar}" if has_colon else f": {scalar}"
-    return start, start + len(text[start:end].rstrip()), scalar
-
-
-def _insert(text: str, node: Any, pairs: dict[str, tuple[Any, Any]], lines: list[str]) -> _Splice:
-    key, value = pairs.get("id") or node.value[0]
-    on_one_line = (
-        isinstance(value, yaml.ScalarNode)
-        and value.end_mark.line == key.start_mark.line
-        and value.start_mark.index > key.start_mark.index
-    )
-    if node.flow_style:
-        at = value.end_mark.index if on_one_line else key.start_mark.index
-        inline = ", ".join(lines)
-        return at, at, f", {inline}" if on_one_line else f"{inline}, "
-    line_end = re.compile(r"\r\n|\r|\n").search
-    ending = line_end(text, key.start_mark.index)
-    newline = found[0] if (found := ending or line_end(text)) else "\n"
-    new_line = newline + " " * node.value[0][0].start_mark.column
-    if on_one_line:
-        at = ending.start() if ending else len(text)
-        return at, at, "".join(new_line + line for line in lines)
-    at = node.value[0][0].start_mark.index
-    return at, at, "".join(line + new_line for line in lines)
-
-
-def _scalar(value: str) -> str:
-    if value.isascii() and value.isalnum():
-        return f'"{value}"'  # Every stamp comes this way; the dumper would cost 0.2 ms for each.
-    from ruamel.yaml import YAML
-    from ruamel.yaml.scalarstring import DoubleQuotedScalarString
-
-    writer, stream = YAML(), io.StringIO()
-    writer.width = 1 << 30
-    writer.dump(DoubleQuotedScalarString(value), stream)
-    return stream.getvalue().splitlines()[0]
-
-
-def holds(path: str, content: bytes, expected: list[dict[str, Any]]) -> bool:
+    It gives the longer file and its cases, or None if that case cannot be read without the rest.
+    """
+    lines = content.splitlines(keepends=True)
+    other_breaks = any(each.encode() in content for each in "\x85\u2028\u2029")
+    if not loaded.entries or not content.endswith(b"\n") or other_breaks:
+        return None
+    *others, last = loaded.entries
+    tail = b"".join(lines[last.line - 1 :])
+    if not tail.lstrip(b" ").startswith(b"- "):
+        return None
+    head = b"cases:\r\n" if tail.endswith(b"\r\n") else b"cases:\n"
     try:
-        return [item for _, item in split(Document(path, content))[1]] == expected
+        edited = append_entries(path, head + tail, new)
+        entries = parse_case_file(path, edited, privacy).entries
     except EvalgitError:
-        return False
+        return None
+    entries = [replace(entry, line=entry.line + last.line - 2) for entry in entries]
+    if entries[0] != last or len(entries) != 1 + len(new):
+        return None
+    longer = content.removesuffix(tail) + edited.removeprefix(head)
+    return longer, replace(loaded, entries=others + entries)
 
 
-def verify(path: str, edited: bytes, expected: list[dict[str, Any]]) -> None:
-    if not holds(path, edited, expected):
-        raise EvalgitError(
-            f"{path}: this edit would change more than was meant, so the file is left as it is. "
-            "Write out the cases that share an anchor, and try again."
-        )
+def remove_entries(path: str, content: bytes, ids: Collection[str]) -> bytes | None:
+    """The file without these cases and their comments. None if it was one such case's own."""
+    document = Document(path, content)
+    places = [place for place, item in split(document)[1] if item["id"] in ids]
+    if places == [()]:
+        return None
+    return editor.remove(document, _list_of(document), {int(place[-1]) for place in places})
+
+
+def lift_entry(path: str, content: bytes, case_id: str) -> tuple[bytes, str]:
+    """A file that holds only this case, and the words of its comments."""
+    document = Document(path, content)
+    place = next(place for place, item in split(document)[1] if item["id"] == case_id)
+    if place:
+        return editor.lift(document, place[:-1], int(place[-1]), under="cases")
+    return document.text.encode(), Outline(document.text).comments((0, len(document.text)))
+
+
+def _list_of(document: Document) -> Place:
+    return () if isinstance(document.data, list) else ("cases",)

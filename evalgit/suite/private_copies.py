@@ -120,7 +120,7 @@ class _Copies:
 
     def merge_sets(self) -> None:
         """The kept cases, then those of a set that was started since."""
-        from evalgit.suite.splicing import append_entries
+        from evalgit.suite.editing import append_entries
 
         file, content = self.original(layout.PRIVATE_SET), read_bytes(self.copy(layout.PRIVATE_SET))
         if new := [(msgspec.to_builtins(entry.case), "") for entry in self._entries(file)]:

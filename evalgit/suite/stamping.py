@@ -15,7 +15,7 @@ def stamp_admitted(admission: Admission) -> list[Entry]:
     due = [entry for entry in suite.entries.values() if not entry.is_stamped]
     if not due:
         return []
-    from evalgit.suite.editing import inherits, set_fields
+    from evalgit.suite.editing import set_fields, stamp_heirs
 
     admission.prefetch(due)
     due = [entry for entry in due if not admission.problems(entry)]
@@ -26,7 +26,7 @@ def stamp_admitted(admission: Admission) -> list[Entry]:
     with locked(repo.common_dir):
         for path, changes in by_file.items():
             content = read_bytes(location(repo, path))
-            for heir in inherits(path, content, STAMP_KEY) - changes.keys():
+            for heir in stamp_heirs(path, content) - changes.keys():
                 # An empty stamp keeps a refused case from taking on its parent's.
                 changes[heir] = {STAMP_KEY: ""}
             write_atomically(location(repo, path), set_fields(path, content, changes))

@@ -42,7 +42,7 @@ class Document:
 
     def __init__(self, path: str, content: bytes) -> None:
         require_small(path, len(content), MOST_BYTES)
-        self.path = path
+        self.path, self.content = path, content
         self.text = decode(content, path)
         self._lines: dict[int, int] = {}
         self._anchors: dict[str, Any] = {}

@@ -1,41 +1,92 @@
-"""Where the entries of a case file, and their comments, stand in its text."""
+"""Where the values of a YAML text, and their comments, stand in it. It is known to parse."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import yaml
+from msgspec import Struct
 
-_OPENS = (yaml.MappingStartEvent, yaml.SequenceStartEvent)
-_CLOSES = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
+from evalgit.yamlio.typing_rules import Place
+
+_ENDS = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
 _REST_OF_LINE = re.compile(r"[^\n]*\n?")
 Span = tuple[int, int]
 
 
+class Node(Struct, gc=False):
+    """Unlike PyYAML's nodes, an alias has its own span, and a block ends with its last value."""
+
+    start: int
+    end: int
+    column: int = 0
+    value: str | None = None
+    is_flow: bool = False
+    children: "tuple[Node, ...]" = ()
+    key: "Node | None" = None
+    anchored: "Node | None" = None  # What an alias stands for.
+
+    @property
+    def is_block(self) -> bool:
+        return bool(self.children) and not self.is_flow
+
+    def child(self, step: str | int) -> "Node | None":
+        if isinstance(step, int):
+            return self.children[step]
+        return next((each for each in self.children if each.key and each.key.value == step), None)
+
+    def holder(self, place: Place) -> "tuple[Node, int]":
+        """The innermost list or mapping on the way to a place, and how many steps lead to it."""
+        inner = self.child(place[0]) if place[1:] else None
+        inner = inner and (inner.anchored or inner)
+        if not inner or not (inner.children or inner.is_flow):
+            return self, 0
+        node, depth = inner.holder(place[1:])
+        return node, depth + 1
+
+
+def read_tree(text: str) -> Node:
+    next_event: Any = yaml.CBaseLoader(text).get_event
+    anchors: dict[str, Node] = {}
+
+    def read(event: Any) -> Node:
+        kind, mark = type(event), event.start_mark
+        node = Node(mark.index, event.end_mark.index, mark.column)
+        if kind is yaml.AliasEvent:
+            node.anchored = anchors[event.anchor]
+            return node
+        if event.anchor:
+            anchors[event.anchor] = node
+        if kind is yaml.ScalarEvent:
+            node.value = event.value
+            return node
+        children = []
+        while type(inner := next_event()) not in _ENDS:
+            child = read(inner)
+            if kind is yaml.MappingStartEvent:
+                key, child = child, read(next_event())
+                child.key = key
+            children.append(child)
+        node.is_flow, node.children = bool(event.flow_style), tuple(children)
+        node.end = inner.end_mark.index if node.is_flow else children[-1].end
+        return node
+
+    next_event()
+    return read(next_event()) if type(next_event()) is yaml.DocumentStartEvent else Node(0, 0)
+
+
 class Outline:
-    """Of a text that is known to parse. It reads events, which cost far less than nodes."""
+    """The entries of the list at a place. `node` is None if nothing is there."""
 
-    def __init__(self, text: str, key: str = "cases") -> None:
-        self.text = text
-        self._key = key
-        self.items: list[Span] = []
-        self.root: Any = None  # The first event of the document.
-        self.start: Any = None  # The first event of the value that holds the cases.
-        self.end = 0  # Where that value ends, or else the document.
-        self._next: Callable[[], Any] = yaml.CBaseLoader(text).get_event
-        self._next()
-        if type(self._next()) is yaml.DocumentStartEvent:
-            self._read_root()
-
-    @property
-    def is_list(self) -> bool:
-        return type(self.start) is yaml.SequenceStartEvent
-
-    @property
-    def is_flow(self) -> bool:
-        return self.is_list and bool(self.start.flow_style)
+    def __init__(self, text: str, place: Place = (), root: Node | None = None) -> None:
+        self.text, self.place, self.root = text, place, root or read_tree(text)
+        node: Node | None = self.root
+        for step in place:
+            node = node and node.child(step)
+        self.node, self.is_flow = node, bool(node and node.is_flow)
+        self.items: list[Span] = [(each.start, each.end) for each in node.children] if node else []
 
     @property
     def indent(self) -> int:
@@ -96,34 +147,3 @@ class Outline:
         found = inner_comments.match(self.text, self.line_end(self.items[number][1]))
         assert found
         return found.end()
-
-    def _read_root(self) -> None:
-        self.root = self._next()
-        if type(self.root) is yaml.SequenceStartEvent:
-            self._read_cases(self.root)
-        elif type(self.root) is yaml.MappingStartEvent:
-            while type(key := self._next()) is not yaml.MappingEndEvent:
-                if getattr(key, "value", None) == self._key:
-                    self._read_cases(self._next())
-                    return
-                self.end = self._skip(self._next())
-
-    def _read_cases(self, start: Any) -> None:
-        self.start, self.end = start, start.end_mark.index
-        if self.is_list:
-            while type(event := self._next()) is not yaml.SequenceEndEvent:
-                self.items.append((event.start_mark.index, self._skip(event)))
-            self.end = cast(Any, event).end_mark.index
-
-    def _skip(self, event: Any) -> int:
-        """Pass over one value, and say where its last character ends."""
-        flows: list[bool] = []
-        last = event
-        while True:
-            if (kind := type(event)) in _OPENS:
-                flows.append(event.flow_style)
-            elif kind not in _CLOSES or flows.pop():
-                last = event
-            if not flows:
-                return int(last.end_mark.index)
-            event = self._next()

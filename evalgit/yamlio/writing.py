@@ -1,7 +1,8 @@
-"""New cases as YAML that every YAML reader takes the same way."""
+"""New values as YAML that every YAML reader takes the same way."""
 
 import io
 import re
+import textwrap
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
@@ -27,6 +28,26 @@ def render(value: object, *, inline: bool = False) -> str:
     stream = io.StringIO()
     _writer(inline).dump(_styled(value, inline), stream)
     return stream.getvalue()
+
+
+def render_entry(entry: object, comment: str, indent: int) -> str:
+    """The lines of one entry of a block list."""
+    lines = render_comment(comment) + textwrap.dedent(render([entry]))
+    return textwrap.indent(lines, " " * indent)
+
+
+def render_values(values: list[Any]) -> list[str]:
+    """Each on one line, and text in quotes. All text shares one dump, which is slow to start."""
+    from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+
+    stream = io.StringIO()
+    texts = [DoubleQuotedScalarString(value) for value in values if isinstance(value, str)]
+    _writer(False).dump(texts, stream)
+    lines = (line.removeprefix("  - ") for line in stream.getvalue().split("\n"))
+    return [
+        next(lines) if isinstance(value, str) else render(value, inline=True).split("\n")[0]
+        for value in values
+    ]
 
 
 def render_comment(comment: str) -> str:

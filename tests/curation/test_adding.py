@@ -3,7 +3,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalgit.suite.splicing import append_entries, remove_entries
+from evalgit.suite.editing import append_entries, remove_entries
 
 PRIVATE = "Eval/golden_set.private.yaml"
 

@@ -1,9 +1,8 @@
 import pytest
 
-from evalgit.suite.appending import append_to_loaded
 from evalgit.suite.config import Privacy
+from evalgit.suite.editing import append_entries, append_to_loaded
 from evalgit.suite.parsing import parse_case_file
-from evalgit.suite.splicing import append_entries
 
 NEW = [({"id": "new", "prompt": "Why?\nHow?"}, "a comment")]
 TWO = "cases:\n  - id: a\n    prompt: One\n  # above\n  - id: b\n    prompt: |\n      Two\n"

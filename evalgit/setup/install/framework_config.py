@@ -1,6 +1,5 @@
 """Adding evalgit to the framework's config, between markers, so that no other byte changes."""
 
-import codecs
 import json
 import os
 import re
@@ -23,6 +22,7 @@ from evalgit.gate.hooks.framework import (
 )
 from evalgit.git.repository import Repository
 from evalgit.setup.install.framework_entry import entry_for
+from evalgit.yamlio.editor import encode_like
 
 _OURS = {VALIDATE, GATE, GATE_STAGED}
 _HOOK_TYPES = "default_install_hook_types"
@@ -41,7 +41,7 @@ def add(repo: Repository, url: str | None = None, rev: str | None = None) -> lis
     present = {name for source in sources for name in hook_ids(source)} & _OURS
     if present:
         return [f"{CONFIG}: already has {', '.join(sorted(present))}, and is left as it is"]
-    _write(path, data, with_entry(text, entry_for(url, rev)))
+    write_atomically(path, encode_like(data, with_entry(text, entry_for(url, rev))))
     return [f"{CONFIG}: added {VALIDATE} and {GATE}. Commit it."]
 
 
@@ -59,7 +59,7 @@ def remove(repo: Repository) -> list[str]:
     if rest.strip() == _NEW_FILE:
         os.unlink(path)
         return [f"{CONFIG}: removed"]
-    _write(path, data, rest)
+    write_atomically(path, encode_like(data, rest))
     return [f"{CONFIG}: removed the evalgit hooks"]
 
 
@@ -129,7 +129,3 @@ def _marked(lines: Iterable[str], indent: int, newline: str) -> str:
 
 def _yaml_lines(value: object) -> list[str]:
     return yaml.safe_dump(value, sort_keys=False, width=1000).splitlines()
-
-
-def _write(path: str, old: bytes, text: str) -> None:
-    write_atomically(path, text.encode("utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"))
