@@ -14,8 +14,9 @@ SHELLS = ("sh", "bash", "zsh", "dash")
 _JOINS = ("program", "list", "pipeline", "subshell", "redirected_statement")
 _OPERATORS = (";", "&&", "||", "|", "(", ")")
 _BUILTINS = ("variable_assignment", "declaration_command", "test_command", "negated_command")
+_KEYWORDS = ("if", "case", "for", "while", "until", "function", "{")
 # The grammar lets a word hold more than a shell does, such as a line break.
-_LITERAL = re.compile(r"""(?:[^\s'"\\|&;<>(){}`$]|'[^']*'|"(?:[^"\\$`]|\\.)*+"|\\.)++""")
+_LITERAL = re.compile(r"""(?!#)(?:[^\s'"\\|&;<>(){}`$]|'[^']*'|"(?:[^"\\$`]|\\.)*+"|\\.)++""")
 
 
 class Command(NamedTuple):
@@ -63,6 +64,10 @@ def pipelines(line: str) -> list[Pipeline]:
     operator, position = "", 0
     for node, starts in _pieces(root):
         gap = text(position, node.start_byte).replace("\\\n", "")
+        if "\n" in gap and _is_word(node):  # The grammar misses some breaks after a pipeline.
+            starts = True
+        if starts and text_of(node) in _KEYWORDS:
+            return []
         is_inside = not starts and node.type not in (*_OPERATORS, "comment")
         if gap.strip(" \t" if is_inside else " \t\n") or node.type == "heredoc_redirect":
             return []

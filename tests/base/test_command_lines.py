@@ -43,3 +43,8 @@ def test_a_plain_line_has_pipelines():
 def test_no_other_line_passes_for_one_literal_command(line):
     stages = [stage for each in pipelines(line) for stage in each.stages]
     assert len(stages) != 1 or not stages[0].is_literal
+
+
+def test_a_line_break_after_a_long_pipeline_ends_it():
+    lines = ["ls a | head", "ls b | head | wc", "cat c"]
+    assert [each.text for each in pipelines("\n".join(lines) + " && d")] == [*lines, "d"]

@@ -178,7 +178,7 @@ def test_it_loads_no_model_client(kitchen):
     arguments = ("-c", script, "board", "annotate", "./kitchen")
     with Terminal(kitchen, *arguments, program=sys.executable, ahead="yq") as terminal:
         loaded = json.loads(terminal.finish().splitlines()[-1])
-    clients = ("evalgit.responders", "boto", "anthropic", "openai", "http", "ssl", "inspect_ai")
+    clients = ("evalgit.responders", "boto", "anthropic", "openai", "http", "urllib3", "inspect_ai")
     assert "evalgit.boards.annotating" in loaded
     assert [name for name in loaded if name.startswith(clients)] == []
 
