@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from evalgit.agents import payer
 from evalgit.agents.shell_reads import reads
 from evalgit.agents.tools import shared_calls
-from evalgit.agents.trajectory import Attempt, tool_hooks, tool_calls
+from evalgit.agents.trajectory import Attempt, tool_calls, tool_hooks
 from evalgit.agents.user import lent
 from evalgit.suite.config import Responder
 
