@@ -2,12 +2,11 @@
 
 import click
 
-from evalgit.base.errors import FINE
+from evalgit.api.operations import Operations
 from evalgit.base.terminal import say, say_json
 from evalgit.cli.options import json_option
-from evalgit.cli.place import current_suite
 from evalgit.evidence.local_notes import for_publication
-from evalgit.history.diff import make_diff
+from evalgit.gate.suites_display import exit_code, joined_json, show_suites
 from evalgit.history.diff_display import as_markdown, show_diff
 
 
@@ -39,11 +38,11 @@ def diff(base: str, revision: str | None, style: str | None, markdown: bool, as_
     if ".." in base and revision is None:
         base, _, revision = base.replace("...", "..").partition("..")
     with for_publication("markdown" in styles):
-        found = make_diff(current_suite(), base or "HEAD", revision or "HEAD")
+        found = Operations().diff(base or "HEAD", revision or "HEAD")
     if "json" in styles:
-        say_json(found.as_json())
+        say_json(joined_json(found.map(lambda each: each.as_json())))
     elif "markdown" in styles:
         say(as_markdown(found))
     else:
-        show_diff(found)
-    return FINE
+        show_suites(found, show_diff, lambda each: each.passes)
+    return exit_code(found)

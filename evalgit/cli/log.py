@@ -2,10 +2,10 @@
 
 import click
 
+from evalgit.api.operations import Operations
 from evalgit.base.errors import FINE, EvalgitError
 from evalgit.base.terminal import count, excerpt, say, say_json, some, suggestion
 from evalgit.cli.options import json_option
-from evalgit.cli.place import current_suite
 from evalgit.git.snapshot import Snapshot
 from evalgit.history.case_log import CaseLog, WentRed, case_log
 from evalgit.history.timeline import Commit, History, Point
@@ -38,13 +38,14 @@ def log(revisions: tuple[str, ...], limit: int | None, case_id: str | None, as_j
       evalgit log main..topic
       evalgit log --case refund-window
     """
-    history = History(current_suite())
+    history = Operations().history()
     if limit is None:
         limit = _COMMITS_FOR_A_CASE if case_id else _COMMITS
     listed = history.commits(list(revisions), limit and limit + 1)
     commits = listed[: limit or None]
     more = len(listed) > len(commits)
     if case_id:
+        history, case_id = history.of_case(case_id, commits)
         story = case_log(history, commits, case_id)
         if commits and not story.history:
             _require_case(history, commits[0], case_id)

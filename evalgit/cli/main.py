@@ -37,8 +37,12 @@ def _dispatch(arguments: list[str]) -> int:
     """Hooks and a plain `gate` run on every push, so they do not wait for click to load."""
     folder, arguments = split_folder(arguments)
     if folder:
+        from evalgit.base.terminal import advice_in
+
         sys.argv[0] = os.path.abspath(sys.argv[0])  # Printed commands may name this script.
         os.chdir(folder)
+        with advice_in(folder):
+            return _dispatch(arguments)
     name, rest = (arguments[0], arguments[1:]) if arguments else ("", [])
     if name == "hook" and rest and "--help" not in rest:
         from evalgit.cli.hooks import run_hook
@@ -46,9 +50,10 @@ def _dispatch(arguments: list[str]) -> int:
         return run_hook(rest[0], rest[1:])
     revisions = [word for word in rest if word != "--json"]
     if name == "gate" and len(revisions) < 2 and not "".join(revisions).startswith("-"):
-        from evalgit.gate.command import gate
+        from evalgit.api.operations import Operations
+        from evalgit.gate.command import announce
 
-        return gate(*revisions, as_json="--json" in rest)
+        return announce(Operations().gate(*revisions), as_json="--json" in rest)
     from evalgit.cli.group import invoke
     from evalgit.guard.person_only import refuse_agents
 

@@ -2,25 +2,28 @@
 
 import re
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
-from evalgit.base.errors import BLOCKED, FINE, INTERRUPTED
+from evalgit.api.operations import Operations
+from evalgit.base.errors import FINE, INTERRUPTED
 from evalgit.base.terminal import command, count, printable, say, say_json, some, warn
 from evalgit.cli.options import format_option, json_option, junit_option
-from evalgit.cli.place import current_suite
 from evalgit.cli.progress import ProgressBar
 from evalgit.cli.spending import confirm, describe, max_calls_option, yes_option
 from evalgit.evidence.answers import Usage
 from evalgit.evidence.assessment import Standing
+from evalgit.evidence.reports import Result
 from evalgit.gate.display import show_cases, show_findings
 from evalgit.gate.findings import Findings
-from evalgit.guard.person_only import current_agent, guard_is_installed
+from evalgit.gate.suites_display import exit_code, joined_json, show_suites
 from evalgit.running.plan import Request
 from evalgit.running.record import total_usage
 from evalgit.running.run import Run, RunResult
+from evalgit.running.runs import Runs
 from evalgit.suite import layout
+from evalgit.suite.per_suite import PerSuite
 
 
 def _shard(_: object, __: object, text: str | None) -> tuple[int, int] | None:
@@ -70,72 +73,109 @@ def run(
       evalgit run refund-window --tag billing
       evalgit run refund-window --overrule "the API was down"
     """
-    repo, agent = current_suite(), current_agent()
-    # A stamp accepts an edit to a case, which `guard.allow` does not hand to an agent.
-    guarded = agent and guard_is_installed(repo.root, repo.main_root)
-    request = Request(**options, agent=agent, stamp=not guarded)
-    started = Run(repo, request)
-    _show_warnings(started)
+    request = Request(**options)
+    runs = Operations().plan(request)
+    runs.each.map(_show_warnings)
     if request.dry:
-        _show_plan(started, as_json)
-        return FINE
-    if started.work:
-        confirm(started.work.spending, yes, request.max_calls)
-    with ProgressBar() as progress:
-        ran = started.execute(progress)
-    _show_leftovers(ran, request)
-    findings = Findings(ran.after)
+        if as_json:
+            say_json(_plans_as_json(runs))
+        else:
+            show_suites(runs.each, _show_plan)
+        return exit_code(runs.each)
+    if any(started.work for started in runs.each.values()):
+        confirm(runs.spending, yes, request.max_calls)
+    suites = runs.execute(ProgressBar).map(lambda ran: _Ended(ran, Findings(ran.after)))
+    interrupted = any(each.ran.interrupted for each in suites.values())
+    if any(each.ran.capped for each in suites.values()):
+        warn(f"Stopped at --max-calls {request.max_calls}; the rest is unproven.")
+    suites.map(lambda each: _show_leftovers(each.ran))
     if not as_json:
-        _show(ran, findings, to_commit=not commit)
-    if commit and not ran.interrupted:
-        _commit(ran)
+        show_suites(suites, lambda each: _show(*each, to_commit=not commit), _is_green)
+    if commit and not interrupted:
+        for folder, each in suites.found.items():
+            with suites.within(folder):
+                _commit(each.ran)
     if junit is not None or output_format == "github":
-        from evalgit.gate.ci_output import publish
-
-        cut = [("evalgit", "The run was interrupted.")] if ran.interrupted else []
-        github = output_format == "github"
-        publish(findings, junit=junit, github=github, extra=cut, selected=ran.selected)
+        _publish(suites, junit, output_format == "github")
     if as_json:  # Last, since a commit that fails prints its own JSON.
-        say_json(_as_json(ran, findings))
-    if ran.interrupted:
+        say_json(_runs_as_json(suites))
+    if interrupted:
         warn(f"Interrupted; what had finished is kept. To go on: {command('run')}")
         return INTERRUPTED
-    return FINE if ran.succeeded else BLOCKED
+    return exit_code(suites, lambda each: each.ran.succeeded)
+
+
+class _Ended(NamedTuple):
+    ran: RunResult
+    findings: Findings
+
+
+def _is_green(ended: _Ended) -> bool:
+    return ended.ran.succeeded and ended.ran.after.green
+
+
+def _publish(suites: PerSuite[_Ended], junit: str | None, github: bool) -> None:
+    from evalgit.gate.ci_output import publish, rows_of
+
+    cut = [("evalgit", "The run was interrupted.")]
+    rows = suites.map(
+        lambda each: rows_of(
+            each.findings, extra=cut * each.ran.interrupted, selected=each.ran.selected
+        )
+    )
+    publish(rows, junit=junit, github=github)
 
 
 def _show_warnings(started: Run) -> None:
-    if started.restored:
-        warn(f"Put back {some(started.restored, 2)}: a failure stands until fixed or overruled.")
+    to_top = started.before.snapshot.repo.to_top
+    if restored := list(map(to_top, started.restored)):
+        warn(f"Put back {some(restored, 2)}: a failure stands until fixed or overruled.")
     if started.stamped:
         warn(f"Stamped {count(len(started.stamped), 'new or edited case')} as admitted.", "dim")
-    if untracked := started.untracked_inputs():
+    if untracked := list(map(to_top, started.untracked_inputs())):
         warn(f"Untracked files count as inputs; commit or ignore them: {some(untracked)}")
     if started.work and (model := started.work.self_judging_model):
         warn(f"The judge and the subject are the same model, {model}: it may favour itself.")
 
 
-def _show_plan(started: Run, as_json: bool) -> None:
-    from evalgit.running.spending import Spending
-
+def _show_plan(started: Run) -> None:
     ids = [job.case.id for job in started.plan.jobs]
     trials = sum(job.trials for job in started.plan.jobs)
-    spending = started.work.spending if started.work else Spending()
-    if as_json:
-        plan = {"cases": ids, "trials": trials}
-        say_json({**Findings(started.before).as_json(), "plan": plan, "spending": spending})
-        return
     if refused := [case.id for case in started.plan.selected if case.problems]:
         warn(f"Not admitted, so they would not run: {some(refused)}. See: {command('validate')}")
-    if not ids:
+    if not started.work:
         say("Nothing to run.")
         return
     say(f"Would run {count(trials, 'trial')} of {count(len(ids), 'case')}: {some(ids, 20)}")
-    say("\n".join(describe(spending)) or "  no model calls and no agent runs")
+    say("\n".join(describe(started.work.spending)) or "  no model calls and no agent runs")
 
 
-def _as_json(ran: RunResult, findings: Findings) -> dict[str, object]:
-    report = next(filter(layout.is_report, ran.reports), None)
-    trials = Counter(result.status for result in ran.results)
+def _plans_as_json(runs: Runs) -> dict[str, object]:
+    suites = runs.each
+    jobs = [(folder, job) for folder, each in suites.found.items() for job in each.plan.jobs]
+    return {
+        **joined_json(suites.map(lambda started: Findings(started.before).as_json())),
+        "plan": {
+            "cases": [suites.prefix(folder) + job.case.id for folder, job in jobs],
+            "trials": sum(job.trials for _, job in jobs),
+        },
+        "spending": runs.spending,
+    }
+
+
+def _runs_as_json(suites: PerSuite[_Ended]) -> dict[str, Any]:
+    fields = joined_json(suites.map(lambda each: _as_json(*each)))
+    if not suites.alone:
+        runs = {folder: each.ran for folder, each in suites.found.items()}
+        fields["run"] = _summary(
+            exit_code(suites, lambda each: each.ran.succeeded) == FINE,
+            [result for ran in runs.values() for result in ran.results],
+            [folder + path for folder, ran in runs.items() for path in _public_reports(ran)],
+        )
+    return fields
+
+
+def _as_json(ran: RunResult, findings: Findings) -> dict[str, Any]:
     verdict = findings.as_json()
     if unseen := _unseen(ran):
         reasons = _explain(ran, unseen)
@@ -147,12 +187,20 @@ def _as_json(ran: RunResult, findings: Findings) -> dict[str, object]:
     return {
         **verdict,
         "verdict": verdict["verdict"] if ran.succeeded else "blocked",
-        "run": {
-            "succeeded": ran.succeeded,
-            "trials": trials,
-            "report": report,
-            "usage": total_usage(ran.results),
-        },
+        "run": _summary(ran.succeeded, ran.results, _public_reports(ran)),
+    }
+
+
+def _public_reports(ran: RunResult) -> list[str]:
+    return list(filter(layout.is_report, ran.reports))
+
+
+def _summary(succeeded: bool, results: list[Result], reports: list[str]) -> dict[str, object]:
+    return {
+        "succeeded": succeeded,
+        "trials": Counter(result.status for result in results),
+        "report": reports[0] if reports else None,
+        "usage": total_usage(results),
     }
 
 
@@ -168,9 +216,7 @@ def _explain(ran: RunResult, cases: list[Standing]) -> dict[str, str]:
     return explain(ran.after, cases)
 
 
-def _show_leftovers(ran: RunResult, request: Request) -> None:
-    if ran.capped:
-        warn(f"Stopped at --max-calls {request.max_calls}; the rest is unproven.")
+def _show_leftovers(ran: RunResult) -> None:
     for name, folder in ran.kept_sandboxes:
         warn(f"Kept the sandbox of {name}: {folder}", "")
     if ran.discarded:

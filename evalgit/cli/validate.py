@@ -4,10 +4,10 @@ import sys
 
 import click
 
+from evalgit.api.operations import Operations
 from evalgit.base.errors import BLOCKED, FINE
 from evalgit.base.terminal import command, count, printable, say, say_json, some
 from evalgit.cli.options import json_option
-from evalgit.cli.place import current_suite
 from evalgit.suite import validation
 
 
@@ -22,7 +22,7 @@ def validate(stamp: bool, as_json: bool) -> int:
       evalgit validate
       evalgit validate --stamp
     """
-    found = validation.validate(current_suite(), stamp=stamp)
+    found = Operations().validate(stamp=stamp)
     if as_json:
         say_json(_as_json(found))
     else:

@@ -1,19 +1,20 @@
 """`status`, `gate` and `hook`."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from evalgit.base.errors import FINE
+from evalgit.api.operations import Operations
 from evalgit.base.terminal import say, say_json, some
 from evalgit.cli import hooks
 from evalgit.cli.options import format_option, json_option, junit_option
-from evalgit.cli.place import current_suite
 from evalgit.evidence.answers import Outcome
 from evalgit.evidence.assessment import Assessment
+from evalgit.gate.command import announce
 from evalgit.gate.display import passing_watched, show_findings, show_passing_watched
 from evalgit.gate.findings import Findings
-from evalgit.git.snapshot import Snapshot
+from evalgit.gate.suites_display import exit_code, joined_json, show_suites
+from evalgit.suite.per_suite import PerSuite
 
 if TYPE_CHECKING:
     from evalgit.running.spending import Spending
@@ -31,14 +32,50 @@ def status(as_json: bool) -> int:
       evalgit status
       evalgit status --json
     """
-    assessment = Assessment(Snapshot.of_worktree(current_suite()), private=True)
-    assessment.suite.require_cases()
-    findings = Findings(assessment)
-    spending, hints = _spending(assessment), _hints(assessment)
+    suites = Operations().status().map(_Status)
     if as_json:
-        more = {"background": hints, "watched_passing": passing_watched(assessment)}
-        say_json({**findings.as_json(), "spending": spending, **more})
-        return FINE
+        fields = joined_json(suites.map(_as_json))
+        if not suites.alone:
+            fields |= _totals(suites)
+        say_json(fields)
+    else:
+        show_suites(suites, _show, lambda each: each.findings.assessment.green)
+    return exit_code(suites)
+
+
+class _Status:
+    def __init__(self, findings: Findings) -> None:
+        self.findings = findings
+        self.spending = _spending(findings.assessment)
+        self.hints = _hints(findings.assessment)
+
+
+def _as_json(found: _Status) -> dict[str, Any]:
+    return {
+        **found.findings.as_json(),
+        "spending": found.spending,
+        "background": found.hints,
+        "watched_passing": passing_watched(found.findings.assessment),
+    }
+
+
+def _totals(suites: PerSuite[_Status]) -> dict[str, Any]:
+    from evalgit.running.runs import total_spending
+
+    due = [each.spending for each in suites.values() if each.spending]
+    return {
+        "spending": total_spending(due) if due else None,
+        "background": {
+            folder + name: hint
+            for folder, each in suites.found.items()
+            for name, hint in each.hints.items()
+        },
+    }
+
+
+def _show(found: _Status) -> None:
+    findings, spending, hints = found.findings, found.spending, found.hints
+    assessment = findings.assessment
     if reports := sorted(assessment.snapshot.untracked.intersection(assessment.reports)):
         say(f"Not committed yet: {some(reports, 2)}", "yellow")
     for name, outcome in hints.items():
@@ -50,7 +87,6 @@ def status(as_json: bool) -> int:
         from evalgit.cli.spending import describe
 
         say("\n".join(["A run would take up to:", *describe(spending)]), "dim")
-    return FINE
 
 
 def _hints(assessment: Assessment) -> dict[str, Outcome]:
@@ -104,19 +140,10 @@ def gate(
       evalgit gate origin/main --json
       evalgit gate --base origin/main --format github
     """
-    from evalgit.gate.command import gate as judge
-
     if staged and revision:
         raise click.UsageError("give a revision or --staged, not both")
-    return judge(
-        revision or "HEAD",
-        staged=staged,
-        private=private,
-        as_json=as_json,
-        base=base,
-        junit=junit,
-        github=output_format == "github",
-    )
+    judged = Operations().gate(revision or "HEAD", staged=staged, private=private, base=base)
+    return announce(judged, as_json=as_json, junit=junit, github=output_format == "github")
 
 
 @click.command(context_settings={"ignore_unknown_options": True})

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from xml.etree import ElementTree
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from evalgit.base.files import write_atomically
 from evalgit.base.terminal import count, excerpt, printable
@@ -14,6 +15,8 @@ from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.local_notes import for_publication
 from evalgit.evidence.reasons import explain
 from evalgit.gate.findings import Findings
+from evalgit.suite import layout
+from evalgit.suite.per_suite import PerSuite
 
 _MOST_ROWS = 100  # GitHub drops a summary of more than 1 MiB.
 _DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
@@ -21,7 +24,7 @@ _PROPERTY = _DATA | str.maketrans({":": "%3A", ",": "%2C"})
 _NOT_XML = str.maketrans({"\ufffe": "\\ufffe", "\uffff": "\\uffff"})
 
 
-class _Row(Struct):
+class Row(Struct):
     id: str
     state: str
     message: str
@@ -30,18 +33,28 @@ class _Row(Struct):
     line: int = 0
 
 
-def publish(
-    findings: Findings,
+def rows_of(
+    findings: Findings | None,
     *,
-    junit: str | None,
-    github: bool,
     extra: Sequence[tuple[str, str]] = (),
     selected: list[Standing] | None = None,
-) -> None:
+) -> list[Row]:
     """`extra` holds further failures. A run gives `selected`, to report on those cases alone."""
-    if junit is None and not github:
-        return
-    rows = _rows(findings, selected) + _further(findings.assessment, extra)
+    if findings is None:
+        return [Row(name, "blocked", message, True) for name, message in extra]
+    return _rows(findings, selected) + _further(findings.assessment, extra)
+
+
+def publish(suites: PerSuite[list[Row]], *, junit: str | None, github: bool) -> None:
+    """Paths start at the top of the repository, as a CI system expects."""
+    rows = [
+        replace(row, id=suites.prefix(folder) + row.id, path=row.path and folder + row.path)
+        for folder, own in suites.found.items()
+        for row in own
+    ]
+    # The error may quote a private case, so it stays in the log.
+    unread = "This suite cannot be verified; the command's output says why."
+    rows += [Row(folder + layout.EVAL, "blocked", unread, True) for folder in suites.errors]
     if junit is not None:
         write_atomically(junit, _junit(rows))
     if github:
@@ -51,7 +64,7 @@ def publish(
                 file.write(_summary(rows))
 
 
-def _rows(findings: Findings, selected: list[Standing] | None) -> list[_Row]:
+def _rows(findings: Findings, selected: list[Standing] | None) -> list[Row]:
     assessment = findings.assessment
     cases = assessment.cases if selected is None else selected
     with for_publication():
@@ -59,7 +72,7 @@ def _rows(findings: Findings, selected: list[Standing] | None) -> list[_Row]:
     # A draft that is run by name decides the outcome of that run.
     counted = {case.id for case in cases if case.gates or not case.entry.case.is_live}
     rows = [
-        _Row(
+        Row(
             case.id,
             case.state.replace("_", " "),
             reasons.get(case.id, ""),
@@ -72,7 +85,7 @@ def _rows(findings: Findings, selected: list[Standing] | None) -> list[_Row]:
     ]
     # A run shows boards, but does not answer for them.
     rows += [
-        _Row(
+        Row(
             board.id,
             board.state.replace("_", " "),
             findings.reasons.get(board.id, ""),
@@ -83,22 +96,22 @@ def _rows(findings: Findings, selected: list[Standing] | None) -> list[_Row]:
         for board in assessment.boards
     ]
     if not counted and not any(row.gates for row in assessment.rows):
-        rows.append(_Row("evalgit", "blocked", "No case gates, so nothing is proven.", True))
+        rows.append(Row("evalgit", "blocked", "No case gates, so nothing is proven.", True))
     return rows
 
 
-def _further(assessment: Assessment, extra: Sequence[tuple[str, str]]) -> list[_Row]:
+def _further(assessment: Assessment, extra: Sequence[tuple[str, str]]) -> list[Row]:
     rows = []
     for name, message in extra:
         entry = assessment.suite.entries.get(name)
         if entry is None:
-            rows.append(_Row(name, "blocked", message, True))
+            rows.append(Row(name, "blocked", message, True))
         elif not entry.private:
-            rows.append(_Row(name, "blocked", message, True, entry.path, entry.line))
+            rows.append(Row(name, "blocked", message, True, entry.path, entry.line))
     return rows
 
 
-def _junit(rows: list[_Row]) -> bytes:
+def _junit(rows: list[Row]) -> bytes:
     kinds = [_kind(row) for row in rows]
     totals = {
         "name": "evalgit",
@@ -122,7 +135,7 @@ def _junit(rows: list[_Row]) -> bytes:
     return document + b"\n"
 
 
-def _kind(row: _Row) -> str:
+def _kind(row: Row) -> str:
     if row.blocks:
         return "error" if row.state == "error" else "failure"
     return "" if row.state == "passed" else "skipped"
@@ -132,13 +145,13 @@ def _xml(text: str) -> str:
     return printable(text).translate(_NOT_XML)
 
 
-def _unpassed(rows: list[_Row]) -> list[_Row]:
+def _unpassed(rows: list[Row]) -> list[Row]:
     """The worst first, since GitHub shows only the first few annotations."""
     found = (row for row in rows if row.state != "passed")
     return sorted(found, key=lambda row: (not row.blocks, row.state not in ("blocked", "failed")))
 
 
-def _annotate(rows: list[_Row]) -> None:
+def _annotate(rows: list[Row]) -> None:
     # The runner reads commands from both streams.
     stream = sys.stderr if "--json" in sys.argv else sys.stdout
     for row in _unpassed(rows):
@@ -150,7 +163,7 @@ def _annotate(rows: list[_Row]) -> None:
         stream.write(line.replace("##[", "##\\[") + "\n")
 
 
-def _summary(rows: list[_Row]) -> str:
+def _summary(rows: list[Row]) -> str:
     unpassed = _unpassed(rows)
     cases = sum(row.state != "blocked" for row in rows)
     verdict = "blocked" if any(row.blocks for row in rows) else "passed"

@@ -1,54 +1,50 @@
-"""`gate`: the verdict on a commit, or on the index."""
+"""What `gate` prints."""
 
 import sys
 from typing import Any
 
-from evalgit.base.errors import BLOCKED, FINE
 from evalgit.base.terminal import printable, say, say_json
-from evalgit.evidence.assessment import Assessment
 from evalgit.gate.display import show_findings
-from evalgit.gate.findings import Findings
+from evalgit.gate.judging import Judgement, judge
+from evalgit.gate.suites_display import exit_code, joined_json, show_suites
 from evalgit.gate.weakening.record import recording_command, show_block, show_weakened
-from evalgit.gate.weakening.review import Review, inherited, review_branch
 from evalgit.git.repository import Repository
-from evalgit.git.snapshot import Snapshot
+from evalgit.suite.per_suite import PerSuite
 
 
-def gate(
-    revision: str = "HEAD",
+def gate(*, staged: bool) -> int:
+    """For the pre-commit hook, which judges every suite."""
+    return announce(judge(Repository(), staged=staged))
+
+
+def announce(
+    suites: PerSuite[Judgement],
     *,
-    staged: bool = False,
-    private: bool = False,
     as_json: bool = False,
-    base: str | None = None,
     junit: str | None = None,
     github: bool = False,
 ) -> int:
-    repo = Repository()
-    if staged:
-        snapshot, label, elsewhere = Snapshot.of_index(repo), "the index", None
-    else:
-        commit = repo.require(revision)
-        snapshot, label = Snapshot.of_commit(repo, commit), f"{revision} at {commit[:8]}"
-        elsewhere = None if revision == "HEAD" or commit == repo.resolve("HEAD") else revision
-    assessment = Assessment(snapshot, private=private)
-    assessment.require_verifiable()
-    review = Review("") if base is None else review_branch(assessment, base)
-    findings = Findings(assessment, branch=elsewhere, inherited=inherited(assessment, review))
+    """Print the verdict, and give the exit code."""
     if junit is not None or github:
-        from evalgit.gate.ci_output import publish
+        from evalgit.gate.ci_output import publish, rows_of
 
-        extra = [(each.id, f"{each.message}; no reason on record") for each in review.blocking]
-        publish(findings, junit=junit, github=github, extra=extra)
+        rows = suites.map(lambda each: rows_of(each.findings, extra=_unexplained(each)))
+        publish(rows, junit=junit, github=github)
     if as_json:
-        say_json(_as_json(findings, review))
+        say_json(joined_json(suites.map(_as_json)))
     else:
-        _show(findings, review, label, elsewhere)
-    return FINE if assessment.green and not review.blocking else BLOCKED
+        show_suites(suites, _show, lambda each: each.green)
+    return exit_code(suites, lambda each: each.green)
 
 
-def _as_json(findings: Findings, review: Review) -> dict[str, Any]:
-    fields = findings.as_json()
+def _unexplained(judged: Judgement) -> list[tuple[str, str]]:
+    return [(each.id, f"{each.message}; no reason on record") for each in judged.review.blocking]
+
+
+def _as_json(judged: Judgement) -> dict[str, Any]:
+    review = judged.review
+    gone: dict[str, Any] = {"verdict": "green", "cases": [], "next": None}
+    fields = judged.findings.as_json() if judged.findings else gone
     if review.base:
         fields["base"] = review.base
         fields["weakened"] = [each.as_json() for each in review.weakened]
@@ -59,11 +55,12 @@ def _as_json(findings: Findings, review: Review) -> dict[str, Any]:
     return fields
 
 
-def _show(findings: Findings, review: Review, label: str, elsewhere: str | None) -> None:
+def _show(judged: Judgement) -> None:
+    findings, review, label = judged.findings, judged.review, judged.label
     for note in review.notes:
         say(note, "yellow")
     show_weakened(review.weakened)
     if review.blocking:
-        show_block(review.weakened, label, elsewhere, sys.stdout)
-    if not (review.blocking and findings.assessment.green):
+        show_block(review.weakened, label, judged.elsewhere, sys.stdout)
+    if findings and not (review.blocking and findings.assessment.green):
         show_findings(findings, label)

@@ -80,7 +80,7 @@ def guard_is_installed(*roots: str) -> bool:
     return any(b"evalgit" in text and GUARD_COMMAND.encode() in text for text in texts)
 
 
-def refuse_agents(arguments: list[str]) -> None:
+def refuse_agents(arguments: list[str], folder: str = ".") -> None:
     """Behind a guard, stop a reserved command that an agent reached through a wrapper."""
     if not current_agent() or not (name := reserved_command(arguments)):
         return
@@ -88,10 +88,10 @@ def refuse_agents(arguments: list[str]) -> None:
     from evalgit.git.repository import Repository
 
     try:
-        repo = Repository()
+        repo = Repository(folder)
     except EvalgitError:
         return  # Some commands work on files outside any repository.
-    if guard_is_installed(repo.root, repo.main_root) and not team_allows(arguments, "."):
+    if guard_is_installed(repo.root, repo.main_root) and not team_allows(arguments, folder):
         raise EvalgitError(
             f"`{name}` is for a person: this repository has an agent guard, and this shell is an "
             f"agent's. Ask the person to run this in a terminal of their own: {command(*arguments)}"

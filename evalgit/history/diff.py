@@ -9,12 +9,14 @@ from evalgit.base.terminal import printable
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.reasons import explain
 from evalgit.gate.display import headline
+from evalgit.gate.judging import removals
 from evalgit.gate.weakening.cases import successors
 from evalgit.gate.weakening.review import Review, assess_base, readable_suite, review_branch
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite.entries import Entry
 from evalgit.suite.loading import Suite, board_folders
+from evalgit.suite.per_suite import PerSuite, covered
 
 
 class Change(Struct, frozen=True):
@@ -37,22 +39,38 @@ class Diff(Struct):
     added: list[Change] = []
     unproven: list[Change] = []
 
+    @property
+    def passes(self) -> bool:
+        return self.green and not self.review.blocking
+
     def as_json(self) -> dict[str, Any]:
         lists = ("regressed", "fixed", "added", "unproven")
         return {
             "base": self.review.base,
             "commit": self.commit,
-            "verdict": "green" if self.green and not self.review.blocking else "blocked",
+            "verdict": "green" if self.passes else "blocked",
             "weakened": [each.as_json() for each in self.review.weakened],
             **{name: msgspec.to_builtins(getattr(self, name)) for name in lists},
             "notes": list(map(printable, self.review.notes)),
         }
 
 
-def make_diff(repo: Repository, base: str, revision: str) -> Diff:
-    now = Assessment(Snapshot.of_commit(repo, repo.require(revision)))
+def make_diffs(repo: Repository, base: str, revision: str) -> PerSuite[Diff]:
+    snapshot = Snapshot.of_commit(repo, repo.require(revision))
+    suites = covered(snapshot)
+    diffs = suites.map(lambda suite: _make_diff(Assessment(suite), base))
+    return diffs.adding(
+        {
+            folder: Diff(review, snapshot.commit, True, "The suite is gone")
+            for folder, review in removals(snapshot, suites, base).items()
+        }
+    )
+
+
+def _make_diff(now: Assessment, base: str) -> Diff:
+    repo = now.snapshot.repo
     review = review_branch(now, base)
-    old_suite, _ = readable_suite(repo, review.base)
+    old_suite, _ = readable_suite(review.repo_then(repo), review.base)
     if not old_suite.entries and not board_folders(old_suite.snapshot):
         now.suite.require_cases()
     old_ids = {entry.case.id: name for name, entry in successors(old_suite, now.suite).items()}

@@ -5,6 +5,8 @@ import re
 from evalgit.base.terminal import count, excerpt, printable, say, some
 from evalgit.gate.weakening.record import grouped, recording_command, show_weakened
 from evalgit.history.diff import Change, Diff
+from evalgit.suite.discovery import suite_name
+from evalgit.suite.per_suite import PerSuite
 
 _MOST_ROWS = 25
 _STYLES = {"regressed": "red", "fixed": "green", "added": "cyan", "unproven": "yellow"}
@@ -28,14 +30,25 @@ def show_diff(diff: Diff) -> None:
         if rows:
             say()
     say(f"{_summary(diff)} ({diff.review.base[:8]}..{diff.commit[:8]})", "bold")
-    say(_verdict(diff), "green" if diff.green and not diff.review.blocking else "red")
+    say(_verdict(diff), "green" if diff.passes else "red")
     if diff.review.blocking:
         say(f"{_HOW_TO_RECORD} <reason>: {recording_command(diff.review.weakened)}")
 
 
-def as_markdown(diff: Diff) -> str:
+def as_markdown(suites: PerSuite[Diff]) -> str:
+    sections = []
+    for folder in suites.folders:
+        title = "## Evals" if suites.alone else f"## Evals in {_code(suite_name(folder))}"
+        if folder in suites.errors:
+            sections.append(f"{title}: cannot verify\n\n{_code(suites.errors[folder])}")
+        else:
+            sections.append(_section(title, suites.found[folder]))
+    return "\n\n".join(sections)
+
+
+def _section(title: str, diff: Diff) -> str:
     span = f"`{diff.review.base[:8]}..{diff.commit[:8]}`"
-    lines = [f"## Evals: {_summary(diff)}", "", f"{_verdict(diff)} ({span})"]
+    lines = [f"{title}: {_summary(diff)}", "", f"{_verdict(diff)} ({span})"]
     for note in diff.review.notes:
         lines += ["", f"> {_code(note)}"]
     if groups := grouped(diff.review.weakened):

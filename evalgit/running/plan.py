@@ -19,6 +19,7 @@ class Request(Struct, frozen=True, kw_only=True):
     trigger: str = "manual"
     free: bool = False
     shard: tuple[int, int] | None = None
+    shard_offset: int = 0  # So that small suites do not all fall to the first shard.
     max_calls: int | None = None
     keep: bool = False
     dry: bool = False
@@ -61,7 +62,9 @@ def make_plan(assessment: Assessment, request: Request) -> Plan:
     if request.shard:
         from evalgit.running.shards import share
 
-        selected = share(assessment, selected, *request.shard, afresh=request.afresh)
+        index, total = request.shard
+        index = (index - 1 - request.shard_offset) % total + 1
+        selected = share(assessment, selected, index, total, afresh=request.afresh)
     batch = new_id()
     jobs: dict[object, Job] = {}
     for case in selected:

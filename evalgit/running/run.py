@@ -58,6 +58,7 @@ class Run:
         """Stamp what is admitted, and plan. Nothing is asked until `execute`."""
         self._repo = repo
         self._request = request
+        self.calls_left = request.max_calls  # It may be lowered before `execute`, which spends it.
         if has_private_cases(repo) and request.evidence and not request.dry:
             protect_private(repo)
         snapshot = Snapshot.of_worktree(repo)
@@ -91,11 +92,13 @@ class Run:
         from evalgit.running.scheduler import undisturbed
         from evalgit.running.trials import Trials
 
-        trials = Trials(self.before, self._request, self.work.watch, self.work.cache)
+        request = msgspec.structs.replace(self._request, max_calls=self.calls_left)
+        trials = Trials(self.before, request, self.work.watch, self.work.cache)
         finished = False
         try:
             finished = trials.take(self.work.tasks, progress)
         finally:
+            self.calls_left = trials.loop.calls_left
             self.work.tasks.clear()  # Memory peaks in what follows.
             # Finished trials may have cost money: neither a fault nor a second Ctrl-C loses them.
             with undisturbed():

@@ -36,7 +36,7 @@ def crashing(monkeypatch, capsys):
 @pytest.mark.parametrize("error", [ValueError("one\ntwo"), RecursionError(), GeneratorExit()])
 @pytest.mark.parametrize("options", [[], ["--staged"]])
 def test_a_crash_of_the_gate_cannot_verify(crashing, error, options):
-    target = "evalgit.gate.command.Repository"
+    target = "evalgit.api.operations.Repository"
     assert crashing(target, "gate", *options, error=error) == (2, "")
     code, out = crashing(target, "gate", "--json", *options, error=error)
     assert code == 2 and type(error).__name__ in json.loads(out)["error"]

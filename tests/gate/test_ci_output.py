@@ -19,7 +19,7 @@ def outcomes(path):
 
 @given(st.text(st.characters() | st.sampled_from("\x00\r\ud800\uffff<&]>")))
 def test_junit_is_valid_whatever_the_text(text):
-    document = ci_output._junit([ci_output._Row(text, "failed", text, True, text, 1)])
+    document = ci_output._junit([ci_output.Row(text, "failed", text, True, text, 1)])
     assert len(list(ElementTree.fromstring(document).iter("failure"))) == 1
 
 

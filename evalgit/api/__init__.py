@@ -1,0 +1,1 @@
+"""What the commands do, returned and never printed. Programs use it as `evalgit.Project`."""

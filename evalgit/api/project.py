@@ -1,0 +1,119 @@
+"""`evalgit.Project`."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+from evalgit.api import recording, records
+from evalgit.api.operations import Operations
+from evalgit.base.errors import EvalgitError
+from evalgit.base.terminal import advice_in
+from evalgit.running.plan import Request
+
+
+class Project:
+    """The evals of the repository that holds `folder`.
+
+    At the top it covers every suite, and inside a nested suite only that one. Each call reads the
+    repository afresh, so threads can share a project. What stops a call raises `EvalgitError`;
+    one of several suites that cannot be read is listed as `unverified` instead.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str] = ".") -> None:
+        self._folder = os.path.abspath(folder)
+
+    def __repr__(self) -> str:
+        return f"Project({self._folder!r})"
+
+    def gate(
+        self, revision: str = "HEAD", *, base: str | None = None, private: bool = False
+    ) -> records.Verdict:
+        """The verdict on a commit, offline.
+
+        With a `base`, what was weakened since then with no reason on record also blocks.
+        `private` adds your private cases, as a push does.
+        """
+        with self._operations() as operations:
+            return recording.of_gate(operations.gate(revision, base=base, private=private))
+
+    def status(self) -> records.Verdict:
+        """The verdict on the working tree, with private cases and untracked files."""
+        with self._operations() as operations:
+            return recording.of_status(operations.status())
+
+    def run(
+        self,
+        ids: Iterable[str] | None = None,
+        *,
+        tags: Iterable[str] | None = None,
+        afresh: bool = False,
+        free: bool = False,
+        max_calls: int | None = None,
+        jobs: int | None = None,
+        confirm: Callable[[records.Spending], bool] | None = None,
+    ) -> records.Run:
+        """Run the cases that lack evidence, and write a report for you to commit.
+
+        `ids` and `tags` select cases, `free` keeps those that need no model, and `afresh` asks
+        again whatever is on record. If the run would call a model or an agent, `confirm` is
+        asked once beforehand, and a false answer raises `EvalgitError`. So does a call from the
+        shell of a guarded agent. Ctrl-C keeps what had finished, and is then raised.
+        """
+        request = Request(
+            ids=_names(ids),
+            tags=_names(tags),
+            everything=afresh,
+            free=free,
+            max_calls=max_calls,
+            jobs=jobs,
+        )
+        # A list that a program filtered down to nothing must not pay for every case.
+        if (ids, tags) != (None, None) and not (request.ids or request.tags):
+            raise EvalgitError("no case is selected; to run them all, leave out `ids` and `tags`")
+        if (max_calls or 0) < 0 or (jobs is not None and jobs < 1):
+            raise EvalgitError("`max_calls` must be 0 or more, and `jobs` 1 or more")
+        with self._operations() as operations:
+            runs = operations.plan(request)
+            if confirm and (planned := runs.spending).is_billed:
+                spending = records.Spending(
+                    model_calls=planned.model_calls,
+                    agent_runs=planned.agent_runs,
+                    other_calls=planned.other_calls,
+                )
+                if not confirm(spending):
+                    raise EvalgitError("the spending was not confirmed, so nothing was run")
+            ran = runs.execute()
+            if any(each.interrupted for each in ran.values()):
+                raise KeyboardInterrupt
+            return recording.of_run(ran)
+
+    def validate(self, *, stamp: bool = False) -> records.Validation:
+        """Check the cases of the suite that holds the folder. `stamp` stamps those that pass."""
+        with self._operations() as operations:
+            found = operations.validate(stamp=stamp)
+            return recording.of_validation(found, operations.repo.folder)
+
+    def diff(self, base: str, revision: str = "HEAD") -> records.Diff:
+        """What `revision` weakened, broke, fixed and added since it left `base`."""
+        with self._operations() as operations:
+            return recording.of_diff(operations.diff(base, revision))
+
+    def log(self, *revisions: str, limit: int = 50) -> tuple[records.Commit, ...]:
+        """The commits of a range such as `main..topic`, newest first. A `limit` of 0 reads all."""
+        with self._operations() as operations:
+            history = operations.history()
+            points = history.points(history.commits(list(revisions), limit))
+            return tuple(map(recording.of_point, points))
+
+    @contextmanager
+    def _operations(self) -> Iterator[Operations]:
+        operations = Operations(self._folder)
+        try:
+            with advice_in(self._folder):
+                yield operations
+        finally:
+            operations.repo.close()
+
+
+def _names(given: Iterable[str] | None) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given or ())

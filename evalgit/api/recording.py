@@ -1,0 +1,152 @@
+"""From the results of operations to the records that programs get."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from evalgit.api import records
+from evalgit.evidence.assessment import Standing
+from evalgit.evidence.reasons import explain
+from evalgit.gate.findings import Findings
+from evalgit.gate.judging import Judgement
+from evalgit.gate.weakening.review import Review
+from evalgit.history.diff import Diff
+from evalgit.history.timeline import Point
+from evalgit.running.run import RunResult
+from evalgit.suite.per_suite import PerSuite, root_name
+from evalgit.suite.validation import Validation
+
+
+def of_gate(suites: PerSuite[Judgement]) -> records.Verdict:
+    return records.Verdict(
+        green=not suites.errors and all(each.green for each in suites.values()),
+        cases=tuple(_rows(suites.map(lambda each: each.findings))),
+        weakened=_weakened(suites.map(lambda each: each.review)),
+        unverified=_unverified(suites),
+    )
+
+
+def of_status(suites: PerSuite[Findings]) -> records.Verdict:
+    return of_gate(suites.map(lambda findings: Judgement(findings, Review(""), "", None)))
+
+
+def of_run(suites: PerSuite[RunResult]) -> records.Run:
+    reasons = suites.map(lambda ran: explain(ran.after, ran.selected))
+    return records.Run(
+        succeeded=not reasons.errors and all(ran.succeeded for ran in suites.values()),
+        cases=tuple(
+            case
+            for folder, why in reasons.found.items()
+            for case in _cases(suites, folder, suites.found[folder].selected, why)
+        ),
+        trials=sum(len(ran.results) for ran in suites.values()),
+        reports=tuple(
+            folder + path for folder, ran in suites.found.items() for path in ran.reports
+        ),
+        capped=any(ran.capped for ran in suites.values()),
+        unverified=_unverified(reasons),
+    )
+
+
+def of_validation(found: Validation, folder: str) -> records.Validation:
+    return records.Validation(
+        valid=not found.refused,
+        problems=tuple(
+            records.Problem(
+                id=entry.case.id, message=problem.message, path=folder + entry.path, line=entry.line
+            )
+            for entry, problem in found.refused
+        ),
+        stamped=tuple(entry.case.id for entry in found.stamped),
+        unstamped=tuple(entry.case.id for entry in found.unstamped),
+    )
+
+
+def of_diff(suites: PerSuite[Diff]) -> records.Diff:
+    def changes(name: str) -> tuple[records.Change, ...]:
+        return tuple(
+            records.Change(
+                **_names(suites, folder, each.id),
+                before=each.before,
+                after=each.after,
+                reason=each.evidence,
+            )
+            for folder, diff in suites.found.items()
+            for each in getattr(diff, name)
+        )
+
+    return records.Diff(
+        green=not suites.errors and all(diff.passes for diff in suites.values()),
+        weakened=_weakened(suites.map(lambda diff: diff.review)),
+        regressed=changes("regressed"),
+        fixed=changes("fixed"),
+        added=changes("added"),
+        unproven=changes("unproven"),
+        unverified=_unverified(suites),
+    )
+
+
+def of_point(point: Point) -> records.Commit:
+    return records.Commit(
+        id=point.commit,
+        subject=point.subject,
+        date=point.date,
+        verdict=point.verdict,
+        passed=point.passed,
+        total=point.total,
+        error=point.error,
+    )
+
+
+def _rows(suites: PerSuite[Findings | None]) -> Iterator[records.Case]:
+    for folder, findings in suites.found.items():
+        if findings is None:
+            continue
+        yield from _cases(suites, folder, findings.assessment.cases, findings.reasons)
+        for board in findings.assessment.boards:
+            yield records.Case(
+                **_names(suites, folder, board.id),
+                state=board.state,
+                gating=board.gates,
+                reason=findings.reasons.get(board.id, ""),
+                path=folder + board.path,
+                line=1,
+            )
+
+
+def _cases(
+    suites: PerSuite[Any], folder: str, cases: Iterable[Standing], reasons: Mapping[str, str]
+) -> Iterator[records.Case]:
+    for case in cases:
+        yield records.Case(
+            **_names(suites, folder, case.id),
+            state=case.state,
+            gating=case.gates,
+            reason=reasons.get(case.id, ""),
+            path=folder + case.entry.path,
+            line=case.entry.line,
+        )
+
+
+def _weakened(suites: PerSuite[Review]) -> tuple[records.Weakening, ...]:
+    return tuple(
+        records.Weakening(
+            **_names(suites, folder, each.id),
+            kind=each.kind,
+            message=each.message,
+            reason=each.reason,
+            blocks=each.blocks,
+        )
+        for folder, review in suites.found.items()
+        for each in review.weakened
+    )
+
+
+def _unverified(suites: PerSuite[Any]) -> tuple[records.Unverified, ...]:
+    return tuple(
+        records.Unverified(suite=root_name(folder), message=message)
+        for folder, message in sorted(suites.errors.items())
+    )
+
+
+def _names(suites: PerSuite[Any], folder: str, name: str) -> dict[str, str]:
+    return {"id": suites.prefix(folder) + name, "suite": root_name(folder)}

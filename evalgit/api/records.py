@@ -1,0 +1,129 @@
+"""What `Project` returns. Every name here is a promise to users.
+
+A `suite` is the folder that holds its `Eval/`, such as `svc`, or `.` for the top. An `id` is as
+`run` takes it: `refund`, or `svc/refund` when the project covers several suites. A `path` starts at
+the top of the repository.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """Where a case stands. A board is listed as one, with the id `board:NAME`."""
+
+    id: str
+    suite: str
+    state: str  # passed, failed, error, stale, never_run, unstamped or ungraded
+    gating: bool  # If not, it is only watched.
+    reason: str  # Why it does not pass.
+    path: str
+    line: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unverified:
+    """One of several suites, which could not be read."""
+
+    suite: str
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Weakening:
+    """A way in which the evals protect less than they did at a base."""
+
+    id: str
+    suite: str
+    kind: str
+    message: str
+    reason: str | None  # The one on record.
+    blocks: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    """It is `green` when every suite was verified and nothing blocks."""
+
+    green: bool
+    cases: tuple[Case, ...]
+    weakened: tuple[Weakening, ...]
+    unverified: tuple[Unverified, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spending:
+    """The most that a run will call, but for retries."""
+
+    model_calls: int
+    agent_runs: int
+    other_calls: int  # To a command or function, which may or may not use a model.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """It `succeeded` when every gating case that was selected has passed."""
+
+    succeeded: bool
+    cases: tuple[Case, ...]  # Those selected, as the run leaves them.
+    trials: int
+    reports: tuple[str, ...]  # The paths that were written.
+    capped: bool  # Whether `max_calls` stopped it.
+    unverified: tuple[Unverified, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    """Why a case is not admitted."""
+
+    id: str
+    message: str
+    path: str
+    line: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Validation:
+    """It is `valid` when no case has a problem."""
+
+    valid: bool
+    problems: tuple[Problem, ...]
+    stamped: tuple[str, ...]  # By this call.
+    unstamped: tuple[str, ...]  # Admitted, and waiting for a stamp.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    """A case whose state is not what it was at a base."""
+
+    id: str
+    suite: str
+    before: str | None
+    after: str
+    reason: str  # Why it does not pass; for a fix, why it failed.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diff:
+    """What a branch did to the evals."""
+
+    green: bool
+    weakened: tuple[Weakening, ...]
+    regressed: tuple[Change, ...]
+    fixed: tuple[Change, ...]
+    added: tuple[Change, ...]
+    unproven: tuple[Change, ...]
+    unverified: tuple[Unverified, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Commit:
+    """A commit, with the verdict that its own tree gives."""
+
+    id: str
+    subject: str
+    date: str  # The committer's, in ISO 8601.
+    verdict: str  # green, blocked, none or unreadable
+    passed: int
+    total: int  # Of the gating cases.
+    error: str | None  # Why it is unreadable.
