@@ -34,11 +34,12 @@ def audit(strict: bool, show_all: bool, public: bool, as_json: bool) -> int:
       evalgit audit
       evalgit audit --public --strict
     """
-    from evalgit.history.audit import audit_of
+    from evalgit.curation.audit.survey import survey
+    from evalgit.history.metrics import recent_flake_rates
 
     suite = load_suite(Snapshot.of_worktree(current_suite()), private=not public)
     suite.require_cases()
-    found = audit_of(Admission(suite))
+    found = survey(Admission(suite), recent_flake_rates(suite.snapshot.repo))
     if as_json:
         say_json(found)
     else:

@@ -16,7 +16,7 @@ from evalgit.evidence.assessment import Assessment
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.guard.person_only import current_agent
-from evalgit.history.reproduction import reproduction
+from evalgit.history.trial import reproduction
 from evalgit.suite.entries import Entry
 from evalgit.suite.stamps import STAMP_KEY
 from evalgit.yamlio.writing import render

@@ -27,7 +27,7 @@ def report(out: str | None, private: bool, in_browser: bool, as_json: bool) -> i
       evalgit report --open
       evalgit report --private
     """
-    from evalgit.history.dashboard.assembly import write_dashboard
+    from evalgit.history.dashboard.writing import write_dashboard
 
     path, exposed = write_dashboard(current_suite(), out, private=private)
     if exposed:

@@ -11,10 +11,12 @@ from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.reports import Report
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
+from evalgit.history.runs import all_reports
 from evalgit.suite.loading import load_suite
 from evalgit.suite.schema import DIMENSIONS, full_dimension
 
 NO_DIMENSION = "unassigned"
+MOST_RUNS = 100
 
 
 class Dimension(Struct, frozen=True):
@@ -112,3 +114,7 @@ def _live_cases_before(repo: Repository, tip: str, days: int) -> int:
     except EvalgitError:
         return 0
     return sum(entry.case.is_live for entry in suite.entries.values())
+
+
+def recent_flake_rates(repo: Repository) -> dict[str, float]:
+    return flake_rates(report for _, report in all_reports(repo, newest=MOST_RUNS))

@@ -8,7 +8,8 @@ from functools import lru_cache
 
 from evalgit.base.errors import EvalgitError
 from evalgit.base.limits import read_limited
-from evalgit.base.terminal import some, warn
+from evalgit.base.notices import notify
+from evalgit.base.terminal import some
 from evalgit.evidence.reports import Report, parse_report
 from evalgit.git.listing import object_id
 from evalgit.git.repository import Repository
@@ -34,7 +35,7 @@ def all_reports(repo: Repository, newest: int | None = None) -> Iterator[tuple[s
         try:
             yield path, parse_report(path, content)
         except EvalgitError:
-            warn(f"{path} is unreadable, so it is left out")
+            notify(f"{path} is unreadable, so it is left out")
 
 
 def find_run(repo: Repository, name: str) -> tuple[str, Report] | None:
@@ -75,7 +76,7 @@ def _read(
         try:
             yield path, next(stored)[1]
         except EvalgitError as error:  # Nobody can mend a report that only the past holds.
-            warn(f"{error.args[0].partition(';')[0]}, so it is left out")
+            notify(f"{error.args[0].partition(';')[0]}, so it is left out")
             stored = None
 
 

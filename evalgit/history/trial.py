@@ -1,4 +1,4 @@
-"""The latest trial of a case, in full where this machine took it."""
+"""The latest trial of a case, in full where this machine took it, and what it shows of a draft."""
 
 import time
 
@@ -6,13 +6,14 @@ from msgspec import Struct, convert, to_builtins
 from msgspec.structs import replace
 
 from evalgit.base.errors import EvalgitError
-from evalgit.base.terminal import command
+from evalgit.base.terminal import command, excerpt
 from evalgit.evidence.answer_cache import AnswerCache, CachedTrial
 from evalgit.evidence.answers import Answer, Outcome, Verdict, overall
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.local_notes import LocalNotes
 from evalgit.evidence.reports import Result
 from evalgit.running.redaction import Redactor
+from evalgit.suite.entries import Entry
 
 
 class TrialDetail(Struct, frozen=True, kw_only=True):
@@ -94,3 +95,31 @@ def _status(record: CachedTrial | None, checks: list[str]) -> str:
 
 def _time(record: CachedTrial) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(record.at))
+
+
+class Reproduction(Struct, frozen=True):
+    words: str
+    reproduces: bool = False
+
+
+def reproduction(assessment: Assessment, entry: Entry) -> Reproduction:
+    unknown = "so nothing shows that it reproduces a failure"
+    again = f"{unknown}. To try it: {command('run', entry.case.id)}"
+    try:
+        trial = latest_trial(assessment, entry.case.id)
+    except EvalgitError:
+        return Reproduction(f"It has no finished trial, {again}")
+    if not trial.current:
+        return Reproduction(f"It or its inputs changed after its last trial, {again}")
+    if trial.status == "passed":
+        return Reproduction(
+            "It does not reproduce a failure: its latest trial passed. "
+            "Either the fault is mended, or the prompt lacks what caused it."
+        )
+    failures = [each.notes for each in trial.checks if each.status == "failed"]
+    if trial.status != "failed" or not failures:
+        return Reproduction(f"Its latest trial reached no verdict, {again}")
+    note = excerpt(failures[0], 200)
+    if note.startswith(("no teeth", "the answer is empty")):
+        return Reproduction(f"It failed for another cause, {unknown}: {note}")
+    return Reproduction(f"It reproduces the failure: {note}", reproduces=True)

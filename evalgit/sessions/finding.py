@@ -22,7 +22,8 @@ from evalgit.agents.transcripts import (
     unreadable,
 )
 from evalgit.base.errors import EvalgitError
-from evalgit.base.terminal import count, some, warn
+from evalgit.base.notices import notify
+from evalgit.base.terminal import count, some
 from evalgit.git.repository import Repository
 from evalgit.sessions import places, readers
 from evalgit.sessions.chat import conversations
@@ -63,7 +64,7 @@ def find_sessions(
         lambda path: _read(path, headers[path], files[path].st_mtime),
     )
     if cut := [path for path, reading in readings.items() if reading.long_lines]:
-        warn(f"Skipped lines of over {MAX_LINE_BYTES >> 20} MB in {some(cut)}.")
+        notify(f"Skipped lines of over {MAX_LINE_BYTES >> 20} MB in {some(cut)}.")
     summaries = sorted((one for each in readings.values() for one in each.summaries), key=_age)
     newest = {one.digest or one.id: one for one in summaries if one.turns}  # A copy counts once.
     recent = (each for each in newest.values() if since is None or each.at >= since)
@@ -144,7 +145,7 @@ def _headers(repo: Repository, files: _Files) -> dict[str, Header]:
         )
         if len(unknown) == len(files):
             raise EvalgitError(problem)
-        warn(problem)
+        notify(problem)
     return {path: identity.header for path, identity in found.items() if identity.header}
 
 

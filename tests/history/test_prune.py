@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from evalgit.base.notices import notices_to
 from evalgit.git.repository import Repository
 from evalgit.history.runs import all_reports
 from tests.support.reports import sealed
@@ -118,10 +119,12 @@ def test_the_alert_state_stays_and_reads_well_with_no_cases(shop):
     assert "scheduled_m0" in shop.read(shop.evalgit("report", "--json").json["path"])
 
 
-def test_only_the_newest_reports_are_read(shop, capsys):
+def test_only_the_newest_reports_are_read(shop):
     reports = [record(shop, number) for number in range(3)]
     shop.evalgit("prune")
     reports[0].write_text("broken")
-    found = [path for path, _ in all_reports(Repository(str(shop.root)), newest=2)]
+    heard = []
+    with notices_to(heard.append):
+        found = [path for path, _ in all_reports(Repository(str(shop.root)), newest=2)]
     assert found == [f"Eval/EvalHistory/{report.name}" for report in reports[1:]]
-    assert "unreadable" not in capsys.readouterr().err
+    assert "unreadable" not in "".join(heard)

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalgit.agents.transcripts import MAX_LINE_BYTES
+from evalgit.base.notices import notices_to
 from evalgit.git.repository import Repository
 from evalgit.sessions import readers
 from evalgit.sessions.finding import find_sessions, read_events
@@ -85,11 +86,13 @@ def test_only_the_persons_words_are_turns(machine, project):
     assert (summary.turns, summary.corrections, events[-1].text) == (2, 1, "You forgot the tax")
 
 
-def test_a_huge_line_is_skipped_aloud(machine, project, capsys):
+def test_a_huge_line_is_skipped_aloud(machine, project):
     script = (tool("cat a"), *CORRECTED)
     path = write_transcript(machine.home, "chat", "", *script, output="x" * MAX_LINE_BYTES)
-    assert read(project, path)[0].corrections == 1
-    assert "over 16 MB" in capsys.readouterr().err
+    heard = []
+    with notices_to(heard.append):
+        assert read(project, path)[0].corrections == 1
+    assert "over 16 MB" in "".join(heard)
 
 
 @pytest.mark.parametrize(

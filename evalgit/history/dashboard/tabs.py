@@ -1,33 +1,38 @@
-"""What the built-in tabs show. All but the list of cases is bounded, and the page says how."""
+"""What the tabs show. All but the list of cases is bounded, and the page says how."""
 
 import heapq
+import time
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
 
+from evalgit.curation.audit.survey import survey
 from evalgit.evidence.assessment import Assessment
+from evalgit.evidence.boards.records import Mark, read_records
+from evalgit.evidence.boards.standing import BoardStanding
 from evalgit.evidence.local_notes import LocalNotes
 from evalgit.evidence.reasons import explain
 from evalgit.evidence.reports import Report
 from evalgit.gate.display import headline
 from evalgit.git.repository import Repository
 from evalgit.history.dashboard.page import Tab
-from evalgit.history.metrics import flake_rates, health, velocity
+from evalgit.history.metrics import MOST_RUNS, flake_rates, health, velocity
 from evalgit.history.runs import all_reports
 from evalgit.history.timeline import Point, timeline
+from evalgit.sessions import quality
+from evalgit.sessions.scores import load_scores
 from evalgit.suite.breakdown import breakdowns, labels
 from evalgit.suite.schema import Case
 
 MOST_COMMITS = 30
 MOST_GRID_ROWS = 50
-MOST_RUNS = 100
 MOST_TRIALS = 25
 MOST_BLOCKING = 8
+MOST_CHALLENGES = 200
+MOST_AUDIT_ROWS = 100
 RECENT_RUNS = 5
-
-GUIDE = Tab("Guide", "guide.html", {})
 
 _SHOWN_APART = {"id", "title", "source", "promoted_from", "validated_by_4gate"}
 _WORST_FIRST = {
@@ -41,8 +46,11 @@ _WORST_FIRST = {
 }
 
 
-def standard_tabs(assessment: Assessment, corrections: tuple[int, int] | None) -> list[Tab]:
-    repo = assessment.snapshot.repo
+def all_tabs(assessment: Assessment, *, private: bool) -> list[Tab]:
+    repo, now = assessment.snapshot.repo, time.time()
+    scores = load_scores(repo)
+    corrections = quality.corrections([score.session for score in scores], now)
+    sessions = quality.session_quality(assessment.suite, scores, now, private=private)
     reports = list(all_reports(repo, newest=MOST_RUNS))
     runs = [_run(path, report) for path, report in reversed(reports)]
     notes = LocalNotes(repo, (trial for run in runs for trial in run["trials"]))
@@ -50,12 +58,18 @@ def standard_tabs(assessment: Assessment, corrections: tuple[int, int] | None) -
         run["trials"] = [msgspec.structs.replace(t, notes=notes.of(t)) for t in run["trials"]]
     reasons = explain(assessment, assessment.cases)
     flakes = flake_rates(report for _, report in reports)
+    audit = {"audit": survey(assessment.admission, flakes), "most": MOST_AUDIT_ROWS}
     limits = {"most_runs": MOST_RUNS, "most_trials": MOST_TRIALS}
     return [
         _overview(assessment, reasons, runs[:RECENT_RUNS], corrections),
         _golden_set(assessment, reasons, flakes),
         _trends(repo),
         Tab("Reports", "reports.html", {"runs": runs, **limits}),
+        *([_boards(assessment, private=private)] if assessment.boards else []),
+        Tab("Context Health", "context_health.html", audit),
+        Tab("Session Quality", "session_quality.html", sessions),
+        Tab("Governance", "governance.html", quality.governance(repo, scores, private=private)),
+        Tab("Guide", "guide.html", {}),
     ]
 
 
@@ -163,3 +177,50 @@ def _run(path: str, report: Report) -> dict[str, Any]:
         "trials": trials,
         "left_out": len(report.cases) - len(trials),
     }
+
+
+def _boards(assessment: Assessment, *, private: bool) -> Tab:
+    boards = [_board(assessment, board, private) for board in assessment.boards]
+    return Tab("Boards", "boards.html", {"boards": boards, "private": private})
+
+
+def _board(assessment: Assessment, board: BoardStanding, private: bool) -> dict[str, Any]:
+    states = {mark.id: _state(board, mark) for mark in board.marks}
+    passed = {mark.id for mark in board.marks if states[mark.id][1] == "good"}
+    pairs: dict[str, set[str | None]] = {}
+    for mark in board.marks:
+        if mark.pair:
+            pairs.setdefault(mark.pair, set()).add(mark.half if mark.id in passed else None)
+    rows = []
+    if board.marks:
+        records = read_records(assessment.snapshot, board.folder)
+        order = ("bad", "warn", "good")
+        worst_first = sorted(records.challenges, key=lambda each: order.index(states[each.id][1]))
+        for challenge in worst_first[:MOST_CHALLENGES]:
+            sample = records.samples.get(challenge.id)
+            rows.append(
+                {
+                    "challenge": challenge,
+                    "state": states[challenge.id],
+                    "answer": sample.output if sample else None,
+                    "grade": records.grades.get(challenge.id) if private else None,
+                }
+            )
+    return {
+        "standing": board,
+        "rows": rows,
+        "passed": len(passed),
+        "pairs": len(pairs),
+        "pairs_passed": sum(halves == {"in", "out"} for halves in pairs.values()),
+    }
+
+
+def _state(board: BoardStanding, mark: Mark) -> tuple[str, str]:
+    """The text and the tone of its badge."""
+    if mark.answered is None:
+        return "never_run", "warn"
+    if mark.id in board.outdated or board.state == "error":
+        return "stale", "warn"
+    if mark.label is None:
+        return "ungraded", "warn"
+    return mark.label, "bad" if mark.is_deduction else "good"

@@ -1,22 +1,43 @@
-"""Where the page may go: never over someone's file, nor with private cases into git's reach."""
+"""Writing the page: never over someone's file, nor with private cases into git's reach."""
 
 import os
+import time
 
 from evalgit.base.errors import EvalgitError
 from evalgit.base.files import write_atomically
+from evalgit.evidence.assessment import Assessment
+from evalgit.evidence.local_notes import for_publication
 from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
+from evalgit.history.dashboard.page import render
+from evalgit.history.dashboard.tabs import all_tabs
+from evalgit.history.runs import look_ahead
 from evalgit.suite import layout
 from evalgit.suite.private import protect_private
 
 _MARK = b'<meta name="generator" content="evalgit">'
 
 
-def default_path(repo: Repository, *, private: bool) -> str:
+def write_dashboard(repo: Repository, out: str | None, *, private: bool) -> tuple[str, bool]:
+    """Gives the page's path, and whether git would take the file."""
+    look_ahead(repo)
+    assessment = Assessment(Snapshot.of_worktree(repo), private=private)
+    assessment.suite.require_cases()
     # Two names, so that a page that someone shares never turns into the private one.
-    return repo.path(layout.PRIVATE + ("report.private.html" if private else "report.html"))
+    name = "report.private.html" if private else "report.html"
+    path = os.path.abspath(out) if out else repo.path(layout.PRIVATE + name)
+    head, now = repo.resolve("HEAD"), time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())
+    with for_publication(not private):
+        page = render(
+            all_tabs(assessment, private=private),
+            project=os.path.basename(repo.main_root),
+            subtitle=f"Working tree{f' on {head[:8]}' if head else ''} · {now}",
+            private=private,
+        )
+    return path, _save(repo, path, page, private=private)
 
 
-def save(repo: Repository, path: str, page: bytes, *, private: bool) -> bool:
+def _save(repo: Repository, path: str, page: bytes, *, private: bool) -> bool:
     """Write the page. True if git would take the file."""
     protect_private(repo)
     path = os.path.realpath(path)
