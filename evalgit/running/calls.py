@@ -158,6 +158,8 @@ class CallLoop:
             self._reserved[lane] = max(0, self._reserved[lane] - calls)
 
     def _responder(self, role: str) -> Responds:
+        if responder := self._responders.get(role):  # Every call comes here, so no lock yet.
+            return responder
         with self._lock:
             if role not in self._responders:
                 copy = None if role == "judge" else self._copy
