@@ -39,27 +39,27 @@ def teeth(
     confirm(test.spending, yes, max_calls)
     with ProgressBar() as progress:
         # A failure is what is hoped for here, so the bar does not list it.
-        bites = test.execute(lambda done, total, _: progress(done, total, []))
+        removals = test.execute(lambda done, total, _: progress(done, total, []))
     if as_json:
-        say_json({"cases": bites})
+        say_json({"cases": removals})
     else:
-        for bite in bites:
-            _show(bite)
-    results = {bite.result for bite in bites}
+        for removal in removals:
+            _show(removal)
+    results = {removal.result for removal in removals}
     if "green" in results:
         return BLOCKED
     return CANNOT_VERIFY if "unknown" in results else FINE
 
 
-def _show(bite: "RuleRemoval") -> None:
-    if bite.result == "red":
-        say(f"{bite.id} has teeth: it went red without {some(bite.removed)}", "green")
-    elif bite.result == "green":
-        say(f"{bite.id} has no teeth: it stayed green without {some(bite.removed)}", "red")
+def _show(removal: "RuleRemoval") -> None:
+    if removal.result == "red":
+        say(f"{removal.id} has teeth: it went red without {some(removal.removed)}", "green")
+    elif removal.result == "green":
+        say(f"{removal.id} has no teeth: it stayed green without {some(removal.removed)}", "red")
     else:
-        say(f"{bite.id}: cannot tell", "yellow")
-    say(f"  {bite.reason}")
-    if bite.spared:
-        say(f"  Left in place, as programs: {some(bite.spared)}", "dim")
-    if bite.result == "green":
+        say(f"{removal.id}: cannot tell", "yellow")
+    say(f"  {removal.reason}")
+    if removal.spared:
+        say(f"  Left in place, as programs: {some(removal.spared)}", "dim")
+    if removal.result == "green":
         say("  Check for something that only the rule says, or correct `affected_by`.")

@@ -44,7 +44,7 @@ class Teeth:
         self._request = Request(
             ids=ids, jobs=jobs, max_calls=max_calls, everything=True, evidence=False
         )
-        self._bites: dict[str, RuleRemoval] = {}
+        self._removals: dict[str, RuleRemoval] = {}
         self._mutations: dict[str, Mutation] = {}
         self._cases: list[Standing] = []
         for case in make_plan(self._assessment, self._request).selected:
@@ -60,34 +60,34 @@ class Teeth:
     def execute(self, progress: Progress) -> list[RuleRemoval]:
         for name, (state, note) in self._try(self._unproven, {}, progress).items():
             if state != "passed":
-                self._bites[name].reason = f"it does not pass in an unchanged copy: {note}"
+                self._removals[name].reason = f"it does not pass in an unchanged copy: {note}"
         groups: dict[object, list[Standing]] = {}
         for case in self._cases:
-            if not self._bites[case.id].reason:
+            if not self._removals[case.id].reason:
                 groups.setdefault(frozenset(self._mutations[case.id].edits.items()), []).append(
                     case
                 )
         for cases in groups.values():
             edits = self._mutations[cases[0].id].edits
             for name, (state, note) in self._try(cases, edits, progress).items():
-                bite = self._bites[name]
-                bite.reason = note
+                removal = self._removals[name]
+                removal.reason = note
                 if state in ("failed", "passed"):
-                    bite.result = "red" if state == "failed" else "green"
-        return list(self._bites.values())
+                    removal.result = "red" if state == "failed" else "green"
+        return list(self._removals.values())
 
     def _prepare(self, case: Standing) -> None:
-        bite = self._bites[case.id] = RuleRemoval(case.id, reason=self._obstacle(case))
-        if bite.reason:
+        removal = self._removals[case.id] = RuleRemoval(case.id, reason=self._obstacle(case))
+        if removal.reason:
             return
         mutation = self._mutations[case.id] = mutate(self._assessment, case.entry.case)
-        bite.removed, bite.spared = mutation.removed, mutation.spared
+        removal.removed, removal.spared = mutation.removed, mutation.spared
         if mutation.edits:
             self._cases.append(case)
         elif mutation.spared:
-            bite.reason = "`affected_by` names only programs, and a crash proves nothing"
+            removal.reason = "`affected_by` names only programs, and a crash proves nothing"
         else:
-            bite.reason = "`affected_by` names no text that can be removed"
+            removal.reason = "`affected_by` names no text that can be removed"
 
     def _obstacle(self, standing: Standing) -> str:
         case, root = standing.entry.case, self._assessment.snapshot.repo.root

@@ -24,7 +24,7 @@ class Field(Struct, frozen=True):
     form: Literal["items", "sequence", "prose"] = "items"
     needs: tuple[str, ...] = ()  # One of these fields beside it.
     inputs: Callable[[Any], dict[Naming, list[str]]] | None = None  # The files that it names.
-    flag: str = ""  # Of `case add`.
+    flag: str = ""  # Of `case add`, for a field at the top of a case.
     help: str = ""
 
     def of(self, case: CaseFields) -> Any:
@@ -35,6 +35,7 @@ class Field(Struct, frozen=True):
 class CheckKind(Struct, frozen=True):
     names: tuple[str, ...]  # In reports and `evaluators`.
     function: str  # `module:function` in `evalgit.checks`.
+    # `audit` tries an echo on what reads only the "answer", so that may run no code and no model.
     reads: Literal["answer", "trajectory", "retrieval", "workspace", "judge"]
     applies: Callable[[CaseFields], object]
     fields: tuple[Field, ...]
@@ -141,8 +142,7 @@ def _command_teeth(case: CaseFields) -> Iterator[str]:
         yield "`negative_command` is the same as `command`"
     elif probe.expected_contains and probe.expected_contains in probe.negative_marker:
         yield "`negative_expected_contains` holds the positive marker; choose distinct markers"
-    if (probe.command or "").strip():
-        yield from _command_can_fail(probe.command or "", probe.expected_contains)
+    yield from _command_can_fail(probe.command or "", probe.expected_contains)
 
 
 def _command_can_fail(command: str, marker: str | None) -> Iterator[str]:
