@@ -35,6 +35,9 @@ def test_a_wheel_built_from_the_sdist(project, source_repository, offline_pip):
     project.run(*build, "wheel", cwd=dist / top)
     with zipfile.ZipFile(next(dist.glob("*.whl"))) as wheel:
         shipped = {name: wheel.read(f"evalgit/setup/templates/{name}") for name in TEMPLATES}
+        [points] = [wheel.read(name) for name in wheel.namelist() if "entry_points" in name]
+        assert {"evalgit/py.typed", "evalgit/api/pytest_plugin.py"} <= set(wheel.namelist())
+    assert b"[pytest11]\nevalgit = evalgit.api.pytest_plugin\n" in points
     assert shipped == TEMPLATES and "shim.sh" in shipped
     assert_it_works(project, new_environment(project, "env", wheel.filename, env=offline_pip))
 

@@ -1,7 +1,7 @@
 """One piece of work done for each suite that a command covers."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from typing import Generic, TypeVar
 
@@ -71,9 +71,19 @@ class PerSuite(Generic[T]):
 def covered(snapshot: Snapshot) -> PerSuite[Snapshot]:
     """Every suite, from the top; from a nested suite, that one."""
     repo = snapshot.repo
-    found = () if repo.folder else (each.repo.folder for each in find_suites(snapshot))
-    folders = list(found) or [repo.folder]
+    found = [] if repo.folder or _has_no_nested_suite(snapshot) else find_suites(snapshot)
+    folders = [each.repo.folder for each in found] or [repo.folder]
     return PerSuite(repo, {folder: snapshot.at(folder) for folder in folders}, {})
+
+
+def _has_no_nested_suite(snapshot: Snapshot) -> bool:
+    """Known only of a commit, whose answer is kept: the search lists every folder."""
+
+    def derive(_: list[str]) -> Iterator[tuple[str, bool]]:
+        yield commit, not any(each.repo.folder for each in find_suites(snapshot))
+
+    commit = snapshot.commit
+    return bool(commit) and snapshot.repo.cache.lookup("unnested", bool, [commit], derive)[commit]
 
 
 def root_name(folder: str) -> str:
