@@ -16,8 +16,8 @@ from evalgit.suite.loading import Suite, load_suite
 from evalgit.suite.per_suite import PerSuite, covered, locate
 
 if TYPE_CHECKING:
+    from evalgit.running.calls import Progress
     from evalgit.running.spending import Spending
-    from evalgit.running.trials import Progress
 
 
 def _unwatched() -> "AbstractContextManager[Progress]":
