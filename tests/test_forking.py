@@ -42,3 +42,8 @@ def test_it_dies_with_its_caller(project, machine):
         wait_until(machine.calls)
         running.kill()
     wait_until(lambda: not survivors(machine))
+
+
+@pytest.mark.fresh
+def test_a_test_can_do_without_it(project, machine):
+    assert project.run("sh", "-c", "command -v evalgit").out.strip() == machine.evalgit == EVALGIT

@@ -19,6 +19,7 @@ from tests.support.writers import (
     is_scratch,
     with_chats,
     with_private,
+    writers,
 )
 
 MOMENTS = int(os.environ.get("EVALGIT_TEST_MOMENTS", 1))
@@ -42,7 +43,7 @@ exit $code
 """
 
 
-@pytest.mark.parametrize("name", sorted(WRITERS.keys() - {"prune"}))
+@pytest.mark.parametrize("name", writers(without=["prune"]))
 def test_a_full_disk_is_named_and_the_same_command_finishes(shop, name):
     writer = Writer(shop, name)
     for moment in writer.moments(("open",), MOMENTS):

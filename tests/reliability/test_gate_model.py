@@ -10,7 +10,7 @@ import yaml
 
 from tests.reliability.gate_model import STAMP, Model, cases_in, config_of, reports_in
 
-SEEDS = range(3)
+SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.exhaustive) for seed in (1, 2))]
 # Each call takes the next word of ~/script, and logs it.
 BOT = """\
 name=$(cat)

@@ -7,7 +7,7 @@ import pytest
 
 from evalgit.base.files import write_atomically
 from tests.support.subjects import case, wait_until, with_bot
-from tests.support.writers import SABOTEUR, WRITERS, Writer, survivors, with_private
+from tests.support.writers import SABOTEUR, Writer, survivors, with_private, writers
 
 MOMENTS = int(os.environ.get("EVALGIT_TEST_MOMENTS", 2))
 STEPS = ("open", "os.rename", "os.remove", "add", "commit", "/bin/sh")
@@ -18,7 +18,7 @@ def kill_at(project, moment, *arguments):
     project.evalgit(*arguments, env=env, code=-signal.SIGKILL)
 
 
-@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("name", writers())
 def test_a_kill_loses_nothing_and_the_same_command_finishes(shop, name):
     writer = Writer(shop, name)
     for moment in writer.moments(STEPS, MOMENTS):

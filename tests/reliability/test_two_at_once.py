@@ -8,12 +8,12 @@ from tests.support.subjects import case, with_bot
 from tests.support.terminal import Terminal
 from tests.support.writers import (
     PRIVATE_SET,
-    WRITERS,
     Writer,
     files,
     is_scratch,
     lasting,
     with_private,
+    writers,
 )
 
 # Neither answers until both have been asked, so that two runs record at the same moment.
@@ -37,7 +37,7 @@ def all_succeed(project, *commands):
     assert {code for _, code in ends} == {0}, ends
 
 
-@pytest.mark.parametrize("name", sorted(WRITERS.keys() - {"board annotate", "run --commit"}))
+@pytest.mark.parametrize("name", writers(without=["board annotate", "run --commit"]))
 def test_twice_at_once_leaves_what_once_does(shop, name):
     writer = Writer(shop, name)
     next(writer.moments(writer.steps, 1))

@@ -1,4 +1,6 @@
-"""Which tests `make test` leaves to `make test-all`, and a line that says how many."""
+"""Which tests `make test` leaves to `make test-all`, and how many workers run them."""
+
+import os
 
 import pytest
 
@@ -15,6 +17,12 @@ def pytest_collection_modifyitems(config, items):
     yield
     if hasattr(config, "workeroutput"):
         config.workeroutput["left_out"] = collected - len(items)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One to spare, since some tests wait for a timeout."""
+    return (os.cpu_count() or 1) + 1
 
 
 @pytest.hookimpl(optionalhook=True)

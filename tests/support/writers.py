@@ -6,6 +6,8 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
+
 from tests.support.boards import CHALLENGES, make_board
 from tests.support.subjects import wait_until
 from tests.support.terminal import Terminal
@@ -87,6 +89,16 @@ WRITERS = {
     "install": (with_own_hooks, ("install", "--agent", "claude")),
     "init": (without_evals, ("init",)),
 }
+
+
+def writers(*, without=()):
+    """The names, as parameters. `make test` takes those that write reports, cases and hooks."""
+    usual = ("run", "run --commit", "validate", "install")
+    return [
+        pytest.param(name, marks=() if name in usual else pytest.mark.exhaustive)
+        for name in WRITERS
+        if name not in without
+    ]
 
 
 def is_scratch(path):
