@@ -7,7 +7,7 @@ hook=@HOOK@
 @CHAIN@
 # This file may be shared or committed, so the path to evalgit is in the clone's own config.
 evalgit=$(git config evalgit.command) ||
-    [ -n "$(git ls-files -- Eval/golden_set.yaml Eval/cases Eval/EvalHistory)" ] || exit 0
+    [ -n "$(git ls-files -- '*Eval/golden_set.yaml' '*Eval/cases/*' '*Eval/EvalHistory/*')" ] || exit 0
 unset PYTHONPATH # Or a file of the project could stand in for one of evalgit's modules.
 exists() { [ -x "${1-}" ]; }
 eval "exists $evalgit" || evalgit=evalgit

@@ -77,6 +77,7 @@ class Agent:
                 allowed=allowed,
                 deadline=Deadline(question.timeout or self._settings.timeout or DEFAULT_TIMEOUT),
                 system=question.system,
+                repository=os.path.realpath(question.sandbox.top) if question.sandbox else "",
             )
             driver = driver_for(self._settings, self._root)
             try:

@@ -43,6 +43,11 @@ class Conversation(Struct, frozen=True):
     allowed: list[str] | None  # None for a judge.
     deadline: Deadline
     system: str = ""  # Added to the CLI's own system prompt.
+    repository: str = ""  # It holds `root`. A judge has none.
+
+    @property
+    def top(self) -> str:
+        return self.repository or self.root
 
     @property
     def judging(self) -> bool:

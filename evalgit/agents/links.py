@@ -53,4 +53,6 @@ def _loaded_paths(snapshot: Snapshot, agent: str) -> set[str]:
     """Not the programs that settings name: a linked `.venv` must not stop every case."""
     rules = [path for path in agent_files(snapshot, agent) if path.lower().endswith(".md")]
     imports = (snapshot.trace(name)[1] for name in imported_names(snapshot, rules))
-    return set(rules).union(select_inputs(snapshot, agent_patterns(agent)), *imports)
+    return set(rules).union(
+        select_inputs(snapshot, agent_patterns(agent, snapshot.repo.folder)), *imports
+    )

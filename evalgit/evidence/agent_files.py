@@ -12,6 +12,7 @@ from evalgit.git.patterns import escape, pattern
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
 from evalgit.suite.agent_profiles import PROFILES, Profile
+from evalgit.suite.discovery import in_any_suite
 from evalgit.suite.guidance import imported_names, prefetch_paths
 from evalgit.suite.refs import real_file, select_inputs
 
@@ -26,24 +27,36 @@ class _Named(Struct):
     files: list[str] = []
 
 
-def agent_patterns(agent: str) -> list[str]:
+def agent_patterns(agent: str, folder: str = "") -> list[str]:
+    """From the `folder` of a nested suite, a CLI also looks in each folder above."""
     loads = PROFILES[agent]
     # A disk that ignores letter case also gives the CLI `agents.md`.
     spellings = [f"/{form}" for name in loads.rules for form in (name.lower(), name.capitalize())]
-    return [*loads.rules, *spellings, *loads.folders, *loads.other_files]
+    names = [*loads.rules, *spellings, *loads.folders, *loads.other_files]
+    return names + _above(folder, names)
+
+
+def _above(folder: str, names: list[str]) -> list[str]:
+    steps = ("../" * depth for depth in range(1, folder.count("/") + 1))
+    return [up + name.lstrip("/") for up in steps for name in names]
 
 
 def agent_files(snapshot: Snapshot, agent: str) -> Files:
     loads = PROFILES[agent]
-    files = select_inputs(snapshot, agent_patterns(agent))
+    folder = snapshot.repo.folder
+    files = select_inputs(snapshot, agent_patterns(agent, folder))
     prefetch_paths(snapshot, files)
     markdown = [path for path in files if path.lower().endswith(".md")]
     sources = (real_file(snapshot, path) for path in (*_settings(files, loads), *markdown))
     named = snapshot.derive("agent-settings", _Named, set(filter(None, sources)), _named).values()
 
-    rules = select_inputs(snapshot, [_anywhere(name) for each in named for name in each.rules])
+    names = [name for each in named for name in each.rules]
+    rules = select_inputs(
+        snapshot, [*map(_anywhere, names), *_above(folder, [*map(escape, names)])]
+    )
     commands = [command for each in named for command in each.commands]
     words = [word for text in commands for word in command_patterns(text) if word[0] != "!"]
+    words += _above(folder, words)  # Settings up there name their scripts from there.
     paths = [pattern(word).body for word in words if pattern(word).is_literal]
     paths += [path for each in named for path in each.files]
     paths += imported_names(snapshot, [*markdown, *rules])
@@ -71,10 +84,11 @@ def _files_at(snapshot: Snapshot, paths: Iterable[str]) -> Files:
     wanted = {posixpath.normpath(path) for path in paths}
     prefetch_paths(snapshot, wanted)
     files: Files = {}
+    is_own = in_any_suite(snapshot, layout.is_own)
     for path in sorted(wanted):
         real, passed = snapshot.trace(path)
         files |= passed
-        if real and (entry := snapshot.below(real).get(real)) and not layout.is_own(real):
+        if real and (entry := snapshot.below(real).get(real)) and not is_own(real):
             files[real] = entry
     return files
 

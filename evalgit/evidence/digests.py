@@ -113,7 +113,8 @@ class Binder:
             files = select_inputs(self._snapshot, inputs)
             files |= select_inputs(self._snapshot, support_patterns(responder))
             # A judge runs outside the project, and the whole tree already holds an agent's files.
-            if role == "subject" and responder.agent and inputs != WHOLE_TREE:
+            has_all = inputs == WHOLE_TREE and not self._snapshot.repo.folder
+            if role == "subject" and responder.agent and not has_all:
                 files |= self._loaded_by(responder.agent)
                 inputs = inputs + agent_patterns(responder.agent)
             settings = {

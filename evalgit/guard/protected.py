@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from evalgit.guard import messages
 from evalgit.guard.faults import contained
 from evalgit.guard.settings import WIRING, holds_hooks, keeps_hooks, read_text, switches_off
+from evalgit.guard.suites import names_in_suites, nested_suites
 from evalgit.suite import layout
 from evalgit.suite.agent_profiles import PROFILES
 
@@ -25,7 +26,7 @@ def guarded_root(path: str) -> str | None:
         if path == os.path.dirname(path):
             return None
         path = os.path.dirname(path)
-    return path if os.path.isdir(os.path.join(path, layout.EVAL)) else None
+    return path if os.path.isdir(os.path.join(path, layout.EVAL)) or nested_suites(path) else None
 
 
 def is_evidence(name: str) -> bool:
@@ -92,7 +93,8 @@ class Place:
         root = self.home if self.home and _within(self.home, folder) else guarded_root(folder)
         if not root or root == folder != self.home:
             return  # Another clone or worktree may be thrown away whole.
-        for name in (layout.EVAL, *WIRING, *_HOOK_FOLDERS, ".git/hooks", *_STORES):
+        evals = [each + layout.EVAL for each in ("", *nested_suites(root))]
+        for name in (*evals, *WIRING, *_HOOK_FOLDERS, ".git/hooks", *_STORES):
             watched = os.path.join(root, name)
             if _within(watched, folder):
                 yield from [watched] if os.path.isfile(watched) else files_below(watched)
@@ -118,7 +120,8 @@ def _check_file(path: str, root: str | None, edit: Edit) -> None:
     if not root:
         return
     name = _as_spelled(path[len(root) :].lstrip("/") or ".", root)
-    if is_evidence(name) or is_evidence(f"{name}/") or any(_within(name, top) for top in _STORES):
+    local = (each for form in (name, f"{name}/") for each in names_in_suites(form, root))
+    if any(map(is_evidence, local)) or any(_within(name, top) for top in _STORES):
         raise messages.evidence(name)
     if name in (".git/config", ".git/config.worktree") or _within(name, ".git/hooks"):
         raise messages.bypass(f"changing {name}")

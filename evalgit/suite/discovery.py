@@ -10,6 +10,7 @@ from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
 from evalgit.suite.config import config_of
+from evalgit.suite.layout import holders
 
 _MARK = f"/{layout.EVAL}/"
 
@@ -77,13 +78,6 @@ def in_any_suite(snapshot: Snapshot, test: Callable[[str], bool]) -> Callable[[s
 def withheld_in(repo: Repository) -> Callable[[str], bool]:
     """What a sandbox may not hold. Any one thread may ask."""
     return in_any_suite(Snapshot.of_worktree(repo), layout.is_withheld)
-
-
-def holders(path: str) -> list[str]:
-    """The folders whose `Eval/` holds a path, which starts at the top."""
-    parts = path.split("/")[:-1]
-    ends = (end for end, name in enumerate(parts) if name == layout.EVAL)
-    return ["".join(f"{name}/" for name in parts[:end]) for end in ends]
 
 
 def _ignore_patterns(top: Snapshot) -> list[str]:

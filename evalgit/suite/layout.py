@@ -22,6 +22,13 @@ _OWN_FILES = frozenset({CONFIG, IGNORE_FILE, CASE_SCHEMA, CONFIG_SCHEMA})
 PRIVATE_PREFIXES = (PRIVATE, *(PRIVATE_SET.replace("/", f"/{mark}") for mark in ("", ".", "#")))
 
 
+def holders(path: str) -> list[str]:
+    """The folders whose `Eval/` holds a path, which starts at the top."""
+    parts = path.split("/")[:-1]
+    ends = (end for end, name in enumerate(parts) if name == EVAL)
+    return ["".join(f"{name}/" for name in parts[:end]) for end in ends]
+
+
 def is_case_file(path: str) -> bool:
     """Whether a path holds public cases."""
     return path == GOLDEN_SET or (

@@ -102,3 +102,14 @@ def test_init_in_a_subfolder_offers_a_suite_there(project):
     assert "svc/CLAUDE.md" not in project.read("svc/Eval/golden_set.yaml")
     assert set(project.evalgit("run", "--json", cwd="svc").states.values()) == {"passed"}
     assert "test data" in project.evalgit("init", "--here", cwd="svc/Eval", code=2).text
+
+
+def test_doctor_and_scheduled_at_the_top_cover_every_suite(project):
+    for folder in ("svc", "web"):
+        Project(project.machine, project.root / folder).with_shop()
+    project.evalgit("scheduled", "--yes")
+    assert len(list(project.root.glob("*/Eval/EvalHistory/*.json"))) == 2
+    project.write("web/Eval/config.yaml", "subject: [\n")
+    found = project.evalgit("doctor", "--json", code=1).json["findings"]
+    setup = {(each["message"][:8], each["level"]) for each in found if each["area"] == "setup"}
+    assert {("svc/Eval", "ok"), ("web/Eval", "problem")} <= setup

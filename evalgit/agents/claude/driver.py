@@ -141,7 +141,7 @@ class Driver:
     def _settings(self, conversation: Conversation) -> dict[str, Any]:
         """These outrank the project's."""
         events = (*CLAUDE.hook_events, "PostToolUseFailure", EXPANSION)
-        above = [_literal(str(folder)) for folder in PurePath(conversation.root).parents]
+        above = [_literal(str(folder)) for folder in PurePath(conversation.top).parents]
         return {
             **self._login,
             "env": {**user.only(self._variables, self._set_in), **_SWITCHES},
@@ -244,6 +244,8 @@ def _allow_rules(conversation: Conversation) -> list[str]:
     named = [*(name for name in _TOOLS if conversation.allows(name)), *(conversation.allowed or ())]
     on_files = ("Read", "Grep", "Glob", "Edit", "Write", "NotebookEdit", "*")
     rules = [name for name in dict.fromkeys(named) if name not in on_files]
+    if conversation.top != conversation.root:
+        rules.append(f"Read(/{_literal(conversation.top)}/**)")
     if conversation.allows("Edit", "Write"):
         rules.append(f"Edit(/{_literal(conversation.root)}/**)")
     return rules

@@ -145,7 +145,7 @@ class Driver:
         if conversation.system:
             settings["developer_instructions"] = conversation.system
         if not conversation.judging:
-            return {**settings, "projects": {conversation.root: {"trust_level": "trusted"}}}
+            return {**settings, "projects": {conversation.top: {"trust_level": "trusted"}}}
         return {
             **settings,
             "features": dict.fromkeys((*_FEATURES_OFF, *_TOOL_FEATURES), False),
@@ -169,7 +169,7 @@ class Driver:
         if not conversation.allows("WebSearch"):  # The server runs it, so no hook can deny it.
             arguments += ["-c", 'web_search="disabled"']
         if conversation.allows("Bash"):  # Otherwise `git commit` fails.
-            arguments += ["--add-dir", os.path.join(conversation.root, ".git")]
+            arguments += ["--add-dir", os.path.join(conversation.top, ".git")]
         project = _project(conversation)
         if conversation.system and (own := project.get("developer_instructions")) is not None:
             both = f"{own}\n\n{conversation.system}"  # The project's would replace ours.

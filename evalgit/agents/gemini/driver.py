@@ -85,7 +85,7 @@ class Driver:
             *("--admin-policy", conversation.write("policy.toml", _policy(conversation))),
         ]
         stream = self._stream
-        with user.lent(_LOGIN_FILES, self._home, own), _env_files_end_above(conversation.root):
+        with user.lent(_LOGIN_FILES, self._home, own), _env_files_end_above(conversation.top):
             for number, turn in enumerate(conversation.turns, 1):
                 resume = ["--resume", stream.session] if stream.session else []
                 with conversation.start([*arguments, *resume], environment) as running:

@@ -17,6 +17,7 @@ from evalgit.git.snapshot import Snapshot
 from evalgit.guard.after_edit import probes
 from evalgit.guard.edited_paths import edited_paths
 from evalgit.suite import layout
+from evalgit.suite.discovery import find_suites, suite_name
 
 _MOST_LINES = 5
 
@@ -30,8 +31,20 @@ def tell(payload: dict[str, Any]) -> list[str]:
         repo = Repository(cwd)
     except EvalgitError:
         return []
-    if not os.path.isdir(repo.path(layout.EVAL)):
+    if repo.is_bare:
         return []
+    worktree = Snapshot.of_worktree(repo)
+    suites = find_suites(worktree) or [worktree] * os.path.isdir(repo.path(layout.EVAL))
+    lines: list[str] = []
+    for suite in suites:
+        name = f"{suite_name(suite.repo.folder)}: " if suite.repo.folder or suites[1:] else ""
+        with suite.repo.advising(among_others=len(suites) > 1):
+            lines += (printable(f"evalgit: {name}{line}") for line in _tell_of(suite, payload))
+    return lines
+
+
+def _tell_of(suite: Snapshot, payload: dict[str, Any]) -> list[str]:
+    repo = suite.repo
     edited = {os.path.relpath(os.path.realpath(path), repo.root) for path in edited_paths(payload)}
     folder = probes.state_folder(repo)
     memory = f"{folder}/told-{sha256(ascii(payload.get('session_id')).encode()).hexdigest()[:16]}"
@@ -41,13 +54,13 @@ def tell(payload: dict[str, Any]) -> list[str]:
         with suppress(OSError, msgspec.DecodeError):
             before = msgspec.json.decode(read_bytes(memory), type=Told)
         try:
-            now, lines = _news(Assessment(Snapshot.of_worktree(repo)), edited, before)
+            now, lines = _news(Assessment(suite), edited, before)
         except EvalgitError as error:
             now = {**before, "unreadable": printable(excerpt(str(error), 300))}
             lines = [f"the evals cannot be read: {now['unreadable']}"] * (now != before)
         if now != before:
             write_atomically(memory, msgspec.json.encode(now), sync=False)
-    return [printable(f"evalgit: {line}") for line in lines]
+    return lines
 
 
 def _news(assessment: Assessment, edited: set[str], before: Told) -> tuple[Told, list[str]]:

@@ -14,6 +14,7 @@ from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.guard.person_only import allows_free_runs
+from evalgit.suite.discovery import enclosing_suite
 from evalgit.suite.loading import load_suite
 
 
@@ -23,7 +24,7 @@ class Hint(Struct, frozen=True):
 
 
 def state_folder(repo: Repository) -> str:
-    return os.path.join(repo.git_dir, "evalgit", "edited")
+    return os.path.join(repo.git_dir, "evalgit", repo.own_name, "edited")
 
 
 def read_hints(repo: Repository) -> dict[str, Hint]:
@@ -77,7 +78,7 @@ def run_probes(ids: list[str]) -> None:
 
     if path := os.environ.pop("EVALGIT_PYTHONPATH", ""):  # The hook's command set it aside.
         os.environ["PYTHONPATH"] = path
-    repo, wanted = Repository(), set(ids)
+    repo, wanted = enclosing_suite(Repository()), set(ids)
     queue = f"{state_folder(repo)}/queue"
     os.makedirs(queue, exist_ok=True)
     with locked(queue):

@@ -19,6 +19,7 @@ from evalgit.base.files import read_bytes
 from evalgit.base.processes import Processes
 from evalgit.base.terminal import command, excerpt
 from evalgit.git.repository import Repository
+from evalgit.guard.protected import guarded_root
 from evalgit.setup.install.agent_settings import expected_hooks, hook_settings
 from evalgit.suite import layout
 from evalgit.suite.agent_profiles import PROFILES
@@ -99,7 +100,7 @@ def _proof(repo: Repository, agent: str, guard: Handler, wanted: Handler, fix: s
         message = "the guard's command is not the one that evalgit installs, so it was not tried"
         yield note("custom", message, run=fix)
         return
-    if not os.path.isdir(repo.path(layout.EVAL)):
+    if not guarded_root(repo.top):
         message = f"the guard denies nothing in a repository with no {layout.EVAL} folder"
         yield problem("no-evals", message, run=command("init"))
         return

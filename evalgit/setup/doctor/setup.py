@@ -22,8 +22,8 @@ def check(repo: Repository) -> Findings:
     yield from carrying_on("cases", _suite(repo))
     yield from carrying_on("private", _private(repo))
     yield from carrying_on("reports-ignored", _reports(repo))
-    is_inside = f"{os.path.realpath(sys.prefix)}/".startswith(repo.path(""))
-    if is_inside and guard_is_installed(repo.root):
+    is_inside = f"{os.path.realpath(sys.prefix)}/".startswith(f"{repo.top}/")
+    if is_inside and guard_is_installed(repo.top):
         message = f"evalgit runs from {sys.prefix}, so an agent can edit the code of its own hooks"
         advice = "Install it outside the project, with `uv tool` or `pipx`, then run `install`."
         yield note("inside-project", message, advice)
@@ -49,27 +49,27 @@ def _roles(config: Config, cases: list[Case]) -> list[str]:
 
 def _private(repo: Repository) -> Findings:
     patterns = (f"{layout.PRIVATE_SET}*", layout.PRIVATE)
-    if repo.text("ls-files", "--", *patterns):
+    if repo.text("ls-files", "--", *map(repo.to_top, patterns)):
         untrack = git_command(
             repo.root, "rm", "-rqf", "--cached", "--ignore-unmatch", "--", *patterns
         )
         advice = "Commits that already hold them must not be pushed."
         yield problem("private-tracked", "git tracks private files", advice, run=untrack)
-    main = Repository(repo.main_root)
+    main = Repository(repo.main_top).at(repo.folder)
     present = [path for path in _PRIVATE if os.path.exists(location(repo, path))]
     for path in present:
-        if main.ask("check-ignore", "--no-index", path) is None:
+        if main.ask("check-ignore", "--no-index", main.to_top(path)) is None:
             fix = _append(main, path.removeprefix(layout.EVAL))
             yield problem("private-not-ignored", f"git does not ignore {path}", run=fix)
 
 
 def _reports(repo: Repository) -> Findings:
-    report = f"{layout.HISTORY}report.json"
+    report = repo.to_top(f"{layout.HISTORY}report.json")
     if repo.ask("check-ignore", "--no-index", report) is None:
         return
     rule = repo.text("check-ignore", "--no-index", "--verbose", report).partition("\t")[0]
     message = f"git ignores new reports ({rule}), so evidence would not be committed"
-    if repo.ask("check-ignore", "--no-index", layout.IGNORE_FILE):
+    if repo.ask("check-ignore", "--no-index", repo.to_top(layout.IGNORE_FILE)):
         yield problem("reports-ignored", message, "Change that rule.")
     else:
         fix = _append(repo, "!/EvalHistory/", "!/EvalHistory/*.json")

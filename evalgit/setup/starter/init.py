@@ -16,7 +16,7 @@ from evalgit.setup.starter.templates import cases_text, config_text
 from evalgit.suite import layout
 from evalgit.suite.agent_profiles import RULES_FILES
 from evalgit.suite.config import parse_config
-from evalgit.suite.discovery import holders, is_test_data
+from evalgit.suite.discovery import is_test_data
 from evalgit.suite.json_schema import json_schema
 from evalgit.suite.private import ensure_ignored
 
@@ -28,7 +28,7 @@ def other_place(suite: Repository, start: str) -> Repository | None:
     folder = os.path.relpath(os.path.realpath(start), suite.top) + "/"
     if suite.is_bare or folder in ("./", suite.folder) or folder.startswith("../"):
         return None
-    is_inside = holders(folder) or is_test_data(Snapshot.of_worktree(suite), folder)
+    is_inside = layout.holders(folder) or is_test_data(Snapshot.of_worktree(suite), folder)
     return None if is_inside else suite.at(folder)
 
 

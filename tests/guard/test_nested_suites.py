@@ -1,0 +1,41 @@
+"""The guard and `hook edited` in a repository whose suites are all below the top."""
+
+import pytest
+
+from evalgit.guard.after_edit.feedback import tell
+from evalgit.guard.messages import Denied
+from evalgit.guard.payload import check_call
+from tests.support.project import Project
+
+
+@pytest.fixture
+def mono(project):
+    for folder in ("apps/svc", "apps/svc/Eval/fixture"):
+        Project(project.machine, project.root / folder).with_shop()
+    project.write("lang/Eval/config.txt", "")
+    return project
+
+
+def call(project, tool, **given):
+    return {"cwd": str(project.root), "tool_name": tool, "tool_input": given}
+
+
+def test_the_guard_protects_a_nested_suite_but_not_test_data(mono):
+    for denied, allowed in [
+        ("evalgit -C apps/svc run", "evalgit -C apps/svc status"),
+        ("echo > apps/svc/Eval/config.yaml", "echo > apps/svc/Eval/fixture/Eval/config.yaml"),
+        ("touch apps/svc/Eval/EvalHistory/a.json", "touch lang/Eval/EvalHistory/a.json"),
+        ("rm -r apps", "rm -r lang"),
+        ("git rm -r apps", "git rm apps/svc/rules.md"),
+    ]:
+        check_call(call(mono, "Bash", command=allowed))
+        with pytest.raises(Denied):
+            check_call(call(mono, "Bash", command=denied))
+
+
+def test_an_edit_is_reported_with_the_suite_that_it_makes_stale(mono):
+    mono.evalgit("run", cwd="apps/svc")
+    rules = mono.write("apps/svc/rules.md", "Nothing is free.\n")
+    [line] = tell(call(mono, "Write", file_path=str(rules)))
+    assert line.startswith("evalgit: apps/svc/Eval: this edit makes 2 cases stale")
+    assert f"-C {mono.root}/apps/svc run" in line
