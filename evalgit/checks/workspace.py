@@ -88,7 +88,9 @@ class Checkout:
             raise TrialError.plain(
                 f"{module} is not checked out; run `git submodule update --init`"
             )
-        listed = repo.ask("-C", module, "ls-files", "-s", "--", real[len(module) + 1 :])
+        listed = repo.ask(
+            "-C", repo.to_top(module), "ls-files", "-s", "--", real[len(module) + 1 :]
+        )
         file = os.path.normpath(repo.path(real))
         is_plain = os.path.isfile(file) and os.path.realpath(repo.path(real)) == file
         return real if is_plain and (listed or "").startswith("100") else None
@@ -97,14 +99,18 @@ class Checkout:
 class Folder:
     """An agent's sandbox, as the agent left it."""
 
-    def __init__(self, root: str, processes: Processes, env: dict[str, str] | None = None) -> None:
+    def __init__(
+        self, root: str, processes: Processes, env: dict[str, str] | None = None, top: str = ""
+    ) -> None:
+        """`top` is the repository, if that is more than `root`."""
         self.root = os.path.realpath(root)
+        self._top = os.path.realpath(top or root)
         self._env = env
         self._processes = processes
 
     def text(self, path: str) -> str:
         real = os.path.realpath(os.path.join(self.root, path))
-        if not real.startswith(f"{self.root}/"):
+        if not real.startswith(f"{self._top}/"):
             raise Failure.plain(f"{path} leads out of the sandbox")
         if not os.path.isfile(real):
             raise Failure.plain(f"{path} is missing from the sandbox")

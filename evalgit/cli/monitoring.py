@@ -5,9 +5,10 @@ from collections import Counter
 from contextlib import redirect_stdout
 
 import click
+import msgspec
 
 from evalgit.base.errors import BLOCKED, CANNOT_VERIFY, FINE, INTERRUPTED, EvalgitError
-from evalgit.base.terminal import command, count, say, say_json, warn
+from evalgit.base.terminal import command, count, printable, say, say_json, warn
 from evalgit.cli.options import json_option
 from evalgit.cli.place import current_suite
 from evalgit.cli.progress import ProgressBar
@@ -19,6 +20,7 @@ from evalgit.guard.person_only import current_agent
 from evalgit.history.monitoring.canary import CANARY, describe_cases
 from evalgit.history.monitoring.scheduled import Monitored, Monitoring
 from evalgit.running.run import Run, RunResult
+from evalgit.suite.discovery import find_suites, suite_name
 from evalgit.suite.loading import load_config
 
 
@@ -38,27 +40,55 @@ def scheduled(force: bool, max_calls: int | None, yes: bool, as_json: bool) -> i
     Example:
       evalgit scheduled --yes --max-calls 200
     """
-    repo = current_suite()
+    here = current_suite()
+    found = [] if here.folder else find_suites(Snapshot.of_worktree(here))
+    suites = [suite.repo for suite in found] or [here]
+    is_alone = suites == [here]
     planned: list[int] = []
+
+    def calls_left() -> int | None:
+        return None if max_calls is None else max(0, max_calls - sum(planned))
 
     def execute(run: Run) -> RunResult:
         if run.work:
-            confirm(run.work.spending, yes, max_calls)
+            confirm(run.work.spending, yes, calls_left())
             planned.extend(route.calls for route in run.work.spending.routes)
         return _execute(run)
 
-    done = Monitoring(repo).call(execute, force, max_calls, current_agent())
+    def monitor(repo: Repository) -> int:
+        done = Monitoring(repo).call(execute, force, calls_left(), current_agent())
+        if not as_json:
+            _show(done)
+        elif is_alone:
+            say_json(done)
+        else:
+            rows[-1] |= msgspec.to_builtins(done)
+        if done.undelivered:
+            cause = done.webhook_error or "No webhook is set."
+            warn(f"{cause} Kept for the next call: {count(len(done.undelivered), 'alert')}.")
+        if done.interrupted:
+            return INTERRUPTED
+        return max(_learn(repo, yes, calls_left()), CANNOT_VERIFY if done.webhook_error else FINE)
+
+    if is_alone:
+        return monitor(here)
+    rows: list[dict[str, object]] = []
+    code = FINE
+    for repo in suites:
+        rows.append({"suite": repo.folder[:-1] or "."})
+        if not as_json:
+            say(f"== {suite_name(repo.folder)} ==", "bold")
+        try:
+            with repo.advising(among_others=True):
+                code = max(code, monitor(repo))
+        except EvalgitError as error:  # One suite's fault must not leave the others unwatched.
+            warn(f"evalgit: {suite_name(repo.folder)}: {error}", "red")
+            rows[-1]["error"], code = printable(str(error)), CANNOT_VERIFY
+        if code == INTERRUPTED:
+            break
     if as_json:
-        say_json(done)
-    else:
-        _show(done)
-    if done.undelivered:
-        cause = done.webhook_error or "No webhook is set."
-        warn(f"{cause} Kept for the next call: {count(len(done.undelivered), 'alert')}.")
-    if done.interrupted:
-        return INTERRUPTED
-    calls_left = None if max_calls is None else max(0, max_calls - sum(planned))
-    return max(_learn(repo, yes, calls_left), CANNOT_VERIFY if done.webhook_error else FINE)
+        say_json({"suites": rows})
+    return code
 
 
 def _learn(repo: Repository, yes: bool, max_calls: int | None) -> int:

@@ -110,7 +110,7 @@ class PrivacyGate:
 
     def __init__(self, repo: Repository, privacy: Privacy) -> None:
         self._privacy = privacy
-        self._ignored = cache(lambda name: bool(repo.ask("check-ignore", "--", name)))
+        self._ignored = cache(lambda name: bool(repo.ask("check-ignore", "--", repo.to_top(name))))
 
     def problems(self, case: Case, comment: str) -> list[Problem]:
         texts = [comment, *comment.splitlines()] if comment else []
@@ -133,6 +133,7 @@ class PrivacyGate:
 
 def require_visible(repo: Repository, paths: list[str]) -> None:
     """A public case in a file that git ignores would never be loaded."""
+    paths = list(map(repo.to_top, paths))
     for start in range(0, len(paths), _PATHS_AT_ONCE):
         if ignored := repo.ask("check-ignore", "--", *paths[start : start + _PATHS_AT_ONCE]):
             first = ignored.splitlines()[0]
@@ -142,10 +143,11 @@ def require_visible(repo: Repository, paths: list[str]) -> None:
 def prepare_private(repo: Repository) -> None:
     protect_private(repo)
     ensure_ignored(repo)
-    if tracked := repo.ask("ls-files", "--", layout.PRIVATE_SET, layout.PRIVATE):
+    private = layout.PRIVATE_SET, layout.PRIVATE
+    if tracked := repo.ask("ls-files", "--", *map(repo.pathspec, private)):
         raise EvalgitError(
             f"git tracks {tracked.splitlines()[0]}, so nothing in it is private. To stop that: "
-            f"git rm -r --cached --ignore-unmatch {layout.PRIVATE_SET} {layout.PRIVATE}"
+            f"git rm -r --cached --ignore-unmatch {' '.join(map(repo.typed, private))}"
         )
 
 

@@ -131,7 +131,7 @@ class Trials:
             from evalgit.running.copy import importing_from
 
             env = importing_from(trial.sandbox, self._repo.top, self._processes.environment)
-            workspace = Folder(trial.sandbox.root, self._processes, env)
+            workspace = Folder(trial.sandbox.root, self._processes, env, trial.sandbox.top)
         rules = self._rules if case.prompts else self._checkout
         submission = Submission(
             case, record.answer, workspace, lambda text: self._judge(trial, text), rules

@@ -106,5 +106,5 @@ class InputWatch:
             for path, entry in self._entries.items()
             if entry.startswith(SUBMODULE)
             and is_checked_out(self._repo, path)
-            and self._repo.ask("-C", path, *_STATUS) != ""
+            and self._repo.ask("-C", self._repo.to_top(path), *_STATUS) != ""
         }

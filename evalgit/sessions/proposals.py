@@ -194,5 +194,5 @@ def _require_publishable(repo: Repository, decision: Decision, path: str) -> Non
     for option, text in (("--rule", decision.rule), ("--reason", decision.reason)):
         if found := Redactor(repo.root, privacy).objection(text):
             raise EvalgitError(f"{option} holds {found}, and a decision is public. Reword it")
-    if repo.ask("check-ignore", "--", path):
+    if repo.ask("check-ignore", "--", repo.to_top(path)):
         raise EvalgitError(f"git ignores {layout.PROPOSALS}, so it cannot hold a decision")

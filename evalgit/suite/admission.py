@@ -136,7 +136,9 @@ class Admission:
             return f"`{text}`, one of evalgit's own files, which cannot be an input"
         if snapshot.kind != "worktree":
             return f"`{text}`, which matches no file in this {snapshot.kind}"
-        if "\0" not in text and snapshot.repo.ask("check-ignore", "--", text.strip("/")):
+        if "\0" not in text and snapshot.repo.ask(
+            "check-ignore", "--", snapshot.repo.to_top(text.strip("/"))
+        ):
             return f"`{text}`, which git ignores, so no commit would hold it"
         nearby = list(snapshot.select([os.path.basename(text.strip("./"))[:2] + "*"]))[:2000]
         hint = suggestion(text.replace("\\", "/"), nearby)

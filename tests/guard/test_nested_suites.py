@@ -1,5 +1,7 @@
 """The guard and `hook edited` in a repository whose suites are all below the top."""
 
+import json
+
 import pytest
 
 from evalgit.guard.after_edit.feedback import tell
@@ -28,9 +30,9 @@ def test_the_guard_protects_a_nested_suite_but_not_test_data(mono):
         ("rm -r apps", "rm -r lang"),
         ("git rm -r apps", "git rm apps/svc/rules.md"),
     ]:
-        check_call(call(mono, "Bash", command=allowed))
+        check_call(json.dumps(call(mono, "Bash", command=allowed)).encode())
         with pytest.raises(Denied):
-            check_call(call(mono, "Bash", command=denied))
+            check_call(json.dumps(call(mono, "Bash", command=denied)).encode())
 
 
 def test_an_edit_is_reported_with_the_suite_that_it_makes_stale(mono):

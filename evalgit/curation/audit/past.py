@@ -116,7 +116,7 @@ def _log(repo: Repository, head: str, paths: Collection[str]) -> list[Commit]:
     wanted = {layout.GOLDEN_SET, layout.CASES, *paths}
     if len(wanted) > _MOST_PATHSPECS:
         wanted = {path.partition("/")[0] for path in wanted}
-    pathspecs = [f":(literal){path}" for path in wanted] if len(wanted) <= _MOST_PATHSPECS else []
+    pathspecs = list(map(repo.pathspec, wanted)) if len(wanted) <= _MOST_PATHSPECS else []
     walk = ("--first-parent", "--diff-merges=first-parent", "--reverse", "--root")
     form = ("--raw", "-z", "--no-abbrev", "--no-renames", "--no-show-signature", "--no-color")
     output = repo.git("log", *walk, *form, "--format=%H %at", head, "--", *pathspecs)
@@ -126,7 +126,7 @@ def _log(repo: Repository, head: str, paths: Collection[str]) -> list[Commit]:
         if words[0].startswith(":"):
             old = words[2] if words[0].startswith(":100") else ""
             new = words[3] if words[1].startswith("100") else ""
-            commits[-1].changes[next(fields)] = old, new
+            commits[-1].changes[repo.from_top(next(fields))] = old, new
         else:
             commits.append(Commit(words[0], int(words[1]), {}))
     return commits
