@@ -17,7 +17,9 @@ _MARK = f"/{layout.EVAL}/"
 
 def find_suites(snapshot: Snapshot) -> list[Snapshot]:
     """The snapshot as each suite sees it, outermost first."""
-    folders = [each for each in sorted({"", *_candidates(snapshot)}) if is_suite(snapshot, each)]
+    folders = [
+        each for each in sorted({"", *possible_suites(snapshot)}) if is_suite(snapshot, each)
+    ]
     if folders[1:] and not folders[0] and _only_names_test_data(snapshot.at("")):
         del folders[0]
     return [snapshot.at(folder) for folder in folders]
@@ -93,7 +95,8 @@ def _only_names_test_data(top: Snapshot) -> bool:
     return defining == [layout.CONFIG] and bool(_ignore_patterns(top)) and not has_private
 
 
-def _candidates(snapshot: Snapshot) -> set[str]:
+def possible_suites(snapshot: Snapshot) -> set[str]:
+    """The folders below the top that have an `Eval/`, whatever it holds."""
     repo = snapshot.repo
     if snapshot.kind == "commit":
         listed = repo.text("ls-tree", "-r", "-d", "-z", "--name-only", snapshot.commit)
@@ -101,4 +104,4 @@ def _candidates(snapshot: Snapshot) -> set[str]:
         others = ["--others", "--exclude-standard"] * (snapshot.kind == "worktree")
         listed = repo.text("ls-files", "-z", "--cached", *others, "--", f"*{_MARK}*")
     paths = (f"{path}/" for path in listed.split("\0") if _MARK in f"{path}/")
-    return {folder for path in paths for folder in holders(path)}
+    return {folder for path in paths for folder in holders(path) if folder}

@@ -8,7 +8,7 @@ from evalgit.base.errors import EvalgitError
 from evalgit.gate.weakening.record import Weakening
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
-from evalgit.suite.discovery import find_suites, is_suite, suite_name
+from evalgit.suite.discovery import find_suites, is_suite, possible_suites, suite_name
 from evalgit.suite.loading import board_folders, load_suite
 
 
@@ -23,7 +23,10 @@ def removed_suites(
     if base == later.commit:
         return []
     suites = find_suites(later) if suites is None else suites
-    if not (gone := _follow(Snapshot.of_commit(later.repo, base), suites)[1]):
+    earlier = Snapshot.of_commit(later.repo, base)
+    if {"", *possible_suites(earlier)} <= {suite.repo.folder for suite in suites}:
+        return []  # The usual push is spared a listing of the base's reports.
+    if not (gone := _follow(earlier, suites)[1]):
         return []
     from evalgit.gate.weakening.reasons import reasons_between
 
