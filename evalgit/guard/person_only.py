@@ -61,15 +61,18 @@ def team_allows(arguments: list[str], folder: str) -> bool:
 def allows_free_runs(folder: str) -> bool:
     from evalgit.git.repository import Repository
     from evalgit.git.snapshot import Snapshot
+    from evalgit.suite.discovery import enclosing_suite
     from evalgit.suite.loading import load_config
+    from evalgit.suite.per_suite import covered
 
     try:
-        repo = Repository(folder)
+        repo = enclosing_suite(Repository(folder), folder)
         # The committed config, so that an edit which slipped past the guard grants nothing.
-        config = load_config(Snapshot.of_commit(repo, repo.require("HEAD")))
+        head = Snapshot.of_commit(repo, repo.require("HEAD"))
+        suites = covered(Snapshot.of_worktree(repo)).folders  # A run at the top takes them all.
+        return all("free" in (load_config(head.at(each)).guard.allow or ()) for each in suites)
     except EvalgitError:
         return False
-    return "free" in (config.guard.allow or ())
 
 
 def guard_is_installed(*roots: str) -> bool:

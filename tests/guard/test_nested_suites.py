@@ -7,6 +7,7 @@ import pytest
 from evalgit.guard.after_edit.feedback import tell
 from evalgit.guard.messages import Denied
 from evalgit.guard.payload import check_call
+from evalgit.guard.person_only import allows_free_runs
 from tests.support.project import Project
 
 
@@ -33,6 +34,16 @@ def test_the_guard_protects_a_nested_suite_but_not_test_data(mono):
         check_call(json.dumps(call(mono, "Bash", command=allowed)).encode())
         with pytest.raises(Denied):
             check_call(json.dumps(call(mono, "Bash", command=denied)).encode())
+
+
+def test_a_free_run_needs_the_leave_of_every_suite_that_it_covers(mono):
+    mono.with_shop().append("apps/svc/Eval/config.yaml", "guard: {allow: [free]}\n")
+    mono.commit()
+    assert allows_free_runs(str(mono.root / "apps/svc"))
+    mono.replace("apps/svc/Eval/config.yaml", "[free]", "[]")
+    mono.append("Eval/config.yaml", "guard: {allow: [free]}\n")
+    mono.commit()
+    assert not allows_free_runs(str(mono.root))
 
 
 def test_an_edit_is_reported_with_the_suite_that_it_makes_stale(mono):
