@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.support.boards import make_board
 from tests.support.project import SHOP_CASES, Project
 from tests.support.pushing import suggested
 
@@ -113,3 +114,14 @@ def test_doctor_and_scheduled_at_the_top_cover_every_suite(project):
     found = project.evalgit("doctor", "--json", code=1).json["findings"]
     setup = {(each["message"][:8], each["level"]) for each in found if each["area"] == "setup"}
     assert {("svc/Eval", "ok"), ("web/Eval", "problem")} <= setup
+
+
+def test_a_board_and_teeth_work_inside_a_nested_suite(project):
+    svc = Project(project.machine, project.root / "svc").with_shop()
+    make_board(svc)
+    svc.evalgit("board", "run", "diner")
+    assert (svc.root / "Eval/boards/diner/dataset.yaml").exists()
+    assert "ungraded" in svc.evalgit("status", "--json").states.values()
+    svc.replace("Eval/golden_set.yaml", "[30 days]", "[30 days]\n    affected_by: [rules.md]")
+    svc.evalgit("run", "refund", code=None)
+    assert "refund" in svc.evalgit("teeth", "refund").out
