@@ -92,9 +92,7 @@ def run(
     if not as_json:
         show_suites(suites, lambda each: _show(*each, to_commit=not commit), _is_green)
     if commit and not interrupted:
-        for folder, each in suites.found.items():
-            with suites.within(folder):
-                _commit(each.ran)
+        _commit([each.ran for each in suites.values()])
     if junit is not None or output_format == "github":
         _publish(suites, junit, output_format == "github")
     if as_json:  # Last, since a commit that fails prints its own JSON.
@@ -257,13 +255,16 @@ def _show(ran: RunResult, findings: Findings, to_commit: bool) -> None:
         say(f"Commit the evidence: {command('run', '--commit')}", "bold")
 
 
-def _commit(ran: RunResult) -> None:
+def _commit(runs: list[RunResult]) -> None:
     from evalgit.running.commit import commit_evidence, has_new_report
 
-    if {result.status for result in ran.results} == {"error"} and not has_new_report(ran.after):
+    if not runs:
+        return
+    statuses = {result.status for ran in runs for result in ran.results}
+    if statuses == {"error"} and not any(has_new_report(ran.after) for ran in runs):
         warn(_ways_on(), "")
         return
-    made = commit_evidence(ran.after)
+    made = commit_evidence(*(ran.after for ran in runs))
     warn(f"Committed: {made.subject}" if made.subject else "No new evidence to commit.", "")
     if paths := made.uncommitted:
         warn(

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from contextlib import nullcontext
+from contextlib import ExitStack
 
 from msgspec import Struct
 
@@ -31,13 +31,18 @@ class Committed(Struct):
     uncommitted: list[str]  # What the results were made on that HEAD does not hold.
 
 
-def commit_evidence(tested: Assessment) -> Committed:
-    """Two runs take turns. One that a hook of this commit starts has nothing to wait for."""
-    repo = tested.snapshot.repo
-    is_due = _evidence_paths(tested, _at_head(repo)[1])
-    # Not the lock on the git directory, which a hook that stamps would wait for.
-    with locked(repo.path(layout.EVAL)) if is_due else nullcontext():
-        return _commit(tested)
+def commit_evidence(*suites: Assessment) -> Committed:
+    """One commit for all, since the pre-commit hook judges them together.
+
+    Two runs take turns. One that a hook of this commit starts has nothing to wait for.
+    """
+    with ExitStack() as locks:
+        for tested in suites:
+            repo = tested.snapshot.repo
+            if _evidence_paths(tested, _at_head(repo)[1]):
+                # Not the lock on the git directory, which a hook that stamps would wait for.
+                locks.enter_context(locked(repo.path(layout.EVAL)))
+        return _commit(suites)
 
 
 def has_new_report(tested: Assessment) -> bool:
@@ -49,21 +54,35 @@ def _at_head(repo: Repository) -> tuple[str | None, Files]:
     return head, Snapshot.of_commit(repo, head).below(layout.EVAL) if head else {}
 
 
-def _commit(tested: Assessment) -> Committed:
-    repo = tested.snapshot.repo
-    head, committed = _at_head(repo)
-    paths = _evidence_paths(tested, committed)
+def _commit(suites: tuple[Assessment, ...]) -> Committed:
+    repo = suites[0].snapshot.repo.at("")
+    paths: list[str] = []
+    gone: list[str] = []
+    flips: list[str] = []
+    for tested in suites:
+        own = tested.snapshot.repo
+        head, committed = _at_head(own)
+        if due := _evidence_paths(tested, committed):
+            paths += map(own.to_top, due)
+            # A case that moved to another file would otherwise be in the commit twice.
+            absent = committed.keys() - tested.snapshot.below(layout.EVAL).keys()
+            gone += map(own.to_top, sorted(filter(layout.is_case_file, absent)))
+            flips += _flips(tested, committed)
+    if paths:
+        _require_no_operation(repo, paths + gone)
+    tree = _tree_with(repo, head, paths + gone) if paths else repo.require("HEAD")
+    made = [_assess(tested.snapshot.repo, tree) for tested in suites]
+    uncommitted = [
+        tested.snapshot.repo.to_top(path)
+        for tested, held in zip(suites, made, strict=True)
+        for path in _uncommitted_inputs(tested, held)
+    ]
     if not paths:
-        return Committed(None, _uncommitted_inputs(tested, _assess(repo, repo.require("HEAD"))))
-    # A case that moved to another file would otherwise be in the commit twice.
-    present = tested.snapshot.below(layout.EVAL)
-    gone = [path for path in committed if layout.is_case_file(path) and path not in present]
-    _require_no_operation(repo, paths + gone)
-    made = _assess(repo, _tree_with(repo, head, paths + gone))
-    uncommitted = _uncommitted_inputs(tested, made)
-    subject = f"Record evals: {short_verdict(made)}"
-    subject += f" in {printable(repo.folder)}" if repo.folder else ""
-    body = _body(_flips(tested, committed), uncommitted)
+        return Committed(None, uncommitted)
+    subject = f"Record evals: {short_verdict(*made)}"
+    if len(suites) == 1 and (folder := suites[0].snapshot.repo.folder):
+        subject += f" in {printable(folder)}"
+    body = _body(flips, uncommitted)
     _git_on(repo, paths, "add")
     _git_on(repo, paths + gone, "commit", "-q", "--only", "-m", subject, "-m", body)
     return Committed(subject, uncommitted)
@@ -74,8 +93,8 @@ def _require_no_operation(repo: Repository, paths: list[str]) -> None:
     if not (operation := _unfinished_operation(repo)):
         return
     listing = ("ls-files", "-z", "--modified", "--others", "--exclude-standard", "--")
-    listed = repo.text(*listing, repo.pathspec(layout.EVAL))
-    unstaged = set(listed.split("\0")).intersection(map(repo.to_top, paths))
+    listed = repo.text(*listing, f"*{layout.EVAL}/*")
+    unstaged = set(listed.split("\0")).intersection(paths)
     specs = shlex.join(
         f":/{path}" if set(path).isdisjoint("*?[\\") else f":(top,literal){path}"
         for path in sorted(unstaged)
@@ -189,7 +208,8 @@ def _flips(tested: Assessment, committed: Files) -> list[str]:
                 was[name] = state
     flipped = [case for case in cases.values() if was.get(case.id) != case.state != "stale"]
     flipped.sort(key=lambda case: case.state == "passed")
-    return [f"- {case.id}: {was.get(case.id, 'new')} -> {case.state}" for case in flipped]
+    folder = tested.snapshot.repo.folder
+    return [f"- {folder}{case.id}: {was.get(case.id, 'new')} -> {case.state}" for case in flipped]
 
 
 def _newest_first(

@@ -18,7 +18,10 @@ def states(done):
 
 
 def test_one_verdict_covers_every_suite(shops):
+    shops.evalgit("install")  # Its hook refuses a commit that leaves any suite unstamped.
     assert "Green: 3 of 3 suites passed" in shops.evalgit("run", "--commit").out
+    assert shops.git("log", "-1", "--format=%s").out == "Record evals: green 6/6\n"
+    shops.evalgit("uninstall")
     assert not shops.git("status", "--porcelain").out
     assert shops.evalgit("gate", "--json").json["verdict"] == "green"
 
