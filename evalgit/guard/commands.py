@@ -3,6 +3,7 @@
 import os
 import re
 
+from evalgit.base.arguments import split_folder
 from evalgit.guard import messages
 from evalgit.guard.faults import contained
 from evalgit.guard.file_commands import check_files, check_inline_code
@@ -108,7 +109,8 @@ def _check_tool(command: Command) -> None:
     is_evalgit = name.startswith("evalgit") and re.fullmatch(r"evalgit([@=.].*)?", name)
     if not (is_evalgit or name in (*_TASK_RUNNERS, "pre-commit", "pre_commit", "prek")):
         return
-    if not scope.place.root and not (scope.place.home and UNKNOWN in scope.place.folder):
+    places = scope.place, scope.place.at(split_folder(arguments)[0] if is_evalgit else "")
+    if not any(place.root or (place.home and UNKNOWN in place.folder) for place in places):
         return
     if is_evalgit:
         reserved = reserved_command(arguments)

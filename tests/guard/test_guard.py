@@ -23,6 +23,8 @@ DIFF = "--- a/{0}\n+++ b/{0}\n@@ -1 +1 @@\n-a\n+b\n"
 TABLE = r"""
 evalgit run ∥ evalgit run --help
 evalgit run --free ∥ evalgit run --dry-run
+evalgit -C src run ∥ evalgit -C run status
+R=$PWD; cd / && evalgit -C "$R" run ∥ cd / && evalgit -C tmp run
 evalgit scheduled ∥ evalgit status
 evalgit canary ∥ evalgit gate
 evalgit teeth ∥ evalgit show teeth
