@@ -50,9 +50,9 @@ def scheduled(force: bool, max_calls: int | None, yes: bool, as_json: bool) -> i
         return None if max_calls is None else max(0, max_calls - sum(planned))
 
     def execute(run: Run) -> RunResult:
-        if run.work:
-            confirm(run.work.spending, yes, calls_left())
-            planned.extend(route.calls for route in run.work.spending.routes)
+        if run.prepared:
+            confirm(run.prepared.spending, yes, calls_left())
+            planned.extend(route.calls for route in run.prepared.spending.routes)
         return _execute(run)
 
     def monitor(repo: Repository) -> int:

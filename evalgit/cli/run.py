@@ -82,7 +82,7 @@ def run(
         else:
             show_suites(runs.each, _show_plan)
         return exit_code(runs.each)
-    if any(started.work for started in runs.each.values()):
+    if any(started.prepared for started in runs.each.values()):
         confirm(runs.spending, yes, request.max_calls)
     suites = runs.execute(ProgressBar).map(lambda ran: _Ended(ran, Findings(ran.after)))
     interrupted = any(each.ran.interrupted for each in suites.values())
@@ -132,7 +132,7 @@ def _show_warnings(started: Run) -> None:
         warn(f"Stamped {count(len(started.stamped), 'new or edited case')} as admitted.", "dim")
     if untracked := list(map(to_top, started.untracked_inputs())):
         warn(f"Untracked files count as inputs; commit or ignore them: {some(untracked)}")
-    if started.work and (model := started.work.self_judging_model):
+    if started.prepared and (model := started.prepared.self_judging_model):
         warn(f"The judge and the subject are the same model, {model}: it may favour itself.")
 
 
@@ -141,11 +141,11 @@ def _show_plan(started: Run) -> None:
     trials = sum(job.trials for job in started.plan.jobs)
     if refused := [case.id for case in started.plan.selected if case.problems]:
         warn(f"Not admitted, so they would not run: {some(refused)}. See: {command('validate')}")
-    if not started.work:
+    if not started.prepared:
         say("Nothing to run.")
         return
     say(f"Would run {count(trials, 'trial')} of {count(len(ids), 'case')}: {some(ids, 20)}")
-    say("\n".join(describe(started.work.spending)) or "  no model calls and no agent runs")
+    say("\n".join(describe(started.prepared.spending)) or "  no model calls and no agent runs")
 
 
 def _plans_as_json(runs: Runs) -> dict[str, object]:

@@ -75,7 +75,9 @@ def _is_installed(path: str) -> bool:
     """Python's own modules and installed packages are no checkout's code, wherever they lie."""
     library = os.path.dirname(os.__file__)
     packages = "/site-packages" in path or "/dist-packages" in path
-    return packages or _within(path, library) or _within(path, os.path.realpath(library))
+    # The library's zip is on every `sys.path`, and pyenv and Homebrew keep it in a git repository.
+    zipped = os.path.basename(path) == "python{}{}.zip".format(*sys.version_info)
+    return packages or zipped or _within(path, library) or _within(path, os.path.realpath(library))
 
 
 def _are_related(one: str, other: str) -> bool:

@@ -75,11 +75,11 @@ class Run:
         if self.restored:
             self.before = self._assess()
         self.plan: Plan = make_plan(self.before, request)
-        self.work: PreparedPlan | None = None
+        self.prepared: PreparedPlan | None = None
         if self.plan.jobs:
             from evalgit.running import prepared
 
-            self.work = prepared.PreparedPlan(self.before, self.plan, request)
+            self.prepared = prepared.PreparedPlan(self.before, self.plan, request)
 
     def untracked_inputs(self) -> list[str]:
         sets = {inputs for job in self.plan.jobs for inputs in job.case.binding.sets}
@@ -87,22 +87,22 @@ class Run:
         return sorted({path for inputs in sets for path in inputs.files.keys() & untracked})
 
     def execute(self, progress: "Progress") -> RunResult:
-        if self.work is None:
+        if self.prepared is None:
             return RunResult(after=self.before, selected=self.plan.selected)
         from evalgit.running.scheduler import undisturbed
         from evalgit.running.trials import Trials
 
         request = msgspec.structs.replace(self._request, max_calls=self.calls_left)
-        trials = Trials(self.before, request, self.work.watch, self.work.cache)
+        trials = Trials(self.before, request, self.prepared.watch, self.prepared.cache)
         finished = False
         try:
-            finished = trials.take(self.work.tasks, progress)
+            finished = trials.take(self.prepared.tasks, progress)
         finally:
             self.calls_left = trials.loop.calls_left
-            self.work.tasks.clear()  # Memory peaks in what follows.
+            self.prepared.tasks.clear()  # Memory peaks in what follows.
             # Finished trials may have cost money: neither a fault nor a second Ctrl-C loses them.
             with undisturbed():
-                ran = self._keep(list(trials.results), self.work, finished)
+                ran = self._keep(list(trials.results), self.prepared, finished)
         ran.capped, ran.kept_sandboxes = trials.loop.capped, trials.kept_sandboxes
         return ran
 
@@ -186,7 +186,12 @@ def _write_all(assessment: Assessment, reports: dict[str, Report]) -> None:
 def require_visible(ledger: Ledger, reports: list[str]) -> None:
     for path in reports:
         if layout.is_report(path) and path not in ledger.paths:
-            match = ledger.snapshot.repo.ask("check-ignore", "-v", "--", path) or ""
+            match = (
+                ledger.snapshot.repo.ask(
+                    "check-ignore", "-v", "--", ledger.snapshot.repo.to_top(path)
+                )
+                or ""
+            )
             rule = match.partition("\t")[0]
             raise EvalgitError(
                 f"git ignores the new report {path}, so it cannot be committed. Remove the "

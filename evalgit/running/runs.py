@@ -38,7 +38,7 @@ class Runs:
 
     @property
     def spending(self) -> "Spending":
-        return total_spending(run.work.spending for run in self.each.values() if run.work)
+        return total_spending(run.prepared.spending for run in self.each.values() if run.prepared)
 
     def execute(
         self, watching: "Callable[[], AbstractContextManager[Progress]]" = _unwatched

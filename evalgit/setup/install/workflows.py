@@ -45,11 +45,11 @@ def pinned_source(repo: Repository, url: str | None, rev: str | None) -> str:
 def install(repo: Repository, source: str) -> Iterator[str]:
     for name in NAMES:
         relative = f".github/workflows/evalgit-{name}.yml"
-        path, new = repo.path(relative), _sealed(_render(name, source))
+        path, new = repo.path(relative), _with_checksum(_render(name, source))
         old = read_bytes(path).replace(b"\r\n", b"\n") if os.path.exists(path) else None
         if old == new:
             yield f"{relative}: up to date"
-        elif old is not None and old != _sealed(old.partition(b"\n")[2]):
+        elif old is not None and old != _with_checksum(old.partition(b"\n")[2]):
             yield f"{relative}: edited by hand, and left as it is. Delete it to get a new one."
         else:
             write_atomically(path, new)
@@ -64,7 +64,7 @@ def _render(name: str, source: str) -> bytes:
     return text.replace("@SOURCE@", json.dumps(source)).encode()
 
 
-def _sealed(body: bytes) -> bytes:
+def _with_checksum(body: bytes) -> bytes:
     checksum = hashlib.sha256(body).hexdigest()[:8]
     heading = f"# Written by `evalgit install` ({checksum}), which leaves it alone once edited.\n"
     return heading.encode() + body
