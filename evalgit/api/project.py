@@ -1,6 +1,7 @@
 """`evalgit.Project`."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
@@ -112,7 +113,10 @@ class Project:
             with advice_in(self._folder):
                 yield operations
         finally:
-            operations.repo.close()
+            with advice_in(self._folder):
+                notes = operations.repo.close()
+            for note in notes:
+                warnings.warn(note, RuntimeWarning, stacklevel=4)
 
 
 def _names(given: Iterable[str] | None) -> tuple[str, ...]:

@@ -25,6 +25,22 @@ def find_suites(snapshot: Snapshot) -> list[Snapshot]:
     return [snapshot.at(folder) for folder in folders]
 
 
+def ignored_suites(worktree: Snapshot) -> set[str]:
+    """Nested suites whose files git ignores. A folder that it ignores whole is not searched."""
+    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    paths = (path for path in worktree.repo.text(*listing).split("\0") if _MARK in path)
+    folders = {folder for path in paths for folder in holders(path) if folder}
+    return {
+        folder
+        for folder in folders
+        if is_on_disk(worktree.repo.at(folder)) and not is_test_data(worktree, folder)
+    }
+
+
+def is_on_disk(suite: Repository) -> bool:
+    return any(os.path.exists(suite.path(name)) for name in (layout.CONFIG, layout.GOLDEN_SET))
+
+
 def enclosing_suite(repo: Repository, start: str = ".") -> Repository:
     """The suite that a command started in this folder works on; the top, if no other holds it."""
     path = os.path.relpath(os.path.realpath(start), repo.top)
@@ -33,8 +49,7 @@ def enclosing_suite(repo: Repository, start: str = ".") -> Repository:
         if os.path.isdir(suite.path(layout.EVAL)):
             worktree = Snapshot.of_worktree(repo)
             # A suite that git ignores is still the one meant, and loading it says what is wrong.
-            on_disk = (suite.path(name) for name in (layout.CONFIG, layout.GOLDEN_SET))
-            is_there = any(map(os.path.exists, on_disk)) or is_suite(worktree, suite.folder)
+            is_there = is_on_disk(suite) or is_suite(worktree, suite.folder)
             if is_there and not is_test_data(worktree, suite.folder):
                 return suite
         path = os.path.dirname(path)

@@ -1,15 +1,14 @@
 """One piece of work done for each suite that a command covers."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Generic, TypeVar
 
 from evalgit.base.errors import EvalgitError
-from evalgit.base.terminal import advice_in, advised_folder, suggestion
+from evalgit.base.terminal import suggestion
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.suite.discovery import find_suites
+from evalgit.suite.discovery import find_suites, ignored_suites
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -60,12 +59,7 @@ class PerSuite(Generic[T]):
 
     def within(self, folder: str) -> AbstractContextManager[None]:
         """Within it, the commands that messages give are for this suite."""
-        start = advised_folder()
-        if folder != self.repo.folder:
-            root = self.repo.at(folder).root
-            step = root if os.path.isabs(start) else os.path.relpath(root)
-            start = os.path.normpath(os.path.join(start, step))
-        return advice_in(start)
+        return nullcontext() if self.alone else self.repo.at(folder).advising(among_others=True)
 
 
 def covered(snapshot: Snapshot) -> PerSuite[Snapshot]:
@@ -73,6 +67,9 @@ def covered(snapshot: Snapshot) -> PerSuite[Snapshot]:
     repo = snapshot.repo
     found = [] if repo.folder or _has_no_nested_suite(snapshot) else find_suites(snapshot)
     folders = [each.repo.folder for each in found] or [repo.folder]
+    if snapshot.kind == "worktree" and not repo.folder:
+        # Loading one of these says what is wrong.
+        folders = sorted({each.repo.folder for each in found} | ignored_suites(snapshot)) or folders
     return PerSuite(repo, {folder: snapshot.at(folder) for folder in folders}, {})
 
 

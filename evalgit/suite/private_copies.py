@@ -14,12 +14,13 @@ import msgspec
 from evalgit.base.errors import EvalgitError
 from evalgit.base.files import SCRATCH_FOLDERS, locked, read_bytes, write_atomically
 from evalgit.base.limits import read_limited
-from evalgit.base.terminal import command, some, warn
+from evalgit.base.terminal import command, some
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
 from evalgit.suite.case_files import private_case_file, public_case_files
 from evalgit.suite.config import Config, config_of
+from evalgit.suite.discovery import is_on_disk, is_suite
 from evalgit.suite.entries import Entry
 
 # Without one of these, a verdict or the next write would be wrong.
@@ -69,8 +70,10 @@ def forget(repo: Repository) -> list[str]:
 
 def _last_look(repo: Repository) -> str | None:
     with suppress(EvalgitError, OSError):  # The repository was a scratch one, and is gone.
-        if (lost := _Copies(repo).refresh()) and (message := _describe(repo, lost)) not in _said:
+        copies = _Copies(repo)
+        if (lost := copies.refresh()) and (message := _describe(repo, lost)) not in _said:
             return message
+        return copies.trouble
     return None
 
 
@@ -89,7 +92,9 @@ class _Copies:
         self._repo = repo
         # Each worktree of a bare repository has private files of its own.
         home = repo.git_dir if repo.main_root == repo.root else repo.common_dir
-        self._folder = os.path.join(home, layout.KEPT, repo.own_name, "private")
+        self._store = os.path.join(home, layout.KEPT)
+        self._folder = os.path.join(self._store, repo.own_name, "private")
+        self.trouble: str | None = None
 
     def original(self, path: str) -> str:
         return os.path.join(self._repo.main_root, path)
@@ -99,6 +104,9 @@ class _Copies:
 
     def refresh(self) -> list[str]:
         """Copy what is new or changed. Returns the paths of what only the copy has."""
+        if not os.path.isdir(self._folder):
+            with suppress(EvalgitError, OSError):
+                self._follow_move()
         copied, present = dict(_files(self._folder)), dict(_files(self._repo.main_root))
         lost = copied.keys() - present.keys()
         changed = {path for path, state in present.items() if copied.get(path) != state}
@@ -128,6 +136,28 @@ class _Copies:
             _copy(file, self.original(_BEFORE_RESTORE))  # It has their comments.
         write_atomically(file, content, mode=0o600)
 
+    def _follow_move(self) -> None:
+        """git leaves ignored files behind when it moves a suite, so here they count as missing."""
+        for folder in self._owners():
+            old = self._repo.at(folder)
+            if not is_on_disk(old) and _has_moved(old, self._repo):
+                theirs = _Copies(old)
+                theirs.refresh()
+                os.makedirs(os.path.dirname(self._folder), exist_ok=True)
+                os.rename(theirs._folder, self._folder)
+                return
+
+    def _owners(self) -> Iterator[str]:
+        """The folders of the suites that have copies."""
+        if os.path.isdir(os.path.join(self._store, "private")):
+            yield ""
+        start = os.path.join(self._store, "suites", "")
+        for folder, inner, _ in os.walk(start):
+            if os.path.basename(folder) == layout.EVAL:
+                if "private" in inner:
+                    yield folder[len(start) :].removesuffix(layout.EVAL)
+                inner.clear()
+
     def _keep(self, paths: set[str]) -> None:
         try:
             for path in paths:
@@ -135,9 +165,7 @@ class _Copies:
                 with suppress(FileNotFoundError):
                     _copy(self.original(path), self.copy(path))
         except (EvalgitError, OSError) as error:
-            if self._folder not in _said:
-                _said.add(self._folder)
-                warn(f"evalgit: the private files have no fresh copy: {error}")
+            self.trouble = f"the private files have no fresh copy: {error}"
 
     def _set_is_lost(self) -> bool:
         """Removed, emptied or started anew. To take out some of its cases is only an edit."""
@@ -162,6 +190,24 @@ class _Copies:
             return []
         content = read_limited(file, layout.PRIVATE_SET)
         return list(private_case_file(self._repo, content, Config()).entries)
+
+
+def _has_moved(old: Repository, new: Repository) -> bool:
+    """Whether `new` appeared as `old` went, with some of its cases."""
+
+    def ids(snapshot: Snapshot) -> set[str]:
+        files = public_case_files(snapshot, config_of(snapshot))
+        return {entry.case.id for file in files.values() for entry in file.entries}
+
+    worktree = Snapshot.of_worktree(new)
+    if is_suite(worktree, old.folder):
+        return False
+    last = old.ask("rev-list", "-1", "HEAD", "--", old.pathspec(layout.EVAL))
+    for commit in filter(None, map(old.resolve, [last, f"{last}~"] if last else [])):
+        earlier = Snapshot.of_commit(old, commit)
+        if is_suite(earlier, old.folder):
+            return not is_suite(earlier, new.folder) and bool(ids(earlier) & ids(worktree))
+    return False
 
 
 def _files(top: str) -> Iterator[tuple[str, tuple[int, int]]]:

@@ -113,3 +113,19 @@ def test_importing_the_package_loads_nothing(project):
     script = "import sys; was = set(sys.modules); import evalgit; print(*set(sys.modules) - was)"
     assert project.run(sys.executable, "-c", script).out.split() == ["evalgit"]
     assert not hasattr(evalgit, "Projects")
+
+
+def test_trouble_with_private_copies_is_a_warning(shop, capfd):
+    shop.write("Eval/private/discarded.json", "[]")
+    shop.write(".git/evalgit-kept", "in the way")
+    with pytest.warns(RuntimeWarning, match="no fresh copy"):
+        Project(shop.root).status()
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_suite_that_git_ignores_is_not_skipped(shop):
+    shop.write(".gitignore", "/svc/Eval/\n/vendor/\n")
+    add_shop(shop, "svc")
+    add_shop(shop, "vendor/lib")
+    [fault] = Project(shop.root).status().unverified
+    assert fault.suite == "svc" and "git ignores" in fault.message

@@ -108,3 +108,11 @@ def test_log_and_diff_follow_suites_that_come_and_go(green):
 def test_a_folder_that_is_not_there(shop):
     assert "nowhere: No such file" in shop.evalgit("-C", "nowhere", "gate", code=2).err
     assert "requires an argument" in shop.evalgit("-C", code=2).err
+
+
+def test_an_unstamped_case_in_head_stops_no_commit_to_another_suite(shops):
+    shops.evalgit("install")
+    shops.evalgit("-C", "svc", "run", "--commit")
+    assert f"-C {shops.root}/web/app " in shops.evalgit("status").out
+    shops.append("web/app/Eval/golden_set.yaml", "# Edited.\n")
+    assert "refused by web/app/Eval" in shops.commit(code=1).text

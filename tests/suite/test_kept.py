@@ -6,6 +6,7 @@ from evalgit.git.snapshot import Snapshot
 from evalgit.suite import private_copies
 from evalgit.suite.layout import PRIVATE_SET
 from evalgit.suite.loading import load_suite
+from tests.support.shops import add_shop
 
 
 def case(name, word="days"):
@@ -109,3 +110,25 @@ def test_a_missing_report_stops_a_linked_worktree_too_but_a_score_does_not(secre
     with pytest.raises(EvalgitError, match=report):
         private_copies.require_whole(linked)
     assert private_copies.restore(linked) == [report, score]
+
+
+@pytest.mark.parametrize("old", ["svc", "."])
+def test_private_cases_that_a_move_leaves_behind_are_missed_and_restored(project, old):
+    add_shop(project, old)
+    add_shop(project, "web")
+    project.commit()
+    project.write(f"{old}/{PRIVATE_SET}", f"cases:\n{case('one')}")
+
+    def load(folder):
+        return load_suite(Snapshot.of_worktree(repo(project).at(folder)), private=True).entries
+
+    assert "one" in load("svc/" * (old == "svc"))
+    add_shop(project, "api")
+    project.git("add", "api")
+    project.git("rm", "-q", f"{old}/Eval/config.yaml", f"{old}/Eval/golden_set.yaml")
+    project.git("commit", "-qm", "Move")
+    assert "one" not in load("web/")
+    with pytest.raises(EvalgitError, match="api case restore"):
+        load("api/")
+    private_copies.restore(repo(project).at("api/"))
+    assert "one" in load("api/")

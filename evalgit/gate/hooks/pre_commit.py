@@ -52,24 +52,25 @@ def main(arguments: list[str]) -> int:
 def _refusals_of(index: Snapshot, is_monorepo: bool) -> list[Refusal]:
     try:
         with index.repo.advising(is_monorepo):
-            return list(_refusals(index))
+            return list(_refusals(index, is_monorepo))
     except EvalgitError as error:
         if is_monorepo:
             error.args = (f"{suite_name(index.repo.folder)}: {error}",)
         raise
 
 
-def _refusals(index: Snapshot) -> Iterator[Refusal]:
+def _refusals(index: Snapshot, is_monorepo: bool) -> Iterator[Refusal]:
     staged, typed = index.below(layout.EVAL), index.repo.typed
     for path in filter(layout.is_private, staged):
         yield f"{path} is private", f"git rm -q -f --cached {typed(path)}"
     if skipped := first_unseen(index):
         yield skipped
     suite = load_suite(index)
-    yield from _unadmitted(suite)
     head = index.repo.resolve("HEAD")
     committed = Snapshot.of_commit(index.repo, head).below(layout.EVAL) if head else {}
     changed = [path for path, entry in staged.items() if committed.get(path) != entry]
+    # An unstamped case that is in HEAD already blocks the push, but not work on other suites.
+    yield from _unadmitted(suite, only_stamped=is_monorepo and staged == committed)
     for path in filter(layout.is_report, changed):
         if (
             path in committed
@@ -89,9 +90,9 @@ def _refusals(index: Snapshot) -> Iterator[Refusal]:
         yield from _unfit(suite, path, content)
 
 
-def _unadmitted(suite: Suite) -> Iterator[Refusal]:
+def _unadmitted(suite: Suite, only_stamped: bool) -> Iterator[Refusal]:
     admission = Admission(suite)
-    entries = list(suite.entries.values())
+    entries = [entry for entry in suite.entries.values() if entry.is_stamped or not only_stamped]
     admission.prefetch(entries)
     stamp = f"{command('validate', '--stamp')} && git add {suite.snapshot.repo.typed(layout.EVAL)}"
     for entry in entries:
