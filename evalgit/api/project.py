@@ -108,6 +108,8 @@ class Project:
 
     @contextmanager
     def _operations(self) -> Iterator[Operations]:
+        if not os.path.isdir(self._folder):
+            raise EvalgitError(f"{self._folder} is not a folder")
         operations = Operations(self._folder)
         try:
             with advice_in(self._folder):

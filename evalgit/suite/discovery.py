@@ -67,6 +67,15 @@ def is_suite(snapshot: Snapshot, folder: str) -> bool:
     return any(map(layout.defines_suite, files)) and not is_test_data(snapshot, folder)
 
 
+def was_suite(snapshot: Snapshot, folder: str) -> bool:
+    """Whether its history has one there. A move or removal leaves the private files behind."""
+    repo, names = snapshot.repo.at(folder), (layout.CONFIG, layout.GOLDEN_SET, layout.CASES)
+    search = ("rev-list", "-1", "--full-history", snapshot.commit or "HEAD", "--")
+    return not is_test_data(snapshot, folder) and bool(
+        repo.ask(*search, *map(repo.pathspec, names))
+    )
+
+
 def is_test_data(snapshot: Snapshot, folder: str) -> bool:
     if not folder:
         return False

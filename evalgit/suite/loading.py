@@ -6,13 +6,14 @@ from msgspec import Struct
 
 from evalgit.base.errors import EvalgitError
 from evalgit.base.limits import read_limited
-from evalgit.base.terminal import command
+from evalgit.base.terminal import command, some
 from evalgit.git.listing import SUBMODULE, SYMLINK, Files
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout, private_copies
 from evalgit.suite.case_files import private_case_file, public_case_files
 from evalgit.suite.config import Config, config_of
+from evalgit.suite.discovery import find_suites
 from evalgit.suite.entries import CaseFile, Entry
 from evalgit.suite.ignored_cases import require_seen
 
@@ -38,6 +39,13 @@ class Suite(Struct, frozen=True):
             )
         if self.files:
             raise EvalgitError(f"no cases yet: write one in {next(iter(self.files))}")
+        if not self.snapshot.repo.folder and (
+            nested := [each.repo for each in find_suites(self.snapshot) if each.repo.folder]
+        ):
+            raise EvalgitError(
+                "there is no suite at the top. Run this in the folder of one: "
+                f"{some([repo.folder for repo in nested])}"
+            )
         raise EvalgitError(
             f"no cases in {layout.GOLDEN_SET} or {layout.CASES}. To start: {command('init')}"
         )

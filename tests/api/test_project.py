@@ -129,3 +129,11 @@ def test_a_suite_that_git_ignores_is_not_skipped(shop):
     add_shop(shop, "vendor/lib")
     [fault] = Project(shop.root).status().unverified
     assert fault.suite == "svc" and "git ignores" in fault.message
+
+
+def test_errors_say_where_to_work(project):
+    add_shop(project, "svc")
+    with pytest.raises(EvalgitError, match=r"no suite at the top.*svc/"):
+        Project(project.root).validate()
+    with pytest.raises(EvalgitError, match="is not a folder"):
+        Project(project.root / "svc/bot.py").status()

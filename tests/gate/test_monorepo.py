@@ -94,6 +94,20 @@ def test_a_private_file_of_a_nested_suite_is_refused_even_after_its_removal(proj
     assert f"svc/Eval/private/), from commit {leaking[:8]} on" in push(project, 1).text
 
 
+def test_a_private_file_that_a_move_left_behind_is_refused(project):
+    Project(project.machine, project.root / "svc").with_shop()
+    project.commit()
+    project.git("mv", "svc", "api")
+    project.commit()
+    project.write("svc/Eval/golden_set.private.yaml", SHOP_CASES)
+    project.git("add", "-A")
+    assert "is private" in project.evalgit("hook", "pre-commit", code=1).text
+    project.commit()
+    project.evalgit("install")
+    project.add_remote()
+    assert "holds private files (svc/Eval/" in push(project, 1).text
+
+
 def test_init_in_a_subfolder_offers_a_suite_there(project):
     project.write("svc/CLAUDE.md", "# Rules\n\nNever push to main without a review.\n")
     offer = project.evalgit("init", cwd="svc")

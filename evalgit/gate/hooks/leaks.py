@@ -7,7 +7,7 @@ from evalgit.gate.hooks.pushes import Push
 from evalgit.git.patterns import escape
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
-from evalgit.suite.discovery import is_suite
+from evalgit.suite.discovery import is_suite, was_suite
 
 _ANYWHERE = [
     f":(top,glob)**/{prefix}{'**' if prefix.endswith('/') else '*'}"
@@ -40,8 +40,15 @@ def _in_history(pushed: Snapshot, push: Push) -> tuple[str | None, set[str]]:
             then = Snapshot.of_commit(repo, field[1:])
         path = field.removeprefix("\n")
         for folder in layout.holders(path):
-            is_ours = not folder or is_suite(then, folder) or is_suite(pushed, folder)
-            if is_ours and layout.is_private(path[len(folder) :]):
+            if not layout.is_private(path[len(folder) :]):
+                continue
+            is_known = not folder or folder in folders
+            if (
+                is_known
+                or is_suite(then, folder)
+                or is_suite(pushed, folder)
+                or was_suite(then, folder)
+            ):
                 first = then.commit
                 folders.add(folder)
     return first, folders

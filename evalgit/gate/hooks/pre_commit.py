@@ -10,7 +10,7 @@ from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
 from evalgit.suite.admission import Admission
-from evalgit.suite.discovery import find_suites, suite_name
+from evalgit.suite.discovery import find_suites, possible_suites, suite_name, was_suite
 from evalgit.suite.ignored_cases import first_unseen
 from evalgit.suite.loading import Suite, load_suite
 
@@ -30,6 +30,11 @@ def main(arguments: list[str]) -> int:
     # A private file must stay out even where there is no suite yet.
     if index.below(layout.EVAL) and all(suite.repo.folder for suite in suites):
         suites.insert(0, index)
+    for folder in sorted(possible_suites(index) - {suite.repo.folder for suite in suites}):
+        left = index.at(folder)
+        if any(map(layout.is_private, left.below(layout.EVAL))) and was_suite(index, folder):
+            suites.append(left)
+            is_monorepo = True
     blocks = [(suite, _refusals_of(suite, is_monorepo)) for suite in suites]
     if os.environ.get("PRE_COMMIT"):
         from evalgit.gate.hooks.framework import unwired_gate
