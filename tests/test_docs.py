@@ -178,6 +178,7 @@ IN_PROSE = {
     "hooks.md": [],
     "start.md": ["evalgit validate", "evalgit run"],
     "subjects.md": [],
+    "agents.md": [],
     "transcripts.md": [],
 }
 # These wait for keys on a terminal; their own tests press them.
