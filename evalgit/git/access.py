@@ -1,0 +1,88 @@
+"""Which files and folders of a private copy were read, told by their access times.
+
+Linux (`relatime`) and macOS record a read when the access time is older than the modification
+time, so it is set far back first. That needs no root, and sees every process and library.
+It also moves the change time, so git in such a copy needs `core.trustctime=false`.
+"""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+# Any time before this means "not read". Some file systems cannot store the year 1970.
+_LONG_AGO_NS = 400_000_000 * 10**9
+_DAY_NS = 86_400 * 10**9
+
+
+def records_reads(folder: str) -> bool:
+    """Whether the file system of this writable folder records the reading of a file."""
+    return _probe(folder)[0]
+
+
+def records_listings(folder: str) -> bool:
+    """The same for the listing of a folder, which `nodiratime` turns off alone."""
+    return _probe(folder)[1]
+
+
+def set_back(top: str, paths: Iterable[str]) -> None:
+    """Mark files, links and folders as unread. Paths start at `top`, which itself is ""."""
+    for path in paths:
+        with suppress(OSError):  # It then counts as read.
+            mark_unread(f"{top}/{path}", os.lstat(f"{top}/{path}").st_mtime_ns)
+
+
+def mark_unread(location: str, modified_ns: int) -> None:
+    times = _LONG_AGO_NS, max(modified_ns, _LONG_AGO_NS + 2 * _DAY_NS)
+    os.utime(location, ns=times, follow_symlinks=False)
+
+
+def was_read(found: os.stat_result) -> bool:
+    return abs(found.st_atime_ns - _LONG_AGO_NS) > _DAY_NS
+
+
+def read_among(top: str, paths: Iterable[str]) -> set[str]:
+    """The files that were read, links followed and folders listed since `set_back`.
+
+    One that was replaced or removed counts too, since it may have been read first. Asking reads
+    nothing, except the links on the way to a path.
+    """
+    read = set()
+    for path in paths:
+        try:
+            if was_read(os.lstat(f"{top}/{path}")):
+                read.add(path)
+        except OSError:
+            read.add(path)
+    return read
+
+
+def folders_of(paths: Iterable[str]) -> set[str]:
+    """Every folder above these paths, with "" for the top."""
+    folders = {""}
+    for path in paths:
+        while (path := path.rpartition("/")[0]) not in folders:
+            folders.add(path)
+    return folders
+
+
+def _probe(folder: str) -> tuple[bool, bool]:
+    top = f"{folder}/.evalgit-probe-{os.urandom(6).hex()}"
+    try:
+        os.mkdir(top, 0o700)
+        with open(f"{top}/file", "wb") as file:
+            file.write(b"x")
+        set_back(top, ("file", ""))
+        if read_among(top, ("file", "")):
+            return False, False
+        with open(f"{top}/file", "rb") as file:
+            file.read()
+        os.listdir(top)
+        read = read_among(top, ("file", ""))
+        return "file" in read, "" in read
+    except OSError:
+        return False, False
+    finally:
+        with suppress(OSError):
+            os.unlink(f"{top}/file")
+        with suppress(OSError):
+            os.rmdir(top)
