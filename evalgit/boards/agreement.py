@@ -1,7 +1,5 @@
 """How far the configured judge agrees with the person who graded a board."""
 
-from collections import Counter
-
 from msgspec import Struct
 
 from evalgit.base.errors import EvalgitError
@@ -85,15 +83,20 @@ class Comparison:
                 unjudged[call.id] = call.fault
                 continue
             outcome = call.record.outcomes[0]
-            person, judge = (
-                self._grades[call.id].label not in DEDUCTIONS,
-                outcome.status == "passed",
-            )
+            person = self._grades[call.id].label not in DEDUCTIONS
+            judge = outcome.status == "passed"
             votes.append((person, judge))
             if person != judge:
                 differing = result.false_passes if judge else result.false_failures
                 differing[call.id] = self.calls.loop.redactor.mask(outcome.notes)
-        return _summed(result, votes)
+        result.compared, result.agreed = len(votes), sum(one == two for one, two in votes)
+        result.person_passes = sum(person for person, _ in votes)
+        result.person_deductions = len(votes) - result.person_passes
+        result.kappa = kappa(votes)
+        if result.kappa is None:
+            same = "you and the judge gave every answer the same one grade"
+            result.kappa_undefined = same if votes else "the judge gave no verdict"
+        return result
 
     def _fill(self, call: Call, record: CachedTrial) -> None:
         def judge(prompt: str) -> str:
@@ -114,14 +117,3 @@ def _call(sample: Sample, judge: InputSet) -> Call:
     wording = judge_prompt([], [], False)
     key = fingerprint((sample.challenge.id, _material(sample), wording, judge.id))
     return Call(sample.challenge.id, key, BoardBinding(key, key, (judge,)))
-
-
-def _summed(result: Agreement, votes: list[tuple[bool, bool]]) -> Agreement:
-    by_person = Counter(person for person, _ in votes)
-    result.compared, result.agreed = len(votes), sum(one == two for one, two in votes)
-    result.person_passes, result.person_deductions = by_person[True], by_person[False]
-    result.kappa = kappa(votes)
-    if result.kappa is None:
-        same = "you and the judge gave every answer the same one grade"
-        result.kappa_undefined = same if votes else "the judge gave no verdict"
-    return result

@@ -57,17 +57,16 @@ class Sitting:
     def skip(self) -> None:
         self._history.append((self.left.popleft(), None, None))
 
-    def undo(self) -> None:
-        """Go back one decision or skip."""
+    def undo(self) -> bool:
+        """Go back one decision or skip. False if there is none."""
+        if not self._history:
+            return False
         sample, old, new = self._history.pop()
         if new:
             self._file.swap(sample.challenge.id, new, old)
             self.graded -= 1
         self.left.appendleft(sample)
-
-    @property
-    def can_undo(self) -> bool:
-        return bool(self._history)
+        return True
 
 
 def charter(board: Board, name: str) -> list[str]:

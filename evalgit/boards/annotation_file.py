@@ -69,7 +69,7 @@ class AnnotationFile:
 
     def _load(self, content: bytes) -> None:
         document = BoardDocument(self.path, content)
-        text, items = document.text, self._items(document)
+        text, items = document.text, list(document.entries(_KEY))
         self._newline = "\r\n" if "\r\n" in text else "\n"
         text += self._newline * (text[-1:] not in ("", "\n"))
         if document.data is None:
@@ -77,41 +77,16 @@ class AnnotationFile:
         outline = Outline(text, (_KEY,))
         if items and not outline.items:
             raise EvalgitError(f"{self.path}: `{_KEY}` is an alias; write the list out")
-        if outline.root.is_flow or (items and outline.is_flow):
+        if outline.root.is_flow or (outline.items and outline.is_flow):
             outline = Outline(_as_block(outline, document.data, self._newline), (_KEY,))
-        self.entries = self._split(outline, items) if items else self._open_empty(outline)
-        self._content = content
-
-    def _items(self, document: BoardDocument) -> list[dict[str, Any]]:
-        data = {_KEY: []} if document.data is None else document.data
-        items = (data[_KEY] or []) if isinstance(data, dict) and _KEY in data else None
-        if not isinstance(items, list):
-            raise EvalgitError(f"{self.path}: expected a list under `{_KEY}:`")
-        return items
-
-    def _split(self, outline: Outline, items: list[dict[str, Any]]) -> dict[str, Entry]:
-        spans = [outline.span(number) for number in range(len(items))]
-        position = spans[0][0]
-        self._head, self._indent = outline.text[:position], outline.indent
-        entries: dict[str, Entry] = {}
-        for item, (_, end) in zip(items, spans, strict=True):
-            if item is None:
-                continue
-            name = item.get("id") if isinstance(item, dict) else None
-            if not isinstance(name, str) or name in entries:
-                line = outline.text.count("\n", 0, end)
-                raise EvalgitError(f"{self.path}:{line}: each annotation needs an id of its own")
-            entries[name] = Entry(item, outline.text[position:end])
+        self._head, position = _opening(outline)
+        self._indent = outline.indent if outline.items else 0
+        self._content, self.entries = content, {}
+        for place, item in items:
+            end = outline.span(int(place[-1]))[1]
+            self.entries[item["id"]] = Entry(item, outline.text[position:end])
             position = end
         self._tail = outline.text[position:]
-        return entries
-
-    def _open_empty(self, outline: Outline) -> dict[str, Entry]:
-        assert outline.node
-        text, end = outline.text, outline.line_end(outline.node.end)
-        self._head = text[: outline.node.start].rstrip(" ") + text[outline.node.end : end]
-        self._tail, self._indent = text[end:], 0
-        return {}
 
     def _assemble(self, entries: dict[str, Entry]) -> bytes:
         head = self._head
@@ -128,10 +103,21 @@ class AnnotationFile:
 
     def _holds(self, content: bytes, entries: dict[str, Entry]) -> bool:
         try:
-            items = self._items(BoardDocument(self.path, content))
+            found = [item for _, item in BoardDocument(self.path, content).entries(_KEY)]
         except EvalgitError:
             return False
-        return list(filter(None, items)) == [entry.fields for entry in entries.values()]
+        return found == [entry.fields for entry in entries.values()]
+
+
+def _opening(outline: Outline) -> tuple[str, int]:
+    """The text that goes before the entries, without any `[]`, and where they start."""
+    text, node = outline.text, outline.node
+    assert node
+    if outline.items:
+        start = outline.span(0)[0]
+        return text[:start], start
+    start = outline.line_end(node.end)
+    return text[: node.start].rstrip(" ") + text[node.end : start], start
 
 
 def _as_block(outline: Outline, data: dict[str, Any], newline: str) -> str:

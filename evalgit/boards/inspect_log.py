@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from evalgit.base.errors import EvalgitError
 from evalgit.base.files import decode
+from evalgit.base.limits import require_small
 from evalgit.base.terminal import excerpt
 from evalgit.suite.boards.records import Challenge
 
@@ -102,7 +103,7 @@ def read_log(path: str) -> dict[str, dict[int, Logged]]:
 def _plain(path: str) -> list[Logged]:
     with open(path, "rb") as file:
         data = file.read(MOST_BYTES + 1)
-    _require_small(path, len(data))
+    require_small(path, len(data), MOST_BYTES)
     if data.startswith(b"PK"):
         raise zipfile.BadZipFile("the archive is cut short")
     return _parse(decode(data, path), _Log).samples or []
@@ -115,7 +116,7 @@ def _archived(path: str) -> Iterator[Logged]:
         # A sample that was run again repeats its name, and the last entry counts.
         for name in dict.fromkeys(archive.namelist()):
             if name.startswith("samples/") and name.endswith(".json"):
-                _require_small(f"{name} in {path}", archive.getinfo(name).file_size)
+                require_small(f"{name} in {path}", archive.getinfo(name).file_size, MOST_BYTES)
                 yield _parse(decode(_unpack(archive, name), path), Logged)
 
 
@@ -134,8 +135,3 @@ def _unpack(archive: zipfile.ZipFile, name: str) -> bytes:
 def _parse(text: str, kind: type[T]) -> T:
     """Inspect writes NaN for a missing score, which only the standard parser takes."""
     return msgspec.convert(json.loads(text), kind)
-
-
-def _require_small(name: str, size: int) -> None:
-    if size > MOST_BYTES:
-        raise EvalgitError(f"{name} is over the limit of {MOST_BYTES >> 20} MiB")

@@ -30,7 +30,9 @@ def merge(board: Board, implied: list[Challenge], roster_path: str) -> list[str]
         if new := [each for each in implied if each.id not in held]:
             path = board.path(CHALLENGES_FILE)
             content = read_limited(path) if os.path.exists(path) else _HEADER
-            write_atomically(path, appended(path, content, new))
+            entries = [(msgspec.to_builtins(each) | {"prompt": ""}, "") for each in new]
+            document = BoardDocument(path, content)
+            write_atomically(path, editor.append(document, ("challenges",), entries))
             board.challenges = board.challenges + new
         if not os.path.lexists(board.path(SETTINGS_FILE)):
             roster = os.path.relpath(_real_folder(roster_path), board.root)
@@ -39,11 +41,6 @@ def merge(board: Board, implied: list[Challenge], roster_path: str) -> list[str]
             ) + _SETTINGS
             write_atomically(board.path(SETTINGS_FILE), settings.encode())
     return [each.id for each in new]
-
-
-def appended(path: str, content: bytes, new: list[Challenge]) -> bytes:
-    entries = [(msgspec.to_builtins(each) | {"prompt": ""}, "") for each in new]
-    return editor.append(BoardDocument(path, content), ("challenges",), entries)
 
 
 def _real_folder(path: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
+from evalgit.base.themes import groups_of, shared_terms, terms_of
 from evalgit.boards.folder import Board
 from evalgit.suite.boards.records import (
     DEDUCTIONS,
@@ -13,6 +14,8 @@ from evalgit.suite.boards.records import (
     Sample,
     valid_grades,
 )
+
+_MOST_TERMS = 3
 
 
 class Pair(Struct, frozen=True):
@@ -24,6 +27,16 @@ class Pair(Struct, frozen=True):
     halves: dict[str, str]
     complete: bool
     passed: bool
+
+
+class Mode(Struct, frozen=True):
+    """`terms` are what its critiques share; a lone deduction has none."""
+
+    axis: str
+    terms: list[str]
+    count: int
+    ids: list[str]
+    critiques: list[str]
 
 
 class Score:
@@ -83,10 +96,25 @@ class Score:
         for name, grade in self.grades.items():
             if grade.label == "undecided":
                 challenge = self.challenges[name]
-                clusters.setdefault(axis_of(challenge), []).append(name)
+                clusters.setdefault(_axis_of(challenge), []).append(name)
                 clusters.setdefault(f"role:{challenge.role}", []).append(name)
         kept = [(key, ids) for key, ids in clusters.items() if ids[1:] or key[:5] != "role:"]
         return dict(sorted(kept, key=lambda cluster: -len(cluster[1])))
+
+
+def failure_modes(score: Score) -> list[Mode]:
+    """The deductions in groups, the most frequent first."""
+    axes: dict[str, dict[str, list[str]]] = {}
+    for name in sorted(score.deductions):
+        axis = _axis_of(score.challenges[name])
+        axes.setdefault(axis, {})[name] = terms_of(score.grades[name].critique)
+    modes = []
+    for axis, terms in axes.items():
+        for ids in groups_of(terms):
+            shared = shared_terms([terms[name] for name in ids]) if len(ids) > 1 else []
+            critiques = [score.grades[name].critique for name in ids]
+            modes.append(Mode(axis, shared[:_MOST_TERMS], len(ids), ids, critiques))
+    return sorted(modes, key=lambda mode: (-mode.count, mode.axis, mode.ids))
 
 
 def score_pairs(challenges: Iterable[Challenge], grades: Mapping[str, Annotation]) -> list[Pair]:
@@ -110,7 +138,7 @@ def _pair(pair_id: str, group: list[Challenge], grades: Mapping[str, Annotation]
     return Pair(pair_id, group[0].role, group[0].boundary, halves, complete, passed)
 
 
-def axis_of(challenge: Challenge) -> str:
+def _axis_of(challenge: Challenge) -> str:
     kind = challenge.test_type
     if kind == "boundary":
         return ":".join(filter(None, (challenge.boundary or kind, challenge.half)))

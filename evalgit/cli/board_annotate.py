@@ -130,10 +130,9 @@ class _Grading:
         return None
 
     def _undo(self) -> bool:
-        if not self._sitting.can_undo:
+        if not self._sitting.undo():
             _write("Nothing to undo.", "yellow")
             return False
-        self._sitting.undo()
         _write(f"Back to {self._sitting.left[0].challenge.id}.", "yellow")
         return True
 

@@ -8,7 +8,7 @@ from evalgit.base.terminal import command, count, excerpt, say, say_json, some, 
 from evalgit.boards.derive import Drift, drift
 from evalgit.boards.derive import derive as implied_by
 from evalgit.boards.folder import Board, read_file
-from evalgit.boards.score import Score
+from evalgit.boards.score import Score, failure_modes
 from evalgit.cli.options import json_option
 from evalgit.suite.boards.records import CHALLENGES_FILE, HALVES, Challenge
 from evalgit.suite.boards.roster import parse_roster
@@ -73,8 +73,6 @@ def score(board: str, as_json: bool) -> int:
 @json_option
 def taxonomy(board: str, as_json: bool) -> int:
     """Group a board's deductions into failure modes, the most frequent first."""
-    from evalgit.boards.taxonomy import failure_modes
-
     found = Score(Board(board))
     modes = failure_modes(found)
     if as_json:

@@ -95,20 +95,12 @@ def _learn(repo: Repository, yes: bool, max_calls: int | None) -> int:
     """It comes last and keeps off stdout, so that nothing in it can hide the monitoring result."""
     if not load_config(Snapshot.of_worktree(repo)).sessions.weekly:
         return FINE
-    from evalgit.cli.sessions import run_harvest, run_scoring
-    from evalgit.history.monitoring.weekly import learn_weekly
+    from evalgit.cli.sessions import learn_weekly
 
-    codes = [FINE]
     sys.stdout.flush()
     try:
         with redirect_stdout(sys.stderr):
-            learn_weekly(
-                repo,
-                max_calls,
-                lambda scoring: codes.append(run_scoring(scoring, yes)),
-                lambda harvesting: codes.append(run_harvest(harvesting, yes)),
-            )
-        return max(codes)
+            return learn_weekly(repo, yes, max_calls)
     except EvalgitError as error:
         warn(f"The monitoring result stands, but the step for `sessions.weekly` failed: {error}")
         return CANNOT_VERIFY

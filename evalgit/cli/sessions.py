@@ -10,6 +10,7 @@ import click
 from msgspec.structs import asdict
 
 from evalgit.base.errors import CANNOT_VERIFY, FINE, INTERRUPTED
+from evalgit.base.notices import notify
 from evalgit.base.terminal import command, count, printable, say, say_json, some, warn
 from evalgit.cli.group import Verbs
 from evalgit.cli.options import json_option
@@ -17,9 +18,10 @@ from evalgit.cli.place import current_suite
 from evalgit.cli.progress import ProgressBar
 from evalgit.cli.spending import go_ahead, max_calls_option, yes_option
 from evalgit.git.repository import Repository
-from evalgit.sessions.finding import find_sessions, looked_in
+from evalgit.sessions import scores
+from evalgit.sessions.finding import find_sessions
+from evalgit.sessions.places import usual_folders
 from evalgit.sessions.records import Summary
-from evalgit.sessions.scores import SAMPLE_SECONDS, SAMPLE_SIZE, follow_moves
 
 if TYPE_CHECKING:
     from evalgit.sessions.harvesting import Harvest, Harvesting
@@ -88,9 +90,8 @@ def list(paths: tuple[str, ...], since: float | None, as_json: bool) -> int:
     if not found:
         whose = "" if paths else " of this repository"
         when = "" if since is None else " in that time"
-        (warn if as_json else say)(
-            f"No transcripts{whose}{when}. Looked in: {', '.join(looked_in(paths))}"
-        )
+        looked_in = ", ".join(paths or usual_folders().values())
+        (warn if as_json else say)(f"No transcripts{whose}{when}. Looked in: {looked_in}")
     return FINE
 
 
@@ -119,9 +120,9 @@ def _row(session: Summary, width: int) -> str:
 @click.option(
     "--limit",
     type=click.IntRange(1),
-    default=SAMPLE_SIZE,
+    default=scores.SAMPLE_SIZE,
     metavar="N",
-    help=f"Score at most this many sessions (default {SAMPLE_SIZE}).",
+    help=f"Score at most this many sessions (default {scores.SAMPLE_SIZE}).",
 )
 @click.option("--dry-run", is_flag=True, help="Say what would be sent, and send nothing.")
 @max_calls_option
@@ -144,14 +145,15 @@ def score(
     from evalgit.sessions.scoring import Scoring
 
     repo = current_suite()
-    found = find_sessions(repo, paths, time.time() - SAMPLE_SECONDS if since is None else since)
+    since = time.time() - scores.SAMPLE_SECONDS if since is None else since
+    found = find_sessions(repo, paths, since)
     scoring = Scoring(repo, found, limit, max_calls)
     if not dry_run:
-        follow_moves(repo, found)
-    return run_scoring(scoring, yes, as_json, dry_run, suggest=True)
+        scores.follow_moves(repo, found)
+    return _run_scoring(scoring, yes, as_json, dry_run, suggest=True)
 
 
-def run_scoring(
+def _run_scoring(
     scoring: "Scoring", yes: bool, as_json: bool = False, dry: bool = False, suggest: bool = False
 ) -> int:
     result = scoring.result
@@ -211,16 +213,35 @@ def harvest(yes: bool, max_calls: int | None, as_json: bool) -> int:
     """
     from evalgit.sessions.harvesting import Harvesting
 
-    return run_harvest(Harvesting(current_suite(), max_calls), yes, as_json)
+    return _run_harvest(Harvesting(current_suite(), max_calls), yes, as_json)
 
 
 def harvest_correction(repo: Repository, text: str, given: dict[str, Any], as_json: bool) -> int:
     from evalgit.sessions.harvesting import Harvesting
 
-    return run_harvest(Harvesting(repo, None, (text, given)), True, as_json, "the correction")
+    return _run_harvest(Harvesting(repo, None, (text, given)), True, as_json, "the correction")
 
 
-def run_harvest(harvesting: "Harvesting", yes: bool, as_json: bool = False, what: str = "") -> int:
+def learn_weekly(repo: Repository, yes: bool, max_calls: int | None) -> int:
+    """The step of `scheduled` that `sessions.weekly` turns on: score, and then harvest."""
+    from evalgit.sessions.harvesting import Harvesting
+    from evalgit.sessions.scoring import Scoring
+
+    if not scores.week_has_passed(repo):
+        return FINE
+    if not (found := find_sessions(repo, (), time.time() - scores.SAMPLE_SECONDS)):
+        notify("Sessions: this machine has no transcript of the last 7 days, so none was scored.")
+        return FINE
+    scoring = Scoring(repo, found, scores.SAMPLE_SIZE, max_calls)
+    code = _run_scoring(scoring, yes)
+    if code == INTERRUPTED:
+        return code
+    if scoring.result.scores or code == FINE:
+        scores.mark_week(repo)
+    return max(code, _run_harvest(Harvesting(repo, scoring.judging.loop.calls_left), yes))
+
+
+def _run_harvest(harvesting: "Harvesting", yes: bool, as_json: bool = False, what: str = "") -> int:
     result, due = harvesting.result, len(harvesting.due)
     if harvesting.judging:
         what = what or f"the messages and tool calls of {count(due, 'session')}"

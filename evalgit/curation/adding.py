@@ -12,16 +12,15 @@ from msgspec import Struct
 from evalgit.base.errors import EvalgitError
 from evalgit.base.files import locked, write_atomically
 from evalgit.base.limits import read_limited
+from evalgit.curation.listing import whole_suite
 from evalgit.curation.mentions import Mentions
 from evalgit.git.repository import Repository
-from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
 from evalgit.suite.admission import Admission
 from evalgit.suite.case_files import cached_private
-from evalgit.suite.config import Privacy
 from evalgit.suite.editing import append_entries, append_to_loaded
 from evalgit.suite.entries import Entry, Problem
-from evalgit.suite.loading import load_suite, location
+from evalgit.suite.loading import Suite, location
 from evalgit.suite.parsing import entry_of, parse_case_file
 from evalgit.suite.privacy import find_private
 from evalgit.suite.private import ensure_ignored, protect_private
@@ -31,7 +30,7 @@ from evalgit.yamlio.editor import Commented, new_file
 from evalgit.yamlio.typing_rules import Mistyped, build
 from evalgit.yamlio.writing import as_text
 
-_BARS_A_DRAFT = ("schema", "privacy")
+BARS_A_DRAFT = ("schema", "privacy")
 _PATHS_AT_ONCE = 500
 
 
@@ -82,8 +81,11 @@ def add_cases(
                 f"or a .yaml file under {layout.CASES}"
             )
     with locked(repo.common_dir):
-        intake = _Intake(repo, path if public else layout.PRIVATE_SET)
-        results = intake.consider(cases, comments)
+        intake = Intake(repo, path if public else layout.PRIVATE_SET)
+        results = [
+            intake.take(each, comments.get(each.case.id, "")) if isinstance(each, Entry) else each
+            for each in intake.build_all(cases)
+        ]
         intake.write()
     return results
 
@@ -108,8 +110,9 @@ class FileNames:
 class PrivacyGate:
     """What admission does not look at before a case is published."""
 
-    def __init__(self, repo: Repository, privacy: Privacy) -> None:
-        self._privacy = privacy
+    def __init__(self, suite: Suite, but: str = "") -> None:
+        repo, self._privacy = suite.snapshot.repo, suite.config.privacy
+        self._mentions = Mentions(suite, but)
         self._ignored = cache(lambda name: bool(repo.ask("check-ignore", "--", repo.to_top(name))))
 
     def problems(self, case: Case, comment: str) -> list[Problem]:
@@ -128,7 +131,8 @@ class PrivacyGate:
                 for name in names or ()
                 if name and "\0" not in name and self._ignored(name.strip("/"))
             ]
-        return [Problem("privacy", message) for message in messages]
+        problems = [Problem("privacy", message) for message in messages]
+        return problems + self._mentions.problems(case, comment)
 
 
 def require_visible(repo: Repository, paths: list[str]) -> None:
@@ -151,24 +155,45 @@ def prepare_private(repo: Repository) -> None:
         )
 
 
-class _Intake:
+class Intake:
+    """New cases on their way to `path`, or each to a file of its own. Use it under the lock."""
+
     def __init__(self, repo: Repository, path: str | None) -> None:
-        suite = load_suite(Snapshot.of_worktree(repo), private=True)
+        suite = whole_suite(repo)
         self._repo, self._path, self._privacy = repo, path, suite.config.privacy
-        self._admission = Admission(suite)
-        self._gate = PrivacyGate(repo, self._privacy)
-        self._mentions = Mentions(suite)
+        self.admission = Admission(suite)
+        self._gate = PrivacyGate(suite)
         self._names = FileNames(repo)
         self._paths = {name: entry.path for name, entry in suite.entries.items()}
         self._files: dict[str, list[Commented]] = {}
 
-    def consider(self, cases: list[dict[str, Any]], comments: Mapping[str, str]) -> list[Added]:
-        built = [self._build(fields) for fields in cases]
-        self._admission.prefetch(each for each in built if isinstance(each, Entry))
-        return [
-            self._decide(each, comments.get(each.case.id, "")) if isinstance(each, Entry) else each
-            for each in built
-        ]
+    def build_all(self, cases: Iterable[dict[str, Any]]) -> list[Entry | Added]:
+        """An entry for each, or else its refusal."""
+        built = [self.build(fields) for fields in cases]
+        self.admission.prefetch(each for each in built if isinstance(each, Entry))
+        return built
+
+    def problems(self, entry: Entry, comment: str = "") -> list[Problem]:
+        problems = self.admission.problems(entry)
+        return problems if entry.private else problems + self._gate.problems(entry.case, comment)
+
+    def take(self, entry: Entry, comment: str = "") -> Added:
+        """Nothing is saved until `write`."""
+        case = entry.case
+        twin = self.admission.original(entry)
+        same_as = twin.case.id if twin else ""
+        if case.id in self._paths:
+            return Added(case.id, "id taken", path=self._paths[case.id], same_as=same_as)
+        if twin:
+            return Added(case.id, "same case", path=self._paths[same_as], same_as=same_as)
+        problems = self.problems(entry, comment)
+        if any(case.tier != "draft" or each.gate in BARS_A_DRAFT for each in problems):
+            return Added(case.id, "refused", tuple(problems))
+        fields = msgspec.to_builtins(case) | ({} if problems else {STAMP_KEY: entry.stamp})
+        path = self._paths[case.id] = self._path or self._names.claim(case.id)
+        self._files.setdefault(path, []).append((fields, comment))
+        self.admission.remember(entry)
+        return Added(case.id, "added", tuple(problems), path)
 
     def write(self) -> None:
         if self._path != layout.PRIVATE_SET:
@@ -185,7 +210,7 @@ class _Intake:
             return new_file(path, *new[0])
         file = location(self._repo, path)
         content = read_limited(file) if os.path.exists(file) else b""
-        loaded = self._admission.suite.files.get(path)
+        loaded = self.admission.suite.files.get(path)
         quick = append_to_loaded(path, content, loaded, new, self._privacy) if loaded else None
         if quick is None:
             return append_entries(path, content, new)
@@ -199,9 +224,9 @@ class _Intake:
         now = cached_private(
             self._repo, private, lambda: parse_case_file(layout.PRIVATE_SET, private, self._privacy)
         )
-        return now is self._admission.suite.files[layout.PRIVATE_SET]
+        return now is self.admission.suite.files[layout.PRIVATE_SET]
 
-    def _build(self, fields: dict[str, Any]) -> Entry | Added:
+    def build(self, fields: dict[str, Any]) -> Entry | Added:
         try:
             case = build(as_text({**fields, STAMP_KEY: None}), Case)
             return entry_of(case, self._path or layout.CASES, 1, self._privacy)
@@ -210,22 +235,3 @@ class _Intake:
         except UnicodeEncodeError:
             message = "it holds text that is not UTF-8"
         return Added(str(fields.get("id") or ""), "refused", (Problem("schema", message),))
-
-    def _decide(self, entry: Entry, comment: str) -> Added:
-        case = entry.case
-        twin = self._admission.original(entry)
-        same_as = twin.case.id if twin else ""
-        if case.id in self._paths:
-            return Added(case.id, "id taken", path=self._paths[case.id], same_as=same_as)
-        if twin:
-            return Added(case.id, "same case", path=self._paths[same_as], same_as=same_as)
-        problems = self._admission.problems(entry)
-        if not entry.private:
-            problems += self._gate.problems(case, comment) + self._mentions.problems(case, comment)
-        if any(case.tier != "draft" or each.gate in _BARS_A_DRAFT for each in problems):
-            return Added(case.id, "refused", tuple(problems))
-        fields = msgspec.to_builtins(case) | ({} if problems else {STAMP_KEY: entry.stamp})
-        path = self._paths[case.id] = self._path or self._names.claim(case.id)
-        self._files.setdefault(path, []).append((fields, comment))
-        self._admission.remember(entry)
-        return Added(case.id, "added", tuple(problems), path)

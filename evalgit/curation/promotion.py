@@ -6,7 +6,6 @@ from evalgit.base.errors import EvalgitError
 from evalgit.base.files import locked, read_bytes, write_atomically
 from evalgit.curation.adding import FileNames, PrivacyGate, describe, require_visible
 from evalgit.curation.listing import find, whole_suite
-from evalgit.curation.mentions import Mentions
 from evalgit.curation.tiers import write_or_delete
 from evalgit.git.repository import Repository
 from evalgit.suite import layout
@@ -44,11 +43,9 @@ def _publish(suite: Suite, private: Entry, lifted: bytes, comments: str) -> str:
     case = replace(private.case, promoted_from="private")
     path = FileNames(repo).claim(case.id)
     entry = entry_of(case, path, 1, privacy)
-    problems = PrivacyGate(repo, privacy).problems(case, comments) or Admission(suite).problems(
-        entry
-    )
     # A comment between two cases goes with the lower one, even if it is about the upper.
-    problems += Mentions(suite, but=case.id).problems(private.case, comments)
+    gate = PrivacyGate(suite, but=case.id)
+    problems = gate.problems(private.case, comments) or Admission(suite).problems(entry)
     if problems:
         raise EvalgitError(f"{private.where}: `{case.id}` stays private. {describe(problems)}")
     require_visible(repo, [path])

@@ -43,7 +43,7 @@ def ratify(repo: Repository, ids: Iterable[str], *, watch: bool = False) -> list
         comments = _doubtful_comments(repo, public, mentions)
         for entry in public:
             _refuse(entry, mentions.problems(entry.case, comments.get(entry.case.id, "")))
-        return _change_all(suite, drafts, fields)
+        return _change(suite, drafts, fields)[0]
 
 
 def ratifiable(suite: Suite, ids: Iterable[str]) -> list[Entry]:
@@ -61,7 +61,7 @@ def start_gating(repo: Repository, ids: Iterable[str]) -> list[Entry]:
                 raise EvalgitError(
                     f"{entry.where}: `{case.id}` {state}; only a watched case can start to gate"
                 )
-        return _change_all(suite, entries, {"gating": "gate"})
+        return _change(suite, entries, {"gating": "gate"})[0]
 
 
 def archive(repo: Repository, ids: Iterable[str], reason: str) -> list[Entry]:
@@ -78,7 +78,7 @@ def archive(repo: Repository, ids: Iterable[str], reason: str) -> list[Entry]:
                     "To change that, edit its `archive_reason` and stamp it. Nothing was changed."
                 )
             _refuse(entry, [] if entry.private else mentioned)
-        return _change_all(suite, entries, {"tier": "archived", "archive_reason": reason})
+        return _change(suite, entries, {"tier": "archived", "archive_reason": reason})[0]
 
 
 def discard(repo: Repository, ids: Iterable[str]) -> list[Entry]:
@@ -120,9 +120,7 @@ def promote_stable(
         }
         streaks = _streaks(active, history)
         due = [entry for name, entry in active.items() if streaks[name] >= STABLE_AFTER]
-        changed, refused = _admit(suite, due, {"tier": "stable"})
-        _write(repo, changed, {"tier": "stable"})
-    return changed, refused
+        return _change(suite, due, {"tier": "stable"}, all_or_none=False)
 
 
 def write_or_delete(repo: Repository, path: str, content: bytes | None) -> None:
@@ -199,36 +197,27 @@ def _refuse(entry: Entry, problems: list[Problem]) -> None:
         raise EvalgitError(f"{fault}\nNothing was changed.")
 
 
-def _change_all(suite: Suite, entries: list[Entry], fields: dict[str, str]) -> list[Entry]:
-    changed, refused = _admit(suite, entries, fields)
-    if refused:
-        raise EvalgitError("\n".join([*refused.values(), "Nothing was changed."]))
-    _write(suite.snapshot.repo, changed, fields)
-    return changed
-
-
-def _admit(
-    suite: Suite, entries: list[Entry], fields: dict[str, str]
+def _change(
+    suite: Suite, entries: list[Entry], fields: dict[str, str], *, all_or_none: bool = True
 ) -> tuple[list[Entry], dict[str, str]]:
-    admission = Admission(suite)
+    """The cases that got these fields, and by id why admission held the others back."""
+    repo, admission = suite.snapshot.repo, Admission(suite)
     admission.prefetch(entries)
     changed, refused = [], {}
+    by_file: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)
     for old in entries:
         entry = entry_of(replace(old.case, **fields), old.path, old.line, suite.config.privacy)
         if problems := admission.problems(entry):
             refused[entry.case.id] = f"{entry.where}: {entry.case.id}: {describe(problems)}"
         else:
             changed.append(entry)
-    return changed, refused
-
-
-def _write(repo: Repository, entries: list[Entry], fields: dict[str, str]) -> None:
-    by_file: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)
-    for entry in entries:
-        by_file[entry.path][entry.case.id] = fields | {STAMP_KEY: entry.stamp}
+            by_file[entry.path][entry.case.id] = fields | {STAMP_KEY: entry.stamp}
+    if refused and all_or_none:
+        raise EvalgitError("\n".join([*refused.values(), "Nothing was changed."]))
     contents = {
         path: set_fields(path, read_limited(location(repo, path)), changes)
         for path, changes in by_file.items()
     }
     for path, content in contents.items():
         write_atomically(location(repo, path), content)
+    return changed, refused

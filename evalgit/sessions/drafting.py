@@ -113,9 +113,9 @@ def _unfit(answer: str, privacy: Privacy) -> str | None:
         return "the agent gave no answer in words"
     if len(answer) > _MOST_OF_EXAMPLE:
         return f"the wrong answer is over {_MOST_OF_EXAMPLE:,} characters long"
-    return (
-        "the wrong answer seems to hold a secret" if withhold(answer, privacy) != answer else None
-    )
+    if withhold(answer, privacy) != answer:
+        return "the wrong answer seems to hold a secret"
+    return None
 
 
 def _ask(judge: Judge, situation: str, material: list[Exhibit], privacy: Privacy) -> dict[str, Any]:

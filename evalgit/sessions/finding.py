@@ -116,10 +116,6 @@ class ChatIds:
         return session
 
 
-def looked_in(paths: Sequence[str] = ()) -> list[str]:
-    return list(paths) or list(places.usual_folders().values())
-
-
 def _age(summary: Summary) -> tuple[float, int, str]:
     return summary.at, summary.turns, summary.path
 

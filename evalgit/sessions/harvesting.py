@@ -1,16 +1,20 @@
 """Harvesting: the judge writes a draft of each mistake, and it joins the private cases."""
 
+import os
+import shlex
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from msgspec import Struct
 
-from evalgit.base.errors import EvalgitError
+from evalgit.base.errors import EvalgitError, Unsaved
+from evalgit.base.files import rescue, write_atomically
+from evalgit.base.terminal import command
 from evalgit.checks.judge import Judge
-from evalgit.curation.adding import prepare_private
-from evalgit.curation.harvested import Harvested, add_draft, remember
+from evalgit.curation.adding import add_cases, prepare_private
 from evalgit.curation.listing import whole_suite
+from evalgit.curation.tiers import was_discarded
 from evalgit.git.repository import Repository
 from evalgit.running.calls import Progress
 from evalgit.sessions import drafting
@@ -19,6 +23,12 @@ from evalgit.sessions.finding import is_in_place, read_events
 from evalgit.sessions.judging import Ending, JudgePass, Steps
 from evalgit.sessions.records import Score
 from evalgit.sessions.scores import load_scores
+from evalgit.suite import layout
+from evalgit.suite.loading import location
+from evalgit.yamlio.writing import as_text, render
+
+# The suite alone cannot say what has had its draft: a promoted case may be on another branch.
+_MARKS = layout.PRIVATE + "harvested/"
 
 
 class Harvest(Ending, Struct):
@@ -40,7 +50,8 @@ class Harvesting:
     ) -> None:
         """Plan drafts of the low sessions, or of a `correction` with the fields given for it."""
         self._repo, suite = repo, whole_suite(repo)
-        self._privacy, self._harvested = suite.config.privacy, Harvested(suite)
+        self._privacy, self._ids = suite.config.privacy, suite.entries.keys()
+        self._sources = {entry.case.source for entry in suite.entries.values()}
         self.result = Harvest()
         self.due: dict[Origin, Callable[[Judge], dict[str, Any]]] = {}
         if correction:
@@ -61,7 +72,7 @@ class Harvesting:
     def _plan_correction(self, text: str, given: dict[str, Any]) -> None:
         origin = drafting.correction_origin(text)
         material = drafting.correction_exhibits(text, given, self._privacy)
-        if self._harvested.has(origin.id, origin.source):
+        if self._is_harvested(origin):
             self.result.harvested_before = 1
         else:
             self.due[origin] = lambda judge: (
@@ -72,12 +83,20 @@ class Harvesting:
         low = (score for score in load_scores(self._repo) if score.is_low)
         for score in sorted(low, key=lambda each: min(each.goal, each.tool)):
             origin = drafting.session_origin(score.session)
-            if self._harvested.has(origin.id, origin.source):
+            if self._is_harvested(origin):
                 self.result.harvested_before += 1
             elif not is_in_place(score.session):
                 self.result.vanished.append(score.session.id)
             else:
                 self.due[origin] = partial(self._draft_session, score)
+
+    def _is_harvested(self, origin: Origin) -> bool:
+        return (
+            origin.id in self._ids
+            or origin.source in self._sources
+            or os.path.exists(location(self._repo, _MARKS + origin.id))
+            or was_discarded(self._repo, origin.id, origin.source)
+        )
 
     def _draft_session(self, score: Score, judge: Judge) -> dict[str, Any]:
         events = list(read_events(score.session))
@@ -86,7 +105,13 @@ class Harvesting:
         return drafting.draft_of_session(judge, score, events, self._privacy)
 
     def _add(self, origin: Origin, judge: Judge) -> None:
-        added = add_draft(self._repo, self.due[origin](judge))
+        fields = self.due[origin](judge)
+        try:
+            [added] = add_cases(self._repo, [fields], public=False)
+        except (EvalgitError, OSError) as error:
+            draft = render(as_text(fields)).encode()
+            advice = rescue(draft, lambda file: f"{command('case', 'add')} < {shlex.quote(file)}")
+            raise Unsaved(f"{error}. {advice}") from None
         self.result.cases.append(added.as_json())
         if added.added:
             self.result.added.append(added.id)
@@ -94,4 +119,4 @@ class Harvesting:
             self.result.duplicates[origin.source] = added.same_as
         else:
             raise EvalgitError(added.reason)
-        remember(self._repo, origin.id)
+        write_atomically(location(self._repo, _MARKS + origin.id), b"")

@@ -6,15 +6,13 @@ from typing import Any
 from evalgit.base.errors import EvalgitError
 from evalgit.curation.importing.candidate import Candidate, as_list
 from evalgit.curation.importing.promptfoo import Promptfoo, test_of_row
-from evalgit.curation.importing.records import from_record
-from evalgit.curation.importing.skill import read_skill
+from evalgit.curation.importing.records import from_record, read_skill
 from evalgit.curation.importing.sources import extension, json_lines, mapping, read_data
 from evalgit.curation.importing.spreadsheet import read_rows
 
 
 def read_candidates(path: str) -> list[Candidate]:
-    candidates = list(_read(path))
-    if not candidates:
+    if not (candidates := list(_read(path))):
         raise EvalgitError(f"{path} holds no cases")
     return candidates
 

@@ -1,11 +1,13 @@
 """A row or JSON object, whose names say what each value is."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
 from evalgit.base.errors import EvalgitError
 from evalgit.curation.importing.candidate import Candidate, absent, as_list, as_text, literal
+from evalgit.curation.importing.sources import mapping
 from evalgit.suite.schema import Case
 
 MOST_KEYWORD_WORDS = 6
@@ -112,3 +114,28 @@ def _as_a_label(answer: str) -> list[str]:
     negated = rf"(?:(?<![a-z])(?:not|non|no|never)|n['’]t)[\s*_`\"'-]+(?:an? )?{label}(?![a-z])"
     whole = rf"(?<![a-z0-9]|[a-z0-9][_-]){label}(?![_-]?[a-z0-9])"
     return [f"(?i){whole}", f"(?i){absent(negated)}"]
+
+
+def read_skill(path: str, data: dict[str, Any]) -> Iterator[Candidate]:
+    """A skill's evals.json."""
+    for number, item in enumerate(as_list(data["evals"]), 1):
+        where = f"{path}, eval {number}"
+        rest = dict(mapping(item, where))
+        claims = as_list(rest.pop("expectations", None)) + as_list(rest.pop("assertions", None))
+        success = rest.pop("expected_output", None)
+        candidate = from_record(rest, where)
+        for claim in claims:
+            if isinstance(claim, str):
+                candidate.add("assertions", claim)
+            elif isinstance(claim, dict) and claim.keys() - {"id", "name"} == {"text"}:
+                candidate.add("assertions", as_text(claim["text"]))
+            else:
+                candidate.lose("an expectation that is not a sentence", claim)
+        # It describes success for people; the expectations are what is graded.
+        if success and claims:
+            candidate.fields["purpose"] = as_text(success)
+        elif success:
+            candidate.add("assertions", f"The result fits this description: {as_text(success)}")
+        if name := data.get("skill_name"):
+            candidate.add("tags", as_text(name))
+        yield candidate

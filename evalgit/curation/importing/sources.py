@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from evalgit.base.errors import EvalgitError
-from evalgit.base.files import decode
+from evalgit.base.files import decode, read_bytes
+from evalgit.base.limits import require_small
 from evalgit.yamlio.document import MOST_BYTES, MOST_DEPTH, Document
 
 
@@ -19,12 +20,10 @@ def read_text(path: str) -> str:
     if not os.path.isfile(path):
         raise EvalgitError(f"cannot read {path}: there is no such file")
     try:
-        with open(path, "rb") as file:
-            content = file.read(MOST_BYTES + 1)
+        require_small(path, os.path.getsize(path), MOST_BYTES)
+        content = read_bytes(path)
     except OSError as error:
         raise EvalgitError(f"cannot read {path}: {error.strerror}") from None
-    if len(content) > MOST_BYTES:
-        raise EvalgitError(f"{path} is over the limit of {MOST_BYTES >> 20} MiB; split it")
     if b"\0" in content:
         raise EvalgitError(f"{path}: NUL bytes, so this is not UTF-8 text; save it as UTF-8")
     return re.sub(r"\r+\n|\r", "\n", decode(content, path))
