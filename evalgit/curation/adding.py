@@ -65,23 +65,11 @@ def describe(problems: Iterable[Problem]) -> str:
 
 
 def add_cases(
-    repo: Repository,
-    cases: list[dict[str, Any]],
-    *,
-    public: bool,
-    path: str | None = None,
-    comments: Mapping[str, str] = {},
+    repo: Repository, cases: list[dict[str, Any]], *, public: bool, comments: Mapping[str, str] = {}
 ) -> list[Added]:
     """One result for each case, in order. `comments`, by id and without `#`, go above them."""
-    if path is not None:
-        path = os.path.normpath(path)
-        if not (public and layout.is_case_file(path)):
-            raise EvalgitError(
-                f"{path}: only public cases take a path, which is {layout.GOLDEN_SET} "
-                f"or a .yaml file under {layout.CASES}"
-            )
     with locked(repo.common_dir):
-        intake = Intake(repo, path if public else layout.PRIVATE_SET)
+        intake = Intake(repo, None if public else layout.PRIVATE_SET)
         results = [
             intake.take(each, comments.get(each.case.id, "")) if isinstance(each, Entry) else each
             for each in intake.build_all(cases)
