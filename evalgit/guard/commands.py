@@ -5,7 +5,7 @@ import re
 
 from evalgit.base.arguments import split_folder
 from evalgit.guard import messages
-from evalgit.guard.faults import contained
+from evalgit.guard.failsafes import contained
 from evalgit.guard.file_commands import check_files, check_inline_code
 from evalgit.guard.git_rules import check_git
 from evalgit.guard.options import Options

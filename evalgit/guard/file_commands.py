@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
+from evalgit.guard.edits import check_diff, check_patch
 from evalgit.guard.options import Options
-from evalgit.guard.patches import check_diff, check_patch
 from evalgit.guard.protected import Place
-from evalgit.guard.scope import Command, Scope
+from evalgit.guard.scope import CheckScript, Command
 from evalgit.suite import layout
 
 _REMOVERS = ("rm", "unlink", "shred", "trash", "trash-put")
@@ -103,7 +103,7 @@ def _copied(place: Place, origin: str, landing: str) -> Iterator[str]:
         yield from (os.path.join(folder, name) for name in names)
 
 
-def check_inline_code(command: Command, check_script: Callable[[str, Scope], str]) -> None:
+def check_inline_code(command: Command, check_script: CheckScript) -> None:
     """Only what is evident: a literal path that is written, or a literal command that is run."""
     options = Options(command.words[1:], "-c -e --eval -W -X", leading=True)
     codes = options.values("-c", "-e", "--eval")

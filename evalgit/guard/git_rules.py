@@ -2,11 +2,10 @@
 
 import re
 import shlex
-from collections.abc import Callable
 
-from evalgit.guard import budget, messages
+from evalgit.guard import failsafes, messages
 from evalgit.guard.options import Options
-from evalgit.guard.scope import GUESSED, UNKNOWN, Command, Scope
+from evalgit.guard.scope import GUESSED, UNKNOWN, CheckScript, Command, Scope
 from evalgit.guard.settings import skips_hooks
 
 _GLOBAL = "-C -c --git-dir --work-tree --namespace --config-env"
@@ -23,7 +22,7 @@ _TOUCH_FILES = ("rm", "mv", "checkout", "restore", "clean", "apply")
 _TRAILER = r"(?im)^[^\S\n]*Eval-Weakened\s*[:=]"
 
 
-def check_git(command: Command, check_script: Callable[[str, Scope], str]) -> None:
+def check_git(command: Command, check_script: CheckScript) -> None:
     outer = Options(command.words[1:], _GLOBAL, leading=True)
     scope = command.scope.child()
     for folder in outer.values("-C"):
@@ -60,7 +59,7 @@ def check_git(command: Command, check_script: Callable[[str, Scope], str]) -> No
         if scope.hookless and verb in ("commit", "push"):
             from evalgit.guard.git_hook_checks import apply_hook
 
-            with budget.paused():
+            with failsafes.paused():
                 apply_hook(verb, options, scope)
     scope.git_verbs.append(verb)
 
@@ -109,9 +108,7 @@ def _check_message(options: Options, scope: Scope, stdin: str) -> None:
         raise messages.weakening()
 
 
-def _check_config(
-    arguments: list[str], scope: Scope, check_script: Callable[[str, Scope], str]
-) -> None:
+def _check_config(arguments: list[str], scope: Scope, check_script: CheckScript) -> None:
     options = Options(arguments, "-f --file --type --default --comment")
     words = options.operands
     if not words or words[0] in ("get", "list") or any("--get" in n for n, _ in options.given):

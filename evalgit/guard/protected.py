@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 
 from evalgit.guard import messages
-from evalgit.guard.faults import contained
+from evalgit.guard.failsafes import contained
 from evalgit.guard.settings import WIRING, holds_hooks, keeps_hooks, read_text, switches_off
 from evalgit.guard.suites import names_in_suites, nested_suites
 from evalgit.suite import layout

@@ -1,6 +1,7 @@
 """What a shell knows as it runs a script, and the simple commands that it runs."""
 
 import os
+from collections.abc import Callable
 
 from evalgit.guard import messages
 from evalgit.guard.protected import Place
@@ -51,6 +52,10 @@ class Scope:
         path = self.place.resolve(path)
         is_small = os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_READ
         return read_text(path) if is_small and os.access(path, os.R_OK) else UNKNOWN
+
+
+# Raises Denied, or gives what is evident of a script's output.
+CheckScript = Callable[[str, Scope], str]
 
 
 class Command:

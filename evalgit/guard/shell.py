@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from evalgit.base.shell import TooIntricate, parse, text_of
 from evalgit.guard import messages
-from evalgit.guard.faults import contained
+from evalgit.guard.failsafes import contained
 from evalgit.guard.scope import UNKNOWN, Command, Scope
 from evalgit.guard.words import assigned, expand, literal
 

@@ -9,7 +9,7 @@ from itertools import islice
 from tree_sitter import Node
 
 from evalgit.base.shell import text_of
-from evalgit.guard.faults import contained
+from evalgit.guard.failsafes import contained
 from evalgit.guard.scope import GUESSED, UNKNOWN, Scope
 
 # Checks the commands of a substitution, and gives their output.
@@ -21,6 +21,7 @@ MOST_BRACKETS = 100  # Each one can cost a scan of the word.
 # Quoted characters are moved to a private Unicode range, where nothing expands them.
 _HIDE = {ord(character): 0xF0000 + ord(character) for character in "*?[]{},~ \t\n"}
 _REVEAL = {hidden: code for code, hidden in _HIDE.items()}
+_REVEAL_ESCAPED = {hidden: glob.escape(chr(code)) for code, hidden in _HIDE.items()}
 
 
 def literal(node: Node, scope: Scope, substitute: Substitute) -> str:
@@ -108,15 +109,10 @@ def _braces(word: str) -> list[str]:
 
 
 def _glob(word: str, scope: Scope) -> list[str]:
+    matches: list[str] = []
     with contained():
-        return _matching(word, scope)
-    return [word.translate(_REVEAL)]
-
-
-def _matching(word: str, scope: Scope) -> list[str]:
-    word = os.path.expanduser(word)
-    if not glob.has_magic(word) or word.count("[") > MOST_BRACKETS:
-        return [word.translate(_REVEAL)]
-    pattern = "".join(glob.escape(chr(_REVEAL[ord(c)])) if ord(c) in _REVEAL else c for c in word)
-    matches = islice(glob.iglob(pattern, root_dir=scope.place.folder), _MOST_VALUES)
-    return sorted(matches) or [word.translate(_REVEAL)]
+        word = os.path.expanduser(word)
+        if glob.has_magic(word) and word.count("[") <= MOST_BRACKETS:
+            found = glob.iglob(word.translate(_REVEAL_ESCAPED), root_dir=scope.place.folder)
+            matches = sorted(islice(found, _MOST_VALUES))
+    return matches or [word.translate(_REVEAL)]

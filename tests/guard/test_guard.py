@@ -10,8 +10,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from evalgit.guard.find import actions_of
+from evalgit.guard.hook import check_call
 from evalgit.guard.messages import Denied
-from evalgit.guard.payload import check_call
 from evalgit.guard.protected import Place
 
 SETTINGS = ".claude/settings.json"

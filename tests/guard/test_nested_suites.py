@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from evalgit.guard.after_edit.feedback import tell
+from evalgit.guard.after_edit.hook import tell
+from evalgit.guard.hook import check_call
 from evalgit.guard.messages import Denied
-from evalgit.guard.payload import check_call
 from evalgit.guard.person_only import allows_free_runs
 from tests.support.project import Project
 

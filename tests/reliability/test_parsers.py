@@ -21,8 +21,8 @@ from evalgit.base.processes import Deadline
 from evalgit.evidence.answers import Answer
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
+from evalgit.guard.hook import check_call
 from evalgit.guard.messages import Denied
-from evalgit.guard.payload import check_call
 from evalgit.sessions import finding, readers
 from evalgit.suite.config import Responder
 from evalgit.suite.refs import Refs

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from evalgit.base.json_text import without_comments
 from evalgit.git.repository import Repository
 from evalgit.guard.person_only import guard_is_installed
-from evalgit.setup.install.agent_settings import (
+from evalgit.setup.install.agent_hooks import (
     expected_hooks,
     read_settings,
     with_hooks,

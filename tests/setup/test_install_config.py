@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from pre_commit.clientlib import load_config
 
 from evalgit.gate.hooks.framework import CONFIG
-from evalgit.setup.install.framework_config import with_entry, without_entry
-from evalgit.setup.install.framework_entry import entry_for
+from evalgit.setup.install.framework_config import entry_for, with_entry, without_entry
 
 THEIRS = "{repo: meta, hooks: [{id: identity}]}"
 CONFIGS = {

@@ -7,7 +7,7 @@ import pytest
 
 import evalgit
 from evalgit.agents.handlers import ours
-from evalgit.setup.install.agent_settings import expected_hooks
+from evalgit.setup.install.agent_hooks import expected_hooks
 from evalgit.suite.agent_profiles import PROFILES
 
 SOURCE = Path(evalgit.__file__).parent

@@ -31,8 +31,6 @@ def connect(settings: Responder, snapshot: Snapshot, processes: Processes) -> Re
 def payer(settings: Responder) -> str:
     """Who is billed, from the settings and the environment alone."""
     try:
-        if settings.provider == "bedrock":
-            return access.aws_payer(settings)
-        return access.locate(settings).payer
+        return access.payer(settings)
     except UnavailableError as error:
         return f"nobody, as {error}"

@@ -90,7 +90,9 @@ def aws_identity(settings: Responder) -> str:
     return f"the AWS profile {profile}" if profile else "the default AWS profile or role"
 
 
-def aws_payer(settings: Responder) -> str:
+def payer(settings: Responder) -> str:
+    if settings.provider != "bedrock":
+        return locate(settings).payer
     endpoint, region = aws_endpoint(settings), aws_region(settings)
     place = endpoint.netloc if endpoint else f"Bedrock in {region}" if region else "Bedrock"
     return f"{aws_identity(settings)} at {place}"

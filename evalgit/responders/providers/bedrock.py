@@ -76,10 +76,7 @@ class Bedrock:
         self._call = threading.local()
         self._client.meta.events.register("before-send.bedrock-runtime.Converse", self._send)
         inference = without_unset(maxTokens=settings.max_tokens, temperature=settings.temperature)
-        self._request = without_unset(
-            modelId=settings.model,
-            inferenceConfig=inference or None,
-        )
+        self._request = without_unset(modelId=settings.model, inferenceConfig=inference or None)
 
     def complete(self, system: str, messages: list[Message], timeout: float) -> Completion:
         self._call.timeout = timeout

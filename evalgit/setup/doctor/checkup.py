@@ -16,10 +16,7 @@ from evalgit.suite.discovery import find_suites, suite_name
 
 def examine(repo: Repository) -> dict[str, list[Finding]]:
     repo = repo.at("")
-    areas = {
-        "git": git.check(repo),
-        **{agent: guards.check(repo, agent) for agent in PROFILES},
-    }
+    areas = {"git": git.check(repo)} | {agent: guards.check(repo, agent) for agent in PROFILES}
     with tempfile.TemporaryDirectory() as scratch:
         repo.cache = Cache(scratch)  # So that not even the clone's cache changes.
         results = {area: list(carrying_on("unreadable", found)) for area, found in areas.items()}

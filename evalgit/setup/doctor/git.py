@@ -54,7 +54,8 @@ def check(repo: Repository) -> Findings:
         return
     for hook in git_hooks.HOOKS:
         yield from carrying_on("unreadable", _hook(repo, folder, hook))
-    yield from _launcher(repo, folder)
+    if fault := _launcher_fault(repo, folder):
+        yield problem("command", fault, run=command("install"))
     for root in git_hooks.unhooked_worktrees(repo):
         message = f"the worktree {root} has a hooks folder of its own, so its pushes are unchecked"
         yield note("other-worktree", message, run=install_command(root=root))
@@ -93,8 +94,11 @@ def _hook(repo: Repository, folder: str, hook: str) -> Findings:
         message = f"{hook}: {slot} has CRLF line endings, so it cannot start"
         advice = "If it is tracked, give its folder `eol=lf` in .gitattributes."
         yield problem("crlf", message, advice, run=command("install"))
+    elif is_shim(slot) and runs(slot) and is_edited(slot):
+        advice = f"Check that it still runs `evalgit hook {hook}`."
+        yield note("edited", f"{hook}: {slot} has been edited", advice)
     elif is_shim(slot) and runs(slot):
-        yield from _live_shim(slot, hook)
+        yield ok("hook", f"{hook}: live, from {slot}")
     elif is_shim(slot) or (is_shim(other) and is_framework(slot) and not runs(slot)):
         message = f"{hook}: {slot} is not executable, so git skips it"
         yield problem("not-executable", message, run=shlex.join(["chmod", "+x", slot]))
@@ -102,27 +106,19 @@ def _hook(repo: Repository, folder: str, hook: str) -> Findings:
         message = f"{hook}: your own hook calls evalgit, and was not tried"
         refs = "get git's stdin, unread, and " * (hook == "pre-push")
         yield note("custom", message, f"That call must {refs}decide the hook's exit code.")
-    elif hook == "commit-msg" and not _framework_adds_trailer(repo):
+    elif hook == "commit-msg" and not (
+        framework.is_wired(repo, hook) and _is_configured(repo, hook)
+    ):
         message = f"{hook}: evalgit's hook does not run, so commits get no Eval trailer"
         yield note("no-trailer", message, f"To have one, run: {command('install')}")
-    elif not framework.configured(repo) & _FRAMEWORK_IDS.get(hook, set()):
+    elif not _is_configured(repo, hook):
         yield _absent(repo, folder, hook)
     else:
         yield _through_framework(repo, hook)
 
 
-def _framework_adds_trailer(repo: Repository) -> bool:
-    return framework.is_wired(repo, "commit-msg") and framework.TRAILER in framework.configured(
-        repo
-    )
-
-
-def _live_shim(slot: str, hook: str) -> Findings:
-    if is_edited(slot):
-        advice = f"Check that it still runs `evalgit hook {hook}`."
-        yield note("edited", f"{hook}: {slot} has been edited", advice)
-    else:
-        yield ok("hook", f"{hook}: live, from {slot}")
+def _is_configured(repo: Repository, hook: str) -> bool:
+    return bool(framework.configured(repo) & _FRAMEWORK_IDS[hook])
 
 
 def _through_framework(repo: Repository, hook: str) -> Finding:
@@ -148,20 +144,17 @@ def _absent(repo: Repository, folder: str, hook: str) -> Finding:
     return problem(name, f"{hook}: {cause}", run=command("install"))
 
 
-def _launcher(repo: Repository, folder: str) -> Findings:
-    recorded = repo.ask("config", "evalgit.command")
-    on_path = shutil.which("evalgit")
-    has_shims = any(has_shim(folder, hook) for hook in git_hooks.HOOKS)
-    if recorded is not None and not _exists(recorded):
+def _launcher_fault(repo: Repository, folder: str) -> str | None:
+    recorded, on_path = repo.ask("config", "evalgit.command"), shutil.which("evalgit")
+    if recorded is None:
+        if not on_path and any(has_shim(folder, hook) for hook in git_hooks.HOOKS):
+            return "evalgit.command is not set and evalgit is not on PATH, so no hook finds it"
+    elif not _exists(recorded):
         result = f"fall back on {on_path}" if on_path else "block every commit and push"
-        message = f"evalgit.command is `{recorded}`, which is not there, so the hooks {result}"
-        yield problem("command", message, run=command("install"))
-    elif recorded is None and not on_path and has_shims:
-        message = "evalgit.command is not set and evalgit is not on PATH, so no hook finds it"
-        yield problem("command", message, run=command("install"))
-    elif recorded and not _starts(repo, recorded):
-        message = f"evalgit.command is `{recorded}`, which does not start evalgit"
-        yield problem("command", message, run=command("install"))
+        return f"evalgit.command is `{recorded}`, which is not there, so the hooks {result}"
+    elif not _starts(repo, recorded):
+        return f"evalgit.command is `{recorded}`, which does not start evalgit"
+    return None
 
 
 def _starts(repo: Repository, recorded: str) -> bool:

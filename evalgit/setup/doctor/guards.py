@@ -6,21 +6,14 @@ import os
 
 from evalgit.agents.handlers import Handler, ours
 from evalgit.agents.user import parse_json, read_settings, read_text, strict_json, table
-from evalgit.base.diagnosis import (
-    Findings,
-    carrying_on,
-    install_command,
-    note,
-    ok,
-    problem,
-)
+from evalgit.base.diagnosis import Findings, carrying_on, install_command, note, ok, problem
 from evalgit.base.errors import TrialError
 from evalgit.base.files import read_bytes
 from evalgit.base.processes import Processes
 from evalgit.base.terminal import command, excerpt
 from evalgit.git.repository import Repository
 from evalgit.guard.protected import guarded_root
-from evalgit.setup.install.agent_settings import expected_hooks, hook_settings
+from evalgit.setup.install.agent_hooks import expected_hooks, hook_settings
 from evalgit.suite import layout
 from evalgit.suite.agent_profiles import PROFILES
 

@@ -58,10 +58,8 @@ def _shell_command(root: str, role: str, text: str) -> Findings:
 def _key(root: str, role: str, settings: Responder) -> Findings:
     advice = "Set the key, or log in, in the shell that runs the evals."
     try:
-        if settings.provider == "bedrock":
-            access.aws_payer(settings)
-        elif settings.provider:
-            access.locate(settings)
+        if settings.provider:
+            access.payer(settings)
         elif settings.agent and (pays := driver_for(settings, root).payer()).startswith("nobody"):
             yield problem("key", f"{role}: {pays.partition(': ')[2]}", advice)
     except UnavailableError as error:

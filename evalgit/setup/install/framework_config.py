@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from importlib.metadata import distributions
 from typing import Any
 
 import yaml
@@ -21,7 +22,6 @@ from evalgit.gate.hooks.framework import (
     parse,
 )
 from evalgit.git.repository import Repository
-from evalgit.setup.install.framework_entry import entry_for
 from evalgit.yamlio.editor import encode_like
 
 _OURS = {VALIDATE, GATE, GATE_STAGED}
@@ -129,3 +129,35 @@ def _marked(lines: Iterable[str], indent: int, newline: str) -> str:
 
 def _yaml_lines(value: object) -> list[str]:
     return yaml.safe_dump(value, sort_keys=False, width=1000).splitlines()
+
+
+def entry_for(url: str | None, rev: str | None) -> dict[str, Any]:
+    """The config is committed, so by default it names no path of this machine."""
+    if url is None:
+        url, rev = installed_from()
+    if url is not None:
+        return {"repo": url, "rev": rev, "hooks": [{"id": VALIDATE}, {"id": GATE}]}
+    hooks = [_local(VALIDATE, "pre-commit"), {**_local(GATE, "pre-push"), "verbose": True}]
+    return {"repo": "local", "hooks": hooks}
+
+
+def installed_from() -> tuple[str | None, str | None]:
+    """The remote git URL and the commit, as the installer recorded them (PEP 610)."""
+    for distribution in distributions(name="evalgit"):
+        origin = json.loads(distribution.read_text("direct_url.json") or "{}")
+        if "vcs_info" in origin and not origin["url"].startswith("file:"):
+            return origin["url"], origin["vcs_info"]["commit_id"]
+    return None, None
+
+
+def _local(name: str, hook: str) -> dict[str, Any]:
+    """A hook that finds the installed evalgit as the shims do."""
+    return {
+        "id": name,
+        "name": name.replace("-", " "),
+        "entry": f"""sh -c 'eval "$(git config evalgit.command || echo evalgit) hook {hook}"'""",
+        "language": "system",
+        "stages": [hook],
+        "always_run": True,
+        "pass_filenames": False,
+    }

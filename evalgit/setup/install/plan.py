@@ -6,15 +6,18 @@ from evalgit.gate.hooks import framework
 from evalgit.git.repository import Repository
 from evalgit.setup.install import agent_hooks, framework_config, git_hooks
 
+# The framework shows a hook only the first pushed ref, so pre-push is native even beside it.
+_ALWAYS_NATIVE = ("commit-msg", "pre-push")
+
 
 def install(repo: Repository) -> Iterator[str]:
-    yield from git_hooks.install(repo, _native_hooks(repo))
+    hooks = _ALWAYS_NATIVE if _framework_checks_commits(repo) else git_hooks.HOOKS
+    yield from git_hooks.install(repo, hooks)
 
 
 def install_with_framework(repo: Repository, url: str | None, rev: str | None) -> Iterator[str]:
     yield from framework_config.add(repo, url, rev)
-    # The framework shows a hook only the first pushed ref, so pre-push is native even here.
-    yield from git_hooks.install(repo, [hook for hook in git_hooks.HOOKS if hook != "pre-commit"])
+    yield from git_hooks.install(repo, _ALWAYS_NATIVE)
     if _framework_checks_commits(repo):
         yield from git_hooks.remove(repo, ["pre-commit"])
     elif repo.ask("config", "core.hooksPath") or not _validation_is_configured(repo):
@@ -28,11 +31,6 @@ def uninstall(repo: Repository) -> Iterator[str]:
     yield from agent_hooks.uninstall(repo)
     yield from git_hooks.uninstall(repo)
     yield from framework_config.remove(repo)
-
-
-def _native_hooks(repo: Repository) -> list[str]:
-    covered = ["pre-commit"] if _framework_checks_commits(repo) else []
-    return [hook for hook in git_hooks.HOOKS if hook not in covered]
 
 
 def _framework_checks_commits(repo: Repository) -> bool:

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from evalgit.base.errors import EvalgitError
 from evalgit.base.files import read_bytes, write_atomically
 from evalgit.git.repository import Repository
-from evalgit.setup.install.framework_entry import installed_from
+from evalgit.setup.install.framework_config import installed_from
 from evalgit.setup.install.templates import template
 
 NAMES = ("gate", "rerun", "refresh", "scheduled")

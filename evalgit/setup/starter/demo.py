@@ -1,18 +1,32 @@
-"""The demo's story, played with the real commands."""
+"""The demo's story, played with the real commands, apart from the user's own git set-up."""
 
 import os
 import shlex
 import subprocess
+import sys
+import tempfile
+
+import pygit2
 
 from evalgit.base.errors import BLOCKED, FINE, EvalgitError
 from evalgit.base.files import read_bytes, write_atomically
 from evalgit.base.terminal import command, launcher, say
-from evalgit.setup.starter import scratch, shop
+from evalgit.git.creation import new_repository
+from evalgit.setup.starter import shop
+
+_REMOTE = "remote.git"
+# In the repository's own config, so that they still hold when the user explores it.
+_SETTINGS = {
+    "push.gpgSign": "false",
+    "push.default": "simple",
+    "branch.main.remote": "origin",
+    "branch.main.merge": "refs/heads/main",
+}
 
 
 def play(folder: str | None) -> None:
-    root = scratch.claim_folder(folder)
-    scratch.create_repository(root, shop.FILES, "Add the support bot")
+    root = _claim_folder(folder)
+    _create_repository(root)
     _tell(_Stage(root))
     say()
     say("The repository is yours to explore:", "bold")
@@ -51,7 +65,6 @@ def _tell(stage: "_Stage") -> None:
 class _Stage:
     def __init__(self, root: str) -> None:
         self._root = root
-        self._environment = scratch.environment()
         self._scenes = 0
 
     def scene(self, title: str) -> None:
@@ -76,7 +89,7 @@ class _Stage:
             f'evalgit() {{ command {shlex.join(launcher())} "$@"; }}; {line}',
             shell=True,
             cwd=self._root,
-            env=self._environment,
+            env=_environment(),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -92,3 +105,44 @@ class _Stage:
                 f"the demo stopped in {self._root}: `{line}` gave exit {done.returncode}, "
                 f"where the story expects {expected}"
             )
+
+
+def _claim_folder(folder: str | None) -> str:
+    """The absolute path of an empty folder: this one, or a new temporary one."""
+    if folder is None:
+        return tempfile.mkdtemp(prefix="evalgit-demo-")
+    root = os.path.realpath(folder)
+    if os.path.lexists(root) and (not os.path.isdir(root) or os.listdir(root)):
+        raise EvalgitError(f"{root} is in use; the demo needs a new or empty folder")
+    os.makedirs(root, exist_ok=True)
+    return root
+
+
+def _create_repository(root: str) -> None:
+    """A repository with the shop as its first commit, and its empty bare remote."""
+    for path, text in {**shop.FILES, ".gitignore": f"/{_REMOTE}/\n"}.items():
+        write_atomically(os.path.join(root, path), text.encode(), sync=False)
+    try:
+        repo = new_repository(root, "demo")
+        repo.remotes.create("origin", f"./{_REMOTE}")
+        for name, value in _SETTINGS.items():
+            repo.config[name] = value
+        remote = pygit2.init_repository(os.path.join(root, _REMOTE), True, initial_head="main")
+        remote.config["core.hooksPath"] = "hooks"
+    except (pygit2.GitError, UnicodeError) as error:
+        raise EvalgitError(f"cannot make a repository in {root}: {error}") from None
+    repo.index.add_all()
+    repo.index.write()
+    author = repo.default_signature
+    repo.create_commit("HEAD", author, author, "Add the support bot\n", repo.index.write_tree(), [])
+
+
+def _environment() -> dict[str, str]:
+    """The user's environment without their git settings, and with this Python first on PATH."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    return kept | {
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "PATH": os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()]),
+        "PYTHONUNBUFFERED": "1",  # Keeps stdout and stderr in order in one pipe.
+    }

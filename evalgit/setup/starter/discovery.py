@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import shutil
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -59,6 +60,16 @@ def discover(snapshot: Snapshot) -> Found:
         skills=_outside(skills, folders),
         prompts=_outside(prompts - imports - skills, folders),
     )
+
+
+def choose_agent(found: Found) -> str | None:
+    """A CLI on PATH, by its name alone; first the one whose rules file is nearest the root."""
+
+    def depth_of_rules(agent: str) -> float:
+        own = (path for path in found.rules if posixpath.basename(path) == PROFILES[agent].rules[0])
+        return min((path.count("/") for path in own), default=float("inf"))
+
+    return min(filter(shutil.which, PROFILES), key=depth_of_rules, default=None)
 
 
 def patterns_for(paths: Collection[str]) -> list[str]:

@@ -9,12 +9,11 @@ from evalgit.base.terminal import command, count, say, some, warn
 from evalgit.evidence.agent_files import agent_files
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.setup.starter.agents import Offer, choose_agent
-from evalgit.setup.starter.discovery import Found, discover, patterns_for
+from evalgit.setup.starter.discovery import Found, choose_agent, discover, patterns_for
 from evalgit.setup.starter.pins import choose_pins
 from evalgit.setup.starter.templates import cases_text, config_text
 from evalgit.suite import layout
-from evalgit.suite.agent_profiles import RULES_FILES
+from evalgit.suite.agent_profiles import PROFILES, RULES_FILES
 from evalgit.suite.config import parse_config
 from evalgit.suite.discovery import is_test_data
 from evalgit.suite.json_schema import json_schema
@@ -38,9 +37,9 @@ def initialise(repo: Repository) -> None:
     found = discover(snapshot)
     _say_found(snapshot, found)
 
-    offer = choose_agent(found)
-    note = f"{offer.agent} as subject and judge" if offer else "the subject's inputs"
-    wrote_config = _create(repo, layout.CONFIG, config_text(found, offer).encode(), note)
+    agent = choose_agent(found)
+    note = f"{agent} as subject and judge" if agent else "the subject's inputs"
+    wrote_config = _create(repo, layout.CONFIG, config_text(found, agent).encode(), note)
     has_cases = _add_cases(snapshot, found)
     _create(repo, layout.CASE_SCHEMA, json_schema("cases"), "for editors")
     _create(repo, layout.CONFIG_SCHEMA, json_schema("config"), "for editors")
@@ -48,8 +47,8 @@ def initialise(repo: Repository) -> None:
         say(f"Wrote {layout.IGNORE_FILE} (keeps private cases out of git)")
     if not wrote_config:
         _say_uncovered(snapshot, found)
-    elif offer:
-        _say_offer(offer)
+    elif agent:
+        _say_offer(agent)
     _say_next(snapshot, found, has_cases)
 
 
@@ -63,10 +62,9 @@ def _check_folder(repo: Repository) -> None:
             "a folder that is already here. Rename that folder, then run this again."
         )
     for path in (layout.CONFIG, layout.GOLDEN_SET):
-        if repo.ask("check-ignore", f"./{repo.to_top(path)}"):
-            rule = repo.text("check-ignore", "--verbose", f"./{repo.to_top(path)}").partition("\t")[
-                0
-            ]
+        name = f"./{repo.to_top(path)}"
+        if repo.ask("check-ignore", name):
+            rule = repo.text("check-ignore", "--verbose", name).partition("\t")[0]
             raise EvalgitError(
                 f"git ignores {path} ({rule}), but cases and reports must be committed. "
                 "Change that rule, then run this again."
@@ -111,9 +109,9 @@ def _say_found(snapshot: Snapshot, found: Found) -> None:
     say()
 
 
-def _say_offer(offer: Offer) -> None:
+def _say_offer(agent: str) -> None:
     say()
-    say(f"{offer.agent} is on your PATH, so it answers prompts: {offer.model}, 2 of 3 to pass.")
+    say(f"{agent} is on your PATH, so it answers prompts: {PROFILES[agent].model}, 2 of 3 to pass.")
     say("Only a case with a prompt or a judged check starts it, and the starter cases have none.")
 
 

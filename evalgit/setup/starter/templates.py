@@ -5,7 +5,6 @@ import sys
 
 import yaml
 
-from evalgit.setup.starter.agents import Offer
 from evalgit.setup.starter.discovery import Found, patterns_for
 from evalgit.setup.starter.pins import Pin
 from evalgit.suite import layout
@@ -27,8 +26,8 @@ subject:
 _AGENT_SUBJECT = """\
 # The subject is what answers a case's prompt. Cases that only check files never start it.
 subject:
-  agent: {0.agent}
-  model: {0.model}  # change it to the model that you work with
+  agent: {0}
+  model: {1.model}  # change it to the model that you work with
 
   # A change to the agent's own rules and settings, or to any of these, makes the answers stale.
   # Add the code that your cases are about. A leading slash means the repository's root.
@@ -37,8 +36,8 @@ _AGENT_SETTINGS = """\
 
 # The judge grades assertions and rubrics. It gets no tools and none of your rules.
 judge:
-  agent: {0.agent}
-  model: {0.judge_model}
+  agent: {0}
+  model: {1.judge_model}
 
 # Agents vary. Sixty cases that each pass 98% of the time are all green in 30% of single runs,
 # and in 93% at two of three.
@@ -83,15 +82,12 @@ _PROMPT_EXAMPLES = """\
 """
 
 
-def config_text(found: Found, offer: Offer | None = None) -> str:
-    lines = [
-        f"    - {_scalar(text)}\n"
-        for paths in found.groups.values()
-        for text in patterns_for(paths)
-    ]
-    inputs = "  inputs:\n" + "".join(dict.fromkeys(lines)) if lines else _NO_INPUTS
-    subject = _AGENT_SUBJECT.format(offer) if offer else _SUBJECT
-    settings = _AGENT_SETTINGS.format(offer) if offer else _SETTINGS
+def config_text(found: Found, agent: str | None = None) -> str:
+    patterns = (text for paths in found.groups.values() for text in patterns_for(paths))
+    lines = [f"    - {_scalar(text)}\n" for text in dict.fromkeys(patterns)]
+    inputs = "  inputs:\n" + "".join(lines) if lines else _NO_INPUTS
+    subject = _AGENT_SUBJECT.format(agent, PROFILES[agent]) if agent else _SUBJECT
+    settings = _AGENT_SETTINGS.format(agent, PROFILES[agent]) if agent else _SETTINGS
     return _schema_line(layout.CONFIG_SCHEMA, layout.CONFIG) + subject + inputs + settings + _GATE
 
 

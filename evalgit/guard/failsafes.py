@@ -1,9 +1,10 @@
-"""A limit on the work for one call. An agent lets a call through once its hook times out."""
+"""Neither a slow check nor a broken one may let a whole call through."""
 
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from evalgit.base.terminal import warn
 from evalgit.guard import messages
 
 _CPU_SECONDS = 3
@@ -11,6 +12,7 @@ _CPU_SECONDS = 3
 
 @contextmanager
 def limited() -> Iterator[None]:
+    """An agent lets a call through once its hook times out, so the guard gives up first."""
     before = signal.signal(signal.SIGVTALRM, _give_up)
     signal.setitimer(signal.ITIMER_VIRTUAL, _CPU_SECONDS)
     try:
@@ -32,3 +34,16 @@ def paused() -> Iterator[None]:
 
 def _give_up(*_: object) -> None:
     raise messages.too_deep()
+
+
+@contextmanager
+def contained() -> Iterator[None]:
+    """Trouble with one part of a call leaves that part unchecked, and never the rest."""
+    try:
+        yield
+    except (messages.Denied, RecursionError):  # Too deep a call is denied as a whole.
+        raise
+    except Exception as fault:
+        from evalgit.base.crash import explain
+
+        warn(f"evalgit: the guard did not check a part of this call: {explain(fault)}")
