@@ -9,7 +9,6 @@ from evalgit.guard.options import Options
 from evalgit.guard.protected import Place, is_evidence
 from evalgit.guard.scope import Command
 from evalgit.guard.settings import WIRING
-from evalgit.guard.suites import names_in_suites
 
 _VALUED = "-s --source -b -B --orphan -e --exclude"
 
@@ -69,7 +68,7 @@ def _check_listed(
     after = ["--end-of-options", *revisions] if revisions else []
     names = repo.ask("-C", place.folder, *listing, "-z", *after, "--", *paths) or ""
     for name in names.split("\0"):
-        if any(map(is_evidence, names_in_suites(name, repo.top))) or name in WIRING:
+        if is_evidence(name, repo.top) or name in WIRING:
             place.check_write(repo.path(name))
 
 

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterator
+from functools import cache
 
+from evalgit.base.errors import EvalgitError
 from evalgit.guard import messages
 from evalgit.guard.failsafes import contained
 from evalgit.guard.settings import WIRING, holds_hooks, keeps_hooks, read_text, switches_off
-from evalgit.guard.suites import names_in_suites, nested_suites
 from evalgit.suite import layout
 from evalgit.suite.agent_profiles import PROFILES
 
@@ -26,11 +27,16 @@ def guarded_root(path: str) -> str | None:
         if path == os.path.dirname(path):
             return None
         path = os.path.dirname(path)
-    return path if os.path.isdir(os.path.join(path, layout.EVAL)) or nested_suites(path) else None
+    return path if os.path.isdir(os.path.join(path, layout.EVAL)) or _nested_suites(path) else None
 
 
-def is_evidence(name: str) -> bool:
-    return layout.is_own(name) and name not in _GENERATED
+def is_evidence(name: str, top: str) -> bool:
+    """For a path from the top. git is asked only when it may lie in a nested suite."""
+    # A worktree that the call has yet to add cannot be asked.
+    folders = filter(None, layout.holders(name))
+    suites = [each for each in folders if not os.path.isdir(top) or each in _nested_suites(top)]
+    local = (name.removeprefix(folder) for folder in ("", *suites))
+    return any(layout.is_own(each) and each not in _GENERATED for each in local)
 
 
 def files_below(path: str) -> Iterator[str]:
@@ -93,7 +99,7 @@ class Place:
         root = self.home if self.home and _within(self.home, folder) else guarded_root(folder)
         if not root or root == folder != self.home:
             return  # Another clone or worktree may be thrown away whole.
-        evals = [each + layout.EVAL for each in ("", *nested_suites(root))]
+        evals = [each + layout.EVAL for each in ("", *_nested_suites(root))]
         for name in (*evals, *WIRING, *_HOOK_FOLDERS, ".git/hooks", *_STORES):
             watched = os.path.join(root, name)
             if _within(watched, folder):
@@ -120,8 +126,8 @@ def _check_file(path: str, root: str | None, edit: Edit) -> None:
     if not root:
         return
     name = _as_spelled(path[len(root) :].lstrip("/") or ".", root)
-    local = (each for form in (name, f"{name}/") for each in names_in_suites(form, root))
-    if any(map(is_evidence, local)) or any(_within(name, top) for top in _STORES):
+    is_stored = any(_within(name, top) for top in _STORES)
+    if is_stored or is_evidence(name, root) or is_evidence(f"{name}/", root):
         raise messages.evidence(name)
     if name in (".git/config", ".git/config.worktree") or _within(name, ".git/hooks"):
         raise messages.bypass(f"changing {name}")
@@ -149,3 +155,16 @@ def _as_spelled(name: str, root: str) -> str:
         if name.startswith(known.lower()):
             return known + name[len(known) :]
     return name
+
+
+@cache  # The guard is a process for one call.
+def _nested_suites(top: str) -> list[str]:
+    from evalgit.git.repository import Repository
+    from evalgit.git.snapshot import Snapshot
+    from evalgit.suite.discovery import find_suites
+
+    try:
+        suites = find_suites(Snapshot.of_worktree(Repository(top)))
+    except EvalgitError:
+        return []
+    return [suite.repo.folder for suite in suites if suite.repo.folder]
