@@ -41,7 +41,7 @@ class ProgressBar:
                 line = printable(f"{result.status}: {result.id}")
                 bar.console.print(line, style="red", markup=False, emoji=False, highlight=False)
         label = f"Running ({self._bad} not passing)" if self._bad else "Running"
-        bar.update(bar.task_ids[0], completed=done, description=label)
+        bar.update(bar.task_ids[0], completed=done, total=total, description=label)
 
 
 def _start(total: int) -> "rich.progress.Progress":

@@ -144,7 +144,9 @@ def _show_plan(started: Run) -> None:
     if not started.prepared:
         say("Nothing to run.")
         return
-    say(f"Would run {count(trials, 'trial')} of {count(len(ids), 'case')}: {some(ids, 20)}")
+    usual = sum(job.usual_trials for job in started.plan.jobs)
+    number = count(usual, "trial") + (f" (at most {trials:,})" if usual < trials else "")
+    say(f"Would run {number} of {count(len(ids), 'case')}: {some(ids, 20)}")
     say("\n".join(describe(started.prepared.spending)) or "  no model calls and no agent runs")
 
 
@@ -156,6 +158,7 @@ def _plans_as_json(runs: Runs) -> dict[str, object]:
         "plan": {
             "cases": [suites.prefix(folder) + job.case.id for folder, job in jobs],
             "trials": sum(job.trials for _, job in jobs),
+            "usual_trials": sum(job.usual_trials for _, job in jobs),
         },
         "spending": runs.spending,
     }

@@ -83,8 +83,10 @@ def _reason(case: Standing, changes: Changes | None, untracked: set[str], notes:
     if case.state == "error":
         return notes.of(_telling(case)) + _how_to_see_more(case, notes)
     if batch := case.policy.open_batch(case.tally):
-        done = case.tally.counts(batch)[1]
-        return f"only {done} of its {count(case.policy.trials, 'trial')} ran"
+        failures, done = case.tally.counts(batch)
+        if failures or case.policy.is_auto:
+            return f"its batch is unfinished: {done - failures} of {count(done, 'trial')} passed"
+        return f"only {done} of its {count(case.policy.passes, 'trial')} ran"
     phrases = list(_phrases(case, changes)) if changes else []
     if changes and only_untracked(changes, untracked):
         phrases = [f"{some(changes.added)}: untracked, but among its inputs; commit or ignore"]

@@ -8,6 +8,9 @@ from evalgit.evidence.reports import Report, Result
 
 State = Literal["passed", "failed", "error", "stale", "never_run", "unstamped"]
 
+# `trials: auto` asks until passes outnumber failures by the first, or failures reach the second.
+_AUTO_LEAD, _AUTO_FAILURES = 2, 4
+
 # Where one answer was graded twice, a failure stands and a definite grade replaces an error.
 _WEIGHT = {"error": 0, "passed": 1, "failed": 2}
 
@@ -39,41 +42,89 @@ class Tally:
         statuses = [self.trials[trial].status for trial in self.batches[batch]]
         return statuses.count("failed"), len(statuses) - statuses.count("error")
 
+    def failures(self, batch: str) -> list[Result]:
+        results = map(self.trials.__getitem__, self.batches[batch])
+        return [result for result in results if result.status == "failed"]
+
+    def must_be_finished(self, batch: str) -> bool:
+        """Or a batch that began badly could be dropped for a luckier one. Scheme 1 allowed that."""
+        return any((result.scheme or 1) > 1 for result in self.failures(batch))
+
     def with_status(self, status: str) -> list[Result]:
         return [result for result in self.trials.values() if result.status == status]
 
 
 class Policy:
-    __slots__ = ("allowed_failures", "trials")
+    """When a batch has passed or failed, by its counts alone."""
 
-    def __init__(self, trials: int, min_pass: int, redline: bool) -> None:
-        self.trials = trials
-        self.allowed_failures = 0 if redline else max(0, trials - min_pass)
+    __slots__ = ("allowed_failures", "is_auto", "passes", "trials")
+
+    def __init__(self, trials: int | Literal["auto"], min_pass: int, redline: bool) -> None:
+        """`trials` becomes the most that a batch takes, and `passes` the fewest that prove it."""
+        self.is_auto = trials == "auto"
+        if trials == "auto":
+            self.passes, self.allowed_failures = _AUTO_LEAD, 0 if redline else _AUTO_FAILURES - 1
+            self.trials = self.passes + 2 * self.allowed_failures
+        else:
+            self.allowed_failures = 0 if redline else max(0, trials - min_pass)
+            self.trials, self.passes = trials, trials - self.allowed_failures
+
+    def __str__(self) -> str:
+        return "auto" if self.is_auto else f"{self.passes} of {self.trials}"
+
+    def passes_to_go(self, passes: int, failures: int) -> int:
+        """Zero once the batch has its outcome, whichever that is."""
+        if failures > self.allowed_failures:
+            return 0
+        return max(0, self._passes_needed(failures) - passes)
+
+    def sure_to_need(self, passes: int, failures: int) -> int:
+        """How many more trials the batch takes however they end, so they can run side by side."""
+        failures_to_go = max(0, self.allowed_failures + 1 - failures)
+        return min(self.passes_to_go(passes, failures), failures_to_go)
+
+    def is_laxer_than(self, other: "Policy") -> bool:
+        """Whether it passes some batch that the other does not."""
+        return self.allowed_failures > other.allowed_failures or any(
+            self._passes_needed(failures) < other._passes_needed(failures)
+            for failures in range(self.allowed_failures + 1)
+        )
 
     def failed_batches(self, tally: Tally) -> list[str]:
         return [batch for batch in tally.batches if self._has_failed(tally, batch)]
 
     def state(self, tally: Tally) -> State:
         """`stale` here means too few results; whether the case ever ran is another question."""
-        complete = False
+        proven = in_doubt = False
         for batch in tally.batches:
             failures, definite = tally.counts(batch)
             if failures and self._has_failed(tally, batch):
                 return "failed"
-            complete = complete or definite >= self.trials
-        if complete:
+            if definite - failures >= self._passes_needed(failures):
+                proven = True
+            elif failures and tally.must_be_finished(batch):
+                in_doubt = True
+        if proven and not in_doubt:
             return "passed"
         return "error" if tally.with_status("error") else "stale"
 
-    def _has_failed(self, tally: Tally, batch: str) -> bool:
-        results = map(tally.trials.__getitem__, tally.batches[batch])
-        failed = [result.evaluator for result in results if result.status == "failed"]
-        # A judge that passed the wrong answer cannot vouch for the batch's other trials either.
-        return len(failed) > self.allowed_failures or NEGATIVE_EXAMPLE in failed
-
     def open_batch(self, tally: Tally) -> str | None:
         """The batch to complete. One with failures comes first, so that they are never left out."""
-        return max(sorted(tally.batches), key=tally.counts, default=None)
+        counts = {batch: tally.counts(batch) for batch in sorted(tally.batches)}
+        unfinished = (
+            batch
+            for batch, (failures, definite) in counts.items()
+            if self.passes_to_go(definite - failures, failures)
+        )
+        return max(unfinished, key=counts.__getitem__, default=None)
+
+    def _passes_needed(self, failures: int) -> int:
+        return self.passes + failures if self.is_auto else self.passes
+
+    def _has_failed(self, tally: Tally, batch: str) -> bool:
+        failed = [result.evaluator for result in tally.failures(batch)]
+        # A judge that passed the wrong answer cannot vouch for the batch's other trials either.
+        return len(failed) > self.allowed_failures or NEGATIVE_EXAMPLE in failed
 
 
 def tally_trials(reports: Mapping[str, Report], digests: Container[str]) -> dict[str, Tally]:

@@ -3,11 +3,13 @@
 import os
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from evalgit.base.errors import EvalgitError
 from evalgit.base.terminal import command, suggestion
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.reports import Overrule
+from evalgit.evidence.verdict import Policy
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -35,12 +37,23 @@ class Request(Struct, frozen=True, kw_only=True):
 
 
 class Job(Struct, frozen=True, gc=False):
-    """The trials that one case still needs in one batch."""
+    """The most trials that one case may still need in one batch."""
 
     case: Standing
     batch: str
     trials: int
     failures: int = 0  # Those that the batch already has.
+    passes: int = 0
+    shared_with: tuple[Policy, ...] = ()  # The rules of other cases that count the same trials.
+
+    @property
+    def policies(self) -> tuple[Policy, ...]:
+        return self.case.policy, *self.shared_with
+
+    @property
+    def usual_trials(self) -> int:
+        """As many as it takes when all pass."""
+        return max(each.passes_to_go(self.passes, self.failures) for each in self.policies)
 
 
 class Plan(Struct, frozen=True):
@@ -74,9 +87,10 @@ def make_plan(assessment: Assessment, request: Request) -> Plan:
             # Cases that differ only in their labels or repeats share their trials, as long
             # as those go to the same report.
             key = case.binding.digest, case.entry.private, case.entry.case.is_live
-            rival = jobs.get(key)
-            if rival is None or rival.trials < job.trials:
-                jobs[key] = job
+            if rival := jobs.get(key):
+                job, rival = (job, rival) if rival.trials < job.trials else (rival, job)
+                job = replace(job, shared_with=job.shared_with + rival.policies)
+            jobs[key] = job
     overrules = [] if request.overrule is None else _overrules(assessment, selected, request)
     return Plan(selected, list(jobs.values()), overrules)
 
@@ -86,9 +100,11 @@ def _job(case: Standing, new_batch: str, afresh: bool) -> Job | None:
         return Job(case, new_batch, case.policy.trials)
     if case.is_settled:
         return None
-    batch = case.policy.open_batch(case.tally) or new_batch
+    batch = case.policy.open_batch(case.tally)
+    if batch is None:
+        return Job(case, new_batch, case.policy.trials)
     failures, definite = case.tally.counts(batch)
-    return Job(case, batch, case.policy.trials - definite, failures)
+    return Job(case, batch, case.policy.trials - definite, failures, definite - failures)
 
 
 def _select(assessment: Assessment, request: Request) -> list[Standing]:

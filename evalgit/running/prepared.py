@@ -4,8 +4,11 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from evalgit.evidence.answer_cache import AnswerCache, CachedTrial
 from evalgit.evidence.assessment import Assessment
+from evalgit.running.batches import usual_tasks
 from evalgit.running.plan import Plan, Request
 from evalgit.running.spending import Spending, spending_of
 from evalgit.running.tasks import Task, make_tasks
@@ -42,14 +45,24 @@ class PreparedPlan:
         return InputWatch(self._repo, self._cases)
 
 
-def _estimate(config: Config, root: str, tasks: Iterable[Task]) -> Spending:
+def _estimate(config: Config, root: str, tasks: list[Task]) -> Spending:
+    likely = usual_tasks(tasks)
+    most, usual = _calls(config, tasks), _calls(config, likely)
+    cached = sum(task.cached is not None for task in likely)
+    spending = spending_of(config.responders, most, root, cached)
+    routes = [
+        replace(route, usual=usual[route.role]) if usual[route.role] < route.calls else route
+        for route in spending.routes
+    ]
+    return replace(spending, routes=routes)
+
+
+def _calls(config: Config, tasks: Iterable[Task]) -> Counter[str]:
     calls: Counter[str] = Counter()
-    cached = 0
     for task in tasks:
         calls[config.subject_role(task.job.case.entry.case)] += task.subject_calls
         calls["judge"] += task.judge_calls
-        cached += task.cached is not None
-    return spending_of(config.responders, calls, root, cached)
+    return calls
 
 
 def _judges_itself(config: Config, tasks: Iterable[Task]) -> str | None:

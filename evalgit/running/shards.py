@@ -16,7 +16,7 @@ def share(
         # Dealt out dearest first. Private cases come last, since other machines lack them.
         subject = config.subject_of(case.entry.case) if case.entry.case.prompts else None
         cheap = not (subject and subject.agent), config.is_free(case.entry.case)
-        return case.entry.private, *cheap, -case.policy.trials, case.id
+        return case.entry.private, *cheap, -case.policy.passes, case.id
 
     mine = {case.id for case in sorted(pending, key=order)[index - 1 :: total]}
     return [case for case in cases if case.id in mine]

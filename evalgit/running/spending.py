@@ -16,6 +16,7 @@ class Route(Struct, frozen=True):
     model: str | None
     calls: int
     payer: str | None
+    usual: int | None = None  # The calls when every trial passes, if those are fewer.
 
     @classmethod
     def to(cls, role: str, settings: Responder, calls: int, root: str) -> "Route":
@@ -25,11 +26,12 @@ class Route(Struct, frozen=True):
         noun = {"agent": "agent run", "provider": "model call"}.get(self.kind, "call")
         target = self.model or f"its {'function' if self.kind == 'python' else 'command'}"
         paid = f"; paid by {self.payer}" if self.payer else ""
-        return f"{self.role}: {count(self.calls, noun)} to {target}{paid}"
+        usual = "" if self.usual is None else f" (usually {self.usual:,})"
+        return f"{self.role}: {count(self.calls, noun)}{usual} to {target}{paid}"
 
 
 class Spending(Struct, frozen=True):
-    """An upper bound, but for retries: a failure spares the checks and trials after it."""
+    """An upper bound, but for retries: a batch stops once its outcome is certain."""
 
     model_calls: int = 0
     agent_runs: int = 0

@@ -37,16 +37,13 @@ def make_tasks(
     keys = [_answer_key(job.case) for job in jobs]
     found = {} if request.afresh else cache.find(keys)
     overruled = assessment.ledger.overruled_trials() if found else set()
-    rounds: dict[int, list[Task]] = {}
+    tasks = []
     for job, key in zip(jobs, keys, strict=True):
         usable = _usable(job.case, found[key], overruled, disk_state) if key in found else []
         for number in range(job.trials):
             cached = usable[number] if number < len(usable) else None
-            task = _task(assessment.suite.config, job, key, cached, first=not number)
-            # Round by round, a case that has failed can skip its last trials. Under a cap, case by
-            # case, so that the calls prove some cases instead of half proving all.
-            rounds.setdefault(number if request.max_calls is None else 0, []).append(task)
-    return [task for tasks in rounds.values() for task in tasks]
+            tasks.append(_task(assessment.suite.config, job, key, cached, first=not number))
+    return tasks
 
 
 def _answer_key(standing: Standing) -> str:

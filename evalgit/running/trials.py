@@ -1,8 +1,6 @@
 """Taking the trials of a plan."""
 
-import threading
 import time
-from collections import Counter, deque
 from typing import TYPE_CHECKING
 
 from evalgit.base.errors import TrialError
@@ -16,8 +14,9 @@ from evalgit.evidence.digests import SCHEME
 from evalgit.evidence.local_notes import note_key, remember
 from evalgit.evidence.reports import Result
 from evalgit.responders.base import Question
+from evalgit.running.batches import Batches, calls_of
 from evalgit.running.calls import CallLoop, Progress
-from evalgit.running.plan import Job, Request, new_id
+from evalgit.running.plan import Request, new_id
 from evalgit.running.tasks import Task
 from evalgit.running.watch import InputWatch
 from evalgit.suite.config import Responder
@@ -81,30 +80,21 @@ class Trials:
         self._checkout = Checkout(copy.snapshot if copy else snapshot, self._processes)
         self._rules = copy.with_rules_of(snapshot) if copy else self._checkout
         self._grader = Grader(self._redact)
-        self._failures: Counter[str] = Counter()
-        self._lock = threading.Lock()
 
     def take(self, tasks: list[Task], progress: Progress) -> bool:
         """False if the run was interrupted."""
+        self._batches = batches = Batches(tasks, lambda: self.loop.calls_left)
 
-        def tick(done: int, total: int, _: object) -> None:
+        def tick(done: int, *_: object) -> None:
             self._cache.flush()
-            progress(done, total, self.results)
+            progress(done, max(done, batches.expected), self.results)
 
         case = tasks[0].job.case.entry.case
         role = self._config.subject_role(case) if case.prompts and not tasks[0].cached else None
-        self.loop.run(deque(tasks), self._take_one, self._calls, tick, role)
+        self.loop.run(batches.queue, self._take_one, calls_of, tick, role)
         return not self.loop.interrupted
 
-    def _has_failed(self, job: Job) -> bool:
-        return job.failures + self._failures[job.case.id] > job.case.policy.allowed_failures
-
-    def _calls(self, task: Task) -> int:
-        return 0 if self._has_failed(task.job) else task.subject_calls + task.judge_calls
-
     def _take_one(self, task: Task) -> None:
-        if self._has_failed(task.job):
-            return
         trial = _Trial(task, self._watch.disk_state(task.job.case))
         try:
             self._answer_and_grade(trial)
@@ -174,9 +164,6 @@ class Trials:
         outcome = overall(record.outcomes)
         seconds = time.perf_counter() - trial.started
         self._cache.add(record, now=seconds > _WORTH_SAVING_SECONDS)
-        if outcome.status == "failed":
-            with self._lock:
-                self._failures[case.id] += 1
         subject = self._config.subject_of(case)
         judge, answer = self._config.judge or Responder(), record.answer
         result = Result(
@@ -202,6 +189,7 @@ class Trials:
             remember(result, outcome.notes)
             self._cache.add_note(note_key(result), outcome.notes)
         self.results.append(result)
+        self._batches.count(result)
 
     def _public_note(self, outcome: Outcome) -> str:
         note = outcome.public_note

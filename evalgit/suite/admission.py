@@ -63,8 +63,13 @@ class Admission:
         if (original := self.original(entry)) and original.case.id != case.id:
             same = f"it asks and checks the same as `{original.case.id}` ({original.where})"
             problems.append(Problem("duplicate", f"{same}; remove one"))
-        if case.min_pass and case.min_pass > (trials := config.repeats(case)[0]):
-            problems.append(Problem("schema", f"`min_pass` is above its {count(trials, 'trial')}"))
+        if case.min_pass:
+            trials = config.repeats(case)[0]
+            if trials == "auto":
+                problems.append(Problem("schema", "`min_pass` needs a number of `trials`"))
+            elif case.min_pass > trials:
+                above = f"`min_pass` is above its {count(trials, 'trial')}"
+                problems.append(Problem("schema", above))
         if case.affected_by or case.inputs or case.subject or any(naming_values(case)):
             problems += [Problem("refs", message) for message in self._unresolved(case)]
         # A stamp from a release that allowed it stands, since `command` is still a real check.

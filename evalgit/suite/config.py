@@ -117,7 +117,7 @@ class Config(Record, frozen=True):
     subject: Responder | None = None
     subjects: dict[str, Responder] | None = None
     judge: Responder | None = None
-    trials: Trials = 1
+    trials: Trials | Literal["auto"] = 1
     min_pass: Trials | None = None
     jobs: Annotated[int, Meta(ge=1, le=512)] = 16
     answers: Literal["local"] = "local"
@@ -148,10 +148,12 @@ class Config(Record, frozen=True):
         judge_is_free = bool(self.judge and self.judge.free)
         return not (subject and subject.may_cost) and (judge_is_free or not case.is_judged)
 
-    def repeats(self, case: Case) -> tuple[int, int]:
-        """How many trials a case takes, and how many of them must pass."""
+    def repeats(self, case: Case) -> tuple[int | Literal["auto"], int]:
+        """How many trials a case takes, and how many of them must pass unless that is `auto`."""
         inherits = case.trials is None and bool(case.prompts)
         trials = self.trials if inherits else case.trials or 1
+        if trials == "auto":
+            return trials, 0
         min_pass = case.min_pass or (self.min_pass if inherits else None) or trials
         return trials, min_pass
 
@@ -173,7 +175,10 @@ def parse_config(path: str, data: bytes) -> Config:
     for role, responder in config.responders.items():
         if responder and (fault := responder_fault(responder)):
             raise document.error((*role.split(".", 1), fault[0]), f"`{role}` {fault[1]}")
-    if (config.min_pass or 1) > config.trials:
+    if config.trials == "auto":
+        if config.min_pass:
+            raise document.error(("min_pass",), "`trials: auto` takes no `min_pass`; remove one")
+    elif (config.min_pass or 1) > config.trials:
         raise document.error(("min_pass",), f"`min_pass` is above `trials` ({config.trials})")
     if not config.monitor.webhook_env.isidentifier():
         fault_text = "`webhook_env` takes the name of a variable, never the URL"

@@ -118,7 +118,7 @@ class CaseFields(Record, frozen=True):
     affected_by: list[str] | None = None
     inputs: list[str] | None = None
 
-    trials: Trials | None = None
+    trials: Trials | Literal["auto"] | None = None
     min_pass: Trials | None = None
 
     evaluators: list[Evaluator] | None = None

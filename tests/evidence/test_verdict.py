@@ -31,8 +31,9 @@ def state(reports, redline=False):
         ("ff", "failed"),
         ("pff ppp", "failed"),
         ("ppf fpp", "passed"),
-        ("pp p", "stale"),
-        ("ppe", "error"),
+        ("p p", "stale"),
+        ("pp", "passed"),
+        ("pfe", "error"),
         ("ppp eee", "passed"),
     ],
 )

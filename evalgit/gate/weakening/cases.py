@@ -9,6 +9,7 @@ import msgspec
 
 from evalgit.base.terminal import excerpt, some
 from evalgit.evidence.digests import Binder
+from evalgit.evidence.verdict import Policy
 from evalgit.gate.weakening.reasons import real_reason
 from evalgit.gate.weakening.record import Weakening, weakening
 from evalgit.suite.admission import Admission
@@ -77,7 +78,7 @@ def weakened_cases(old: Suite, new: Suite) -> Iterator[Weakening]:
             yield Weakening(name, "archived", f"the {_noun(was)} was archived", reason)
         elif not (same_config and was == later.case):
             changes = [*_demotions(was, later.case), *_check_changes(was, later.case)]
-            changes += _lowered(old.config.repeats(was), new.config.repeats(later.case))
+            changes += _lowered(_policy(old, was), _policy(new, later.case))
             if lost := inputs.lost(entry, later):
                 changes.append(("inputs_narrowed", f"its inputs no longer cover {some(lost)}"))
             yield from (weakening(name, kind, message) for kind, message in changes)
@@ -117,11 +118,16 @@ def _demotions(was: Case, now: Case) -> Iterator[tuple[str, str]]:
         yield "redline_lifted", "the red line was lifted"
 
 
-def _lowered(was: tuple[int, int], now: tuple[int, int]) -> Iterator[tuple[str, str]]:
-    (trials, needed), (new_trials, new_needed) = was, now
-    if new_needed < needed or new_needed * trials < needed * new_trials:
-        change = f"from {needed} of {trials} to {new_needed} of {new_trials}"
-        yield "min_pass_lowered", f"`min_pass` went {change}"
+def _policy(suite: Suite, case: Case) -> Policy:
+    return Policy(*suite.config.repeats(case), redline=False)  # A lifted one is listed apart.
+
+
+def _lowered(was: Policy, now: Policy) -> Iterator[tuple[str, str]]:
+    if was.is_auto or now.is_auto:
+        if now.is_laxer_than(was):
+            yield "min_pass_lowered", f"`trials` went from {was} to {now}"
+    elif now.passes < was.passes or now.passes * was.trials < was.passes * now.trials:
+        yield "min_pass_lowered", f"`min_pass` went from {was} to {now}"
 
 
 def _check_changes(was: Case, now: Case) -> Iterator[tuple[str, str]]:

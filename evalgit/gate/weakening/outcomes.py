@@ -120,7 +120,7 @@ class TurnedGreen:
             terms.update(f"the judge's {path}" for path in edited)
         if changes.removed and self._rebinding.lost(was.entry, case.entry):
             terms.add("its inputs")
-        if was.policy.state(case.tally) != "passed" and _is_laxer(case, was):
+        if was.policy.state(case.tally) != "passed" and case.policy.is_laxer_than(was.policy):
             terms.add(_REPEATS)
         return terms
 
@@ -201,8 +201,3 @@ def _judges_own(case: Standing) -> set[str]:
     *others, last = case.binding.sets
     is_judge = any(name.startswith("judge.") for name in last.settings)
     return set(last.files).difference(*(each.files for each in others)) if is_judge else set()
-
-
-def _is_laxer(case: Standing, was: Standing) -> bool:
-    now, before = case.policy, was.policy
-    return now.allowed_failures > before.allowed_failures or now.trials < before.trials

@@ -1,0 +1,112 @@
+"""When each trial starts: only once its batch is sure to need it."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable
+
+from evalgit.evidence.answers import NEGATIVE_EXAMPLE
+from evalgit.evidence.reports import Result
+from evalgit.running.tasks import Task
+
+
+def calls_of(task: Task) -> int:
+    return task.subject_calls + task.judge_calls
+
+
+class _Batch:
+    __slots__ = ("errors", "failures", "job", "owed", "passes", "running", "started", "tasks")
+
+    def __init__(self, tasks: list[Task]) -> None:
+        self.job = tasks[0].job
+        # A failure that the cache holds comes first, so that stopping early never leaves it out.
+        self.tasks = sorted(tasks, key=_is_known_to_fail, reverse=True)
+        self.passes, self.failures = self.job.passes, self.job.failures
+        self.started = self.running = self.errors = self.owed = 0
+
+    def likely(self) -> list[Task]:
+        """The trials that are running or to come, if all pass from here on."""
+        needed = max(each.passes_to_go(self.passes, self.failures) for each in self.job.policies)
+        ended = self.started - self.running
+        return self.tasks[ended : ended + needed]
+
+    def start(self) -> list[Task]:
+        policies = self.job.policies
+        room = max(each.sure_to_need(self.passes, self.failures) for each in policies)
+        if self.errors:  # Give up after as many errors as a healthy case takes trials.
+            room = min(room, max(each.passes for each in policies) - self.errors)
+        tasks = self.tasks[self.started : self.started + max(0, room - self.running)]
+        self.started += len(tasks)
+        self.running += len(tasks)
+        return tasks
+
+    def count(self, result: Result) -> None:
+        self.running -= 1
+        self.passes += result.status == "passed"
+        self.failures += result.status == "failed"
+        self.errors += result.status == "error"
+        if result.status == "failed" and result.evaluator == NEGATIVE_EXAMPLE:
+            del self.tasks[self.started :]
+
+
+def _is_known_to_fail(task: Task) -> bool:
+    return any(outcome.status == "failed" for outcome in task.known.values())
+
+
+def _batches(tasks: Iterable[Task]) -> dict[str, _Batch]:
+    by_case: dict[str, list[Task]] = {}
+    for task in tasks:
+        by_case.setdefault(task.job.case.id, []).append(task)
+    return {name: _Batch(own) for name, own in by_case.items()}
+
+
+def usual_tasks(tasks: Iterable[Task]) -> list[Task]:
+    """Those that a run takes when every trial passes."""
+    return [task for batch in _batches(tasks).values() for task in batch.likely()]
+
+
+class Batches:
+    """Keeps `queue` filled as results come in. `expected` is the run's likely number of trials."""
+
+    def __init__(self, tasks: Iterable[Task], calls_left: Callable[[], int | None]) -> None:
+        self.queue: deque[Task] = deque()
+        self.expected = 0
+        self._by_case = _batches(tasks)
+        self._calls_left = calls_left
+        self._waiting: deque[_Batch] = deque()
+        self._owed = 0  # The calls that the batches under way are likely to make yet.
+        self._lock = threading.Lock()
+        for batch in self._by_case.values():
+            likely = batch.likely()
+            self.expected += len(likely)
+            if calls_left() is not None and any(map(calls_of, likely)):
+                self._waiting.append(batch)
+            else:
+                self.queue.extend(batch.start())
+        self._open_more()
+
+    def count(self, result: Result) -> None:
+        with self._lock:
+            batch = self._by_case[result.id]
+            self.expected -= len(batch.likely()) - 1
+            batch.count(result)
+            self.queue.extendleft(reversed(batch.start()))
+            if not batch.running:
+                batch.tasks.clear()
+            self.expected += len(batch.likely())
+            if self._waiting:
+                self._owe(batch)
+                self._open_more()
+
+    def _open_more(self) -> None:
+        """Under a cap, the calls should prove some cases instead of half proving all."""
+        while self._waiting:
+            calls = sum(map(calls_of, self._waiting[0].likely()))
+            if self._owed and self._owed + calls > (self._calls_left() or 0):
+                return
+            batch = self._waiting.popleft()
+            self.queue.extend(batch.start())
+            self._owe(batch)
+
+    def _owe(self, batch: _Batch) -> None:
+        before, batch.owed = batch.owed, sum(map(calls_of, batch.likely()))
+        self._owed += batch.owed - before
