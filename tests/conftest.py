@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import sys
@@ -8,7 +9,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.forking import forking_evalgit
-from tests.support.project import EVALGIT, Machine
+from tests.support.prepared import Prepared
+from tests.support.project import EVALGIT, Machine, Project
 
 pytest_plugins = ["tests.support.agent_clis", "tests.support.packaging", "tests.support.selection"]
 
@@ -25,6 +27,14 @@ settings.load_profile("seeded")
 # What the test set-up downloads with, before any test replaces the environment.
 OUTER_ENVIRONMENT = dict(os.environ)
 _NEVER_BORROWED = {"claude", "codex", "gemini", "evalgit", "pre-commit", "node", "npm", "npx"}
+
+
+def pytest_configure():
+    gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Every full collection would otherwise walk all the modules and tests.
 
 
 @pytest.fixture(scope="session")
@@ -62,6 +72,11 @@ def quick_evalgit():
         yield command
 
 
+@pytest.fixture(scope="session")
+def prepared():
+    return Prepared()
+
+
 @pytest.fixture(autouse=True)
 def machine(request, tmp_path, system_tools, plain_python, quick_evalgit, monkeypatch):
     """A scratch HOME and an environment built from nothing, for this process and its children."""
@@ -86,13 +101,12 @@ def project(machine):
 
 
 @pytest.fixture
-def shop(project):
+def shop(project, prepared):
     """A committed project with a subject and two cases, none of which has run."""
-    return project.with_shop()
+    return prepared(project, Project.with_shop)
 
 
 @pytest.fixture
-def green(shop):
+def green(shop, prepared):
     """The shop, with passing evidence committed."""
-    shop.record()
-    return shop
+    return prepared(shop, Project.record)

@@ -6,6 +6,8 @@ import sys
 import textwrap
 from pathlib import Path
 
+from tests.support import direct_calls
+
 # Always a new interpreter: for tests of imports, signals, limits and terminals.
 EVALGIT = str(Path(sys.executable).with_name("evalgit"))
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -119,14 +121,11 @@ class Project:
 
     def run(self, *argv, code=0, env=None, stdin="", cwd=".", timeout=120):
         """Run a program and check its exit code; `code=None` takes any."""
-        process = subprocess.run(
+        process = direct_calls.run(
             [str(word) for word in argv],
             cwd=self.root / cwd,
             env=self.environment(env),
             input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
             timeout=timeout,
         )
         done = Done(process)

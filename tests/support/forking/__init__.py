@@ -11,6 +11,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+from tests.support.direct_calls import SERVERS
 from tests.support.project import EVALGIT, Machine
 
 _HERE = Path(__file__).parent
@@ -43,4 +44,5 @@ def forking_evalgit():
             start_new_session=True,
         ):
             listener.close()
+            SERVERS[str(command)] = address
             yield command

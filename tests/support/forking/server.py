@@ -1,6 +1,7 @@
 """Imports evalgit once, then forks it for each client. Run as a script."""
 
 import atexit
+import compileall
 import gc
 import importlib
 import marshal
@@ -30,6 +31,12 @@ def preload():
         for name in names:
             with suppress(Exception):  # A command that needs it will fail as it would anyway.
                 importlib.import_module(name)
+    from evalgit.git import cache
+
+    for packages in (cache._CORE, ("",)):
+        cache._source_checksum(packages)  # It remembers them.
+    # As an install does. Subjects write no bytecode, so each would compile this anew.
+    compileall.compile_dir(package / "running/startup", quiet=2)
     gc.freeze()
 
 
