@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from evalgit.base.errors import EvalgitError
+from evalgit.evidence.counting import counting
 from evalgit.evidence.digests import Binder, Binding, code_digest
 from evalgit.evidence.ledger import Ledger
 from evalgit.evidence.reports import Report
@@ -153,9 +154,10 @@ class Assessment:
         """Set the tally and state of each case from these reports."""
         # A private report is never pushed, so it says nothing of a public case.
         pushed = {path: reports[path] for path in reports if not layout.is_private(path)}
-        public = tally_trials(pushed, {c.binding.digest for c in cases if not c.entry.private})
-        own = {case.binding.digest for case in cases if case.entry.private}
-        private = tally_trials(reports, own) if own else {}
+        views = {c.binding.digest: c.binding.view for c in cases if not c.entry.private}
+        public = tally_trials(counting(pushed, views), views)
+        own = {case.binding.digest: case.binding.view for case in cases if case.entry.private}
+        private = tally_trials(counting(reports, own), own) if own else {}
         unproven = {}
         for case in cases:
             tallies = private if case.entry.private else public

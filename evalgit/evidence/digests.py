@@ -1,6 +1,5 @@
 """Binding a case to the content that it tests."""
 
-import os
 from collections.abc import Collection, Iterable
 from hashlib import sha256
 
@@ -8,7 +7,9 @@ import msgspec
 from msgspec import Struct
 
 from evalgit.evidence.agent_files import agent_files, agent_patterns
+from evalgit.evidence.input_sets import WHOLE_TREE, InputSet
 from evalgit.evidence.named_files import command_patterns, support_patterns
+from evalgit.evidence.used import View
 from evalgit.git.listing import Files
 from evalgit.suite.admission import Admission
 from evalgit.suite.check_kinds import named, naming_values
@@ -19,34 +20,17 @@ from evalgit.suite.roles import CONFIG_ROLES, RESPONDER_ROLES
 from evalgit.suite.schema import Case
 from evalgit.suite.stamps import canonical, fingerprint
 
+__all__ = ["SCHEME", "WHOLE_TREE", "Binder", "Binding", "InputSet"]
+
 # Any change to what goes into a digest makes every paid result stale, and needs a new number.
 SCHEME = 1
-
-WHOLE_TREE = ["/"]
-_HASHED_AT_ONCE = 1000
-
-
-class InputSet:
-    """Files and settings that cases share, hashed once however many cases there are."""
-
-    def __init__(
-        self, files: Files, patterns: Collection[str] = (), settings: dict[str, str] | None = None
-    ) -> None:
-        self.files = files
-        self.patterns = patterns
-        self.settings = settings or {}
-        hashed, paths = sha256(canonical(self.settings)), sorted(files)
-        for start in range(0, len(paths), _HASHED_AT_ONCE):
-            some = paths[start : start + _HASHED_AT_ONCE]
-            hashed.update(os.fsencode("".join([f"{files[path]} {path}\0" for path in some])))
-        self.id = hashed.hexdigest()
-        self.name = self.id[:16]
 
 
 class Binding(Struct, frozen=True, gc=False):
     digest: str
     sets: tuple[InputSet, ...]
     answer_sets: str  # The ids of the sets that shape the answer, as against its grade.
+    view: View  # `view.resolve(reads, sets)` makes a trial's `used`; `view.holds(used)` checks it.
 
 
 class Binder:
@@ -59,6 +43,7 @@ class Binder:
             for key, value in msgspec.to_builtins(self._config).items()
             if key not in CONFIG_ROLES
         }
+        self.view = View(self._snapshot)
         self._sets: dict[object, InputSet] = {}
         self._agent_files: dict[str, Files] = {}
         self._combinations: dict[object, tuple[tuple[InputSet, ...], str, str]] = {}
@@ -82,7 +67,7 @@ class Binder:
             self._combinations[key] = self._combine(entry.case)
         sets, all_ids, answer_ids = self._combinations[key]
         digest = sha256(f"{SCHEME} {entry.tested} {all_ids}".encode()).hexdigest()
-        return Binding(digest, sets, answer_ids)
+        return Binding(digest, sets, answer_ids, self.view)
 
     def _combine(self, case: Case) -> tuple[tuple[InputSet, ...], str, str]:
         sets = [InputSet({}, settings=self._roleless)] if self._roleless else []

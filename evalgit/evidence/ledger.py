@@ -9,6 +9,7 @@ from hashlib import sha256
 from zlib import crc32
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from evalgit.base.limits import read_limited
 from evalgit.evidence.reports import Report, check_seal, intact, parse_report
@@ -126,6 +127,7 @@ class Ledger:
     def _keep(self, path: str, report: Report) -> None:
         # A raw value that is not copied holds the whole file in memory.
         report.inputs.update({name: raw.copy() for name, raw in report.inputs.items()})
+        force_setattr(report, "used", report.used.copy())
         self._parsed[path] = report
 
     def _matters(self, contents: _Contents) -> bool:
@@ -148,7 +150,9 @@ def read_intact(repo: Repository, names: dict[str, str]) -> dict[str, Report]:
 
 
 def _contents_of(report: Report) -> _Contents:
-    digests = _checksums([each.digest for each in report.cases + report.overruled])
+    digests = _checksums(
+        [each.digest for each in (*report.cases, *report.overruled, *report.carried)]
+    )
     ids = {result.id for result in report.cases} if report.evidence else ()
     overruled = [trial for overrule in report.overruled for trial in overrule.trials]
     has_failure = any(result.status == "failed" for result in report.cases)

@@ -12,7 +12,7 @@ from msgspec import Struct
 from evalgit.base.errors import EvalgitError
 from evalgit.base.limits import read_limited
 from evalgit.base.terminal import printable
-from evalgit.evidence.digests import InputSet
+from evalgit.evidence.input_sets import LARGE_FOLDER, InputSet
 from evalgit.evidence.reports import RecordedInputs, Report, Result
 from evalgit.git.listing import Files, list_tree, object_id
 from evalgit.git.objects import split_folder, tree_id
@@ -20,8 +20,6 @@ from evalgit.git.patterns import pattern
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 
-# A smaller folder is listed file by file, which names a cause even in a shallow clone.
-_LARGE_FOLDER = 32
 _TREE = "040000 "
 _MOST_COMPARED = 200
 
@@ -45,7 +43,7 @@ def record_inputs(repo: Repository, inputs: InputSet, words: Mapping[str, str]) 
         direct, folders = split_folder(files)
         recorded.update((printable(prefix + name), entry) for name, entry in direct.items())
         for name, held in folders.items():
-            if len(held) > _LARGE_FOLDER and _takes_whole(inputs, prefix + name):
+            if len(held) > LARGE_FOLDER and _takes_whole(inputs, prefix + name):
                 tree = tree_id(held)
                 recorded[printable(f"{prefix}{name}/")] = _TREE + tree
                 _remember(repo, tree, held)

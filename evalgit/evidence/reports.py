@@ -9,12 +9,14 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import force_setattr, replace
 
 from evalgit.base.errors import EvalgitError, NewerFormatError
 from evalgit.base.limits import require_small
 from evalgit.evidence.answers import NEGATIVE_EXAMPLE, Status, Usage
+from evalgit.evidence.uses import SharedUses, Use, Used, share
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Result(Struct, frozen=True, omit_defaults=True, gc=False, kw_only=True):
@@ -37,6 +39,7 @@ class Result(Struct, frozen=True, omit_defaults=True, gc=False, kw_only=True):
     judge_model: str | None = None
     usage: Usage | None = None  # What this run paid for the trial.
     cached: bool = False
+    used: Used = ()  # A file holds these apart from its results, each use once.
 
 
 class Overrule(Struct, frozen=True):
@@ -44,6 +47,20 @@ class Overrule(Struct, frozen=True):
     digest: str
     trials: list[str]
     reason: str
+
+
+class Carry(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """A person's word that a case's last pass stands for other content."""
+
+    id: str
+    digest: str  # The case's digest when it was carried.
+    used: Used = ()  # The paths that the pass used, as they then were.
+    passed: str  # The report that holds the pass,
+    batch: str  # and its batch.
+    reason: str
+    scheme: int = 0
+    tested: str = ""
+    inputs: tuple[str, ...] = ()
 
 
 class RecordedInputs(Struct, frozen=True, omit_defaults=True):
@@ -91,7 +108,9 @@ class Report(Struct, frozen=True, kw_only=True):
     seal: str | None = None
     monitor: MonitorState | None = None
     overruled: list[Overrule] = []
+    carried: list[Carry] = []
     inputs: dict[str, msgspec.Raw] = {}
+    used: msgspec.Raw = msgspec.Raw()  # As the file has it; see `Result.used`.
     cases: list[Result]
 
 
@@ -100,9 +119,35 @@ class _Versioned(Struct):
 
 
 _decode = msgspec.json.Decoder(Report).decode
+_decode_used = msgspec.json.Decoder(list[SharedUses]).decode
 
 
 def parse_report(path: str, content: bytes) -> Report:
+    return with_used(path, skim_report(path, content))
+
+
+def with_used(path: str, report: Report) -> Report:
+    """Give each result of a skimmed report its `used`."""
+    held: dict[int, list[Use]] = {}
+    for group in shared_uses(path, report):
+        for place in group.places():
+            if place >= len(report.cases):
+                raise _edited(path)
+            held.setdefault(place, []).extend(group.uses)
+    for place, uses in held.items():
+        force_setattr(report.cases[place], "used", tuple(sorted(uses)))
+    return report
+
+
+def shared_uses(path: str, report: Report) -> list[SharedUses]:
+    try:
+        return _decode_used(report.used) if len(report.used) else []
+    except ValueError:
+        raise _edited(path) from None
+
+
+def skim_report(path: str, content: bytes) -> Report:
+    """All but what its results used, which takes longer to read."""
     require_small(path, len(content))
     content = content.removeprefix(b"\xef\xbb\xbf")
     try:
@@ -122,8 +167,41 @@ def parse_report(path: str, content: bytes) -> Report:
 
 
 def check_seal(path: str, report: Report) -> None:
-    if report.seal != seal(report.evidence, report.overruled, report.cases):
-        raise EvalgitError(f"cannot verify: the results in {path} were edited.\n{_RESTORE}")
+    if report.seal != _seal(report, shared_uses(path, report)):
+        raise _edited(path)
+
+
+def _edited(path: str) -> EvalgitError:
+    return EvalgitError(f"cannot verify: the results in {path} were edited.\n{_RESTORE}")
+
+
+def sealed_fields(report: Report) -> dict[str, Any]:
+    """The seal of a new report, and the fields that it covers as a file holds them."""
+    used = share([result.used for result in report.cases])
+    return {
+        "seal": _seal(report, used),
+        "overruled": report.overruled,
+        **({"carried": report.carried} if report.carried else {}),
+        **({"used": used} if used else {}),
+        "cases": [replace(each, used=()) if each.used else each for each in report.cases],
+    }
+
+
+def _seal(report: Report, used: list[SharedUses]) -> str:
+    """Format 2 covers all that the verdict or a review reads, however its JSON is laid out."""
+    first = seal(report.evidence, report.overruled, report.cases)
+    if report.format < 2:
+        return first
+    # Each field by name, so that a field which a later release adds leaves old seals valid.
+    rows = [(each.id, each.scheme, each.tested, each.inputs) for each in report.cases]
+    reasons = [(each.id, each.reason) for each in report.overruled]
+    carries = [
+        (c.id, c.digest, c.used, c.passed, c.batch, c.reason, c.scheme, c.tested, c.inputs)
+        for c in report.carried
+    ]
+    inputs = {name: msgspec.json.format(raw, indent=-1) for name, raw in report.inputs.items()}
+    covered = msgspec.json.encode((first, rows, reasons, carries, used, sorted(inputs)))
+    return sha256(b"".join([covered, *map(inputs.__getitem__, sorted(inputs))])).hexdigest()[:16]
 
 
 def intact(contents: Iterable[tuple[str, bytes]]) -> dict[str, Report]:
@@ -138,7 +216,7 @@ def intact(contents: Iterable[tuple[str, bytes]]) -> dict[str, Report]:
 
 
 def seal(evidence: bool, overruled: list[Overrule], results: list[Result]) -> str:
-    """A checksum of what decides the verdict. It shows a hand edit; it does not stop a forger."""
+    """The checksum of format 1. A seal shows a hand edit; it does not stop a forger."""
     rows = [f"{each.digest} {each.batch} {each.trial} {each.status}" for each in results]
     rows += [f"{each.digest} {' '.join(each.trials)}" for each in overruled]
     # Such a failure weighs more than any other.
@@ -152,7 +230,7 @@ def format_report(fields: dict[str, Any]) -> bytes:
     text = io.BytesIO()  # Joining instead would hold a large report several times over.
     for number, (key, value) in enumerate(fields.items()):
         text.write(b"%s\n %s: " % (b"," if number else b"{", encode(key)))
-        if value and key in ("cases", "overruled"):
+        if value and key in ("cases", "overruled", "carried", "used"):
             text.writelines(_one_to_a_line(b"[", map(encode, value), b"]"))
         elif value and key == "inputs":
             items = (encode({name: value[name]})[1:-1] for name in value)

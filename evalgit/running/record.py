@@ -5,12 +5,14 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
+import msgspec
+
 from evalgit import __version__
 from evalgit.base.files import write_or_rescue
 from evalgit.evidence.answers import Usage
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.recorded_inputs import record_inputs, uncommitted_words
-from evalgit.evidence.reports import FORMAT, Overrule, Report, Result, format_report, seal
+from evalgit.evidence.reports import FORMAT, Overrule, Report, Result, format_report, sealed_fields
 from evalgit.evidence.unrecorded import keep_copy
 from evalgit.running.plan import Request
 from evalgit.suite import layout
@@ -56,10 +58,16 @@ def write_report(assessment: Assessment, path: str, report: Report) -> None:
     """The summaries describe the whole golden set as `assessment` has it, not just this run."""
     repo = assessment.snapshot.repo
     cases = [case for case in assessment.cases if case.entry.private == layout.is_private(path)]
-    used = {name for result in report.cases for name in result.inputs}
+    named = {name for result in report.cases for name in result.inputs}
+    named.update(name for carry in report.carried for name in carry.inputs)
     sets = {inputs.name: inputs for case in cases for inputs in case.binding.sets}
     failed = {name for each in report.cases if each.status == "failed" for name in each.inputs}
     words = uncommitted_words(assessment.snapshot, (sets[name] for name in failed))
+    inputs = {
+        name: msgspec.Raw(msgspec.json.encode(record_inputs(repo, sets[name], words)))
+        for name in sorted(named)
+    }
+    sealed = sealed_fields(msgspec.structs.replace(report, inputs=inputs))
     fields = {
         "format": report.format,
         "evalgit": __version__,
@@ -68,7 +76,7 @@ def write_report(assessment: Assessment, path: str, report: Report) -> None:
         "triggered_at": report.triggered_at,
         "code_digest": assessment.code_digest,
         "evidence": report.evidence,
-        "seal": seal(report.evidence, report.overruled, report.cases),
+        "seal": sealed.pop("seal"),
         **({"agent": report.agent} if report.agent else {}),
         **({"shard": report.shard} if report.shard else {}),
         **({"monitor": report.monitor} if report.monitor else {}),
@@ -78,9 +86,8 @@ def write_report(assessment: Assessment, path: str, report: Report) -> None:
         },
         "usage": total_usage(report.cases),
         **_summaries(cases),
-        "overruled": report.overruled,
-        "inputs": {name: record_inputs(repo, sets[name], words) for name in sorted(used)},
-        "cases": report.cases,
+        "inputs": inputs,
+        **sealed,
     }
     content = format_report(fields)
     keep_copy(repo, path, report, content)

@@ -280,8 +280,8 @@ def test_an_edited_report_gives_no_verdict(old, new):
 @pytest.mark.parametrize(
     ("content", "said"),
     [
-        (b'{"format": 2, "cases": []}', "upgrade evalgit"),
-        (b'{"format": 2, "cases": {}}', "upgrade evalgit"),
+        (b'{"format": 3, "cases": []}', "upgrade evalgit"),
+        (b'{"format": 3, "cases": {}}', "upgrade evalgit"),
         (b'{"format": 1}', "unreadable"),
         (b'{"cases": []}', "unreadable"),
         (b"<<<<<<< ours\n{}", "conflict markers"),

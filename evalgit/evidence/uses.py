@@ -1,0 +1,63 @@
+"""What a trial was seen to use, and how a report holds that."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+# `folder` is all content below a path, `listed` a folder's own names, `searched` all names below.
+Kind = Literal["file", "folder", "listed", "searched"]
+
+
+class Use(Struct, frozen=True, array_like=True, order=True, gc=False):
+    """One thing beyond its digest that a trial depended on."""
+
+    path: str  # From the suite's root, which is the empty path.
+    kind: Kind
+    id: str  # Empty if nothing was there.
+    cause: str
+
+
+Used = tuple[Use, ...]
+
+
+class SharedUses(Struct, frozen=True, gc=False):
+    """The uses that the same results share."""
+
+    # Their places in the report, as in `0-2 7`.
+    results: Annotated[str, Meta(pattern=r"^(?:[0-9]{1,9}(?:-[0-9]{1,9})?(?: |$))*$")]
+    uses: Used
+
+    def places(self) -> Iterator[int]:
+        spans = (span.partition("-") for span in self.results.split())
+        return chain.from_iterable(range(int(a), int(b or a) + 1) for a, _, b in spans)
+
+
+def share(each_used: Sequence[Used]) -> list[SharedUses]:
+    """Each use once, with the places of the results that have it."""
+    alike: dict[Used, list[int]] = {}
+    for place, used in enumerate(each_used):
+        alike.setdefault(used, []).append(place)
+    holders: dict[Use, list[int]] = {}
+    for number, used in enumerate(alike):
+        for use in used:
+            holders.setdefault(use, []).append(number)
+    groups: dict[tuple[int, ...], list[Use]] = {}
+    for use in sorted(holders):
+        groups.setdefault(tuple(holders[use]), []).append(use)
+    places = list(alike.values())
+    return [
+        SharedUses(_spans(sorted({at for each in numbers for at in places[each]})), tuple(uses))
+        for numbers, uses in sorted(groups.items(), key=lambda group: -len(group[0]))
+    ]
+
+
+def _spans(places: list[int]) -> str:
+    spans: list[list[int]] = []
+    for place in places:
+        if spans and spans[-1][1] == place - 1:
+            spans[-1][1] = place
+        else:
+            spans.append([place, place])
+    return " ".join([f"{first}-{last}" if first < last else f"{first}" for first, last in spans])
