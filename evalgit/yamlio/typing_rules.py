@@ -55,6 +55,8 @@ def _reader(kind: Any) -> _Reader:
         return _mapping_reader(_reader(arguments[1]))
     if origin in (Union, UnionType):
         first, *others = (_reader(option) for option in arguments if option is not NoneType)
+        if others and get_origin(arguments[1]) is Literal:
+            return _or_word(first, get_args(arguments[1]))
         if others:  # Text, or a mapping.
             return lambda value: (others[0] if isinstance(value, dict) else first)(value)
         return first
@@ -102,6 +104,18 @@ def _choice_reader(choices: tuple[str, ...]) -> _Reader:
             hint = suggestion(word, choices)
             raise Mistyped(f"cannot be `{excerpt(value)}`; it takes {', '.join(choices)}.{hint}")
         return word
+
+    return read
+
+
+def _or_word(read_number: _Reader, words: tuple[str, ...]) -> _Reader:
+    def read(value: Any) -> Any:
+        if (word := _text(value).lower()) in words:
+            return word
+        try:
+            return read_number(value)
+        except Mistyped as fault:
+            raise Mistyped(f"{fault.message}. It also takes `{', '.join(words)}`") from None
 
     return read
 
