@@ -30,7 +30,7 @@ def test_the_cli_is_offered_and_never_started(machine, project, installed, rules
     config = yaml.safe_load(project.read("Eval/config.yaml"))
     assert config["subject"]["agent"] == config["judge"]["agent"] == chosen
     assert config["subject"]["model"] != config["judge"]["model"]
-    assert (config["trials"], config["min_pass"]) == (3, 2)
+    assert config["trials"] == "auto"
     assert set(project.evalgit("run", "--json", env=env).states.values()) == {"passed"}
     assert not (machine.home / "started").exists()
 
@@ -38,9 +38,7 @@ def test_the_cli_is_offered_and_never_started(machine, project, installed, rules
 def test_with_no_cli_there_is_no_agent(project):
     project.write("CLAUDE.md", "Never push to main.\n")
     project.evalgit("init")
-    assert yaml.safe_load(project.read("Eval/config.yaml")) == {
-        "subject": {"inputs": ["/CLAUDE.md"]}
-    }
+    assert yaml.safe_load(project.read("Eval/config.yaml")) == {"subject": None}
 
 
 def test_a_kept_config_stays_and_the_agents_own_files_need_no_inputs(machine, project):

@@ -7,8 +7,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalgit.git.patterns import pattern
-from evalgit.setup.starter.discovery import Found
+from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
+from evalgit.setup.starter.discovery import discover
 from evalgit.setup.starter.pins import Pin
 from evalgit.setup.starter.templates import cases_text, config_text
 
@@ -23,8 +24,8 @@ This project sells jackets.
 SKILL = "---\nname: {0}\ndescription: Use this to {0} the shop.\n---\nSteps.\n"
 
 
-def inputs(project):
-    return yaml.safe_load(project.read("Eval/config.yaml"))["subject"]["inputs"]
+def found(project):
+    return discover(Snapshot.of_worktree(Repository(str(project.root)))).paths
 
 
 def pins(project, path="Eval/golden_set.yaml"):
@@ -62,17 +63,23 @@ def agent(project):
     return project
 
 
-def test_inputs_name_what_shapes_the_agent_and_nothing_else(agent):
-    agent.evalgit("init")
-    assert inputs(agent) == [
-        "/CLAUDE.md",
-        "/api/AGENTS.md",
-        "/docs/deep.md",
-        "/docs/style.md",
-        "/.claude/skills/",
-        "/system_prompt.md",
-        "/app/prompts/",
+def test_it_finds_what_shapes_the_agent_and_nothing_else(agent):
+    assert found(agent) == [
+        "CLAUDE.md",
+        "api/AGENTS.md",
+        "docs/deep.md",
+        "docs/style.md",
+        ".claude/skills/",
+        "system_prompt.md",
+        "app/prompts/",
     ]
+
+
+@pytest.mark.parametrize(("cli", "trials"), [(None, None), ("claude", "auto")])
+def test_the_config_has_no_inputs_and_an_agent_gets_auto(cli, trials):
+    config = yaml.safe_load(config_text(cli))
+    assert "inputs" not in (config["subject"] or {})
+    assert config.get("trials") == trials
 
 
 def test_each_starter_case_passes_and_fails_without_its_line(agent):
@@ -123,10 +130,10 @@ def test_a_second_run_adds_only_what_is_missing(agent):
 
 
 def test_a_second_run_names_files_that_the_inputs_miss(agent):
-    agent.evalgit("init")
+    agent.write("Eval/config.yaml", f"subject: {{command: cat, inputs: {found(agent)}}}")
     assert "do not cover" not in agent.evalgit("init").text
     agent.write("GEMINI.md", "Be brief.\n")
-    assert "do not cover /GEMINI.md" in agent.evalgit("init").err
+    assert "do not cover GEMINI.md" in agent.evalgit("init").err
 
 
 def test_cases_in_their_own_files_get_no_starters_beside_them(agent):
@@ -159,10 +166,10 @@ def test_a_bom_and_crlf_give_the_same_cases(machine):
 
 
 @pytest.mark.parametrize("data", [b"", b"\xef\xbb\xbf\r\n", b"# Title\n", RULES.encode("utf-16")])
-def test_a_rules_file_with_no_usable_line_is_still_an_input(project, data):
+def test_a_rules_file_with_no_usable_line_is_still_found(project, data):
     project.write("AGENTS.md", data)
     project.evalgit("init")
-    assert (inputs(project), pins(project)) == (["/AGENTS.md"], {})
+    assert (found(project), pins(project)) == (["AGENTS.md"], {})
 
 
 def test_private_repeated_and_commented_lines_are_not_pinned(project):
@@ -214,13 +221,13 @@ def test_odd_folder_names(project, folder):
     assert project.states()["echo"] == "stale"
 
 
-def test_hundreds_of_skills_give_a_short_config_and_short_output(project):
+def test_hundreds_of_skills_give_short_output(project):
     for number in range(300):
         project.write(f"plugins/p{number % 30}/skills/s{number}/SKILL.md", SKILL.format(number))
         project.write(f"library/s{number}/SKILL.md", SKILL.format(number))
     project.commit()
     assert len(project.evalgit("init").out) < 800
-    assert inputs(project) == ["/library/", "skills/"]
+    assert "library/" in found(project)
     project.evalgit("run")
 
 
@@ -238,18 +245,6 @@ def test_a_file_named_eval_is_kept(project):
 
 def test_outside_a_repository(project):
     assert "git init" in project.evalgit("init", cwd="../home", code=2).err
-
-
-NAMES = st.text(st.characters(codec="utf-8", exclude_characters="/\0"), min_size=1, max_size=6)
-
-
-@given(st.lists(NAMES | st.text(" *?[]!#\\:'\"\n", min_size=1), min_size=1, max_size=8))
-def test_any_path_is_matched_by_the_config_written_for_it(names):
-    for paths in ([f"{name}x/a{name}" for name in names], [f"{n}/{names[0]}x" for n in range(9)]):
-        config = yaml.safe_load(config_text(Found(paths, [], [], [])))
-        patterns = [pattern(text) for text in config["subject"]["inputs"]]
-        assert all(any(each.matches(path) for each in patterns) for path in paths)
-        assert not any(each.negated or each.matches("other/file.md") for each in patterns)
 
 
 @given(st.text(min_size=1))

@@ -1,4 +1,4 @@
-"""The files that shape an agent's behaviour, and the patterns that name them."""
+"""The files that shape an agent's behaviour."""
 
 import posixpath
 import re
@@ -25,8 +25,8 @@ _PROMPT_FILE = re.compile(
     r"|(?:prompts|system[_-]?prompts?)\.(?:py|ts|js)|copilot-instructions\.md|\.cursorrules",
     re.IGNORECASE,
 )
-# Past this many paths with one name, the name alone stands for them all.
-_MOST_NAMESAKES = 5
+# Past this many skills side by side, their folder stands for them all.
+_MOST_NEIGHBOURS = 5
 
 
 @dataclass(frozen=True)
@@ -72,21 +72,6 @@ def choose_agent(found: Found) -> str | None:
     return min(filter(shutil.which, PROFILES), key=depth_of_rules, default=None)
 
 
-def patterns_for(paths: Collection[str]) -> list[str]:
-    """Patterns that match all these paths; anchored, unless many share a name."""
-    names = {path: path[path.rstrip("/").rfind("/") + 1 :] for path in paths}
-    uses = Counter(names.values())
-    texts = (name if uses[name] > _MOST_NAMESAKES else f"/{path}" for path, name in names.items())
-    return list(dict.fromkeys(map(escape, texts)))
-
-
-def escape(path: str) -> str:
-    """A path as a pattern. A byte that is not UTF-8 cannot stand in YAML, so `?` takes it."""
-    escaped = re.sub(r"[*?\[\\]|^[!#]", r"\\\g<0>", path)
-    escaped = re.sub(r"^\s|\s\Z", r"[\g<0>]", escaped)
-    return re.sub("[\udc80-\udcff]", "?", escaped)
-
-
 def _skills(files: list[str]) -> set[str]:
     homes = set(map(posixpath.dirname, skill_files(files)))
     neighbours = Counter(map(posixpath.dirname, homes))
@@ -100,7 +85,7 @@ def _skill_home(folder: str, neighbours: int) -> str:
     parts = folder.split("/")
     if "skills" in parts:
         return "/".join(parts[: parts.index("skills") + 1]) + "/"
-    if len(parts) > 1 and neighbours > _MOST_NAMESAKES:
+    if len(parts) > 1 and neighbours > _MOST_NEIGHBOURS:
         return posixpath.dirname(folder) + "/"
     return f"{folder}/" if folder else SKILL_FILE
 

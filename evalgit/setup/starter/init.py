@@ -6,10 +6,9 @@ import shlex
 from evalgit.base.errors import EvalgitError
 from evalgit.base.files import read_bytes, write_atomically
 from evalgit.base.terminal import command, count, say, some, warn
-from evalgit.evidence.agent_files import agent_files
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.setup.starter.discovery import Found, choose_agent, discover, patterns_for
+from evalgit.setup.starter.discovery import Found, choose_agent, discover
 from evalgit.setup.starter.pins import choose_pins
 from evalgit.setup.starter.templates import cases_text, config_text
 from evalgit.suite import layout
@@ -38,8 +37,8 @@ def initialise(repo: Repository) -> None:
     _say_found(snapshot, found)
 
     agent = choose_agent(found)
-    note = f"{agent} as subject and judge" if agent else "the subject's inputs"
-    wrote_config = _create(repo, layout.CONFIG, config_text(found, agent).encode(), note)
+    note = f"{agent} as subject and judge" if agent else "no subject yet"
+    wrote_config = _create(repo, layout.CONFIG, config_text(agent).encode(), note)
     has_cases = _add_cases(snapshot, found)
     _create(repo, layout.CASE_SCHEMA, json_schema("cases"), "for editors")
     _create(repo, layout.CONFIG_SCHEMA, json_schema("config"), "for editors")
@@ -111,21 +110,20 @@ def _say_found(snapshot: Snapshot, found: Found) -> None:
 
 def _say_offer(agent: str) -> None:
     say()
-    say(f"{agent} is on your PATH, so it answers prompts: {PROFILES[agent].model}, 2 of 3 to pass.")
+    say(f"{agent} is on your PATH, so it answers prompts: {PROFILES[agent].model}.")
     say("Only a case with a prompt or a judged check starts it, and the starter cases have none.")
 
 
 def _say_uncovered(snapshot: Snapshot, found: Found) -> None:
-    """Name what a kept config leaves out, since an edit to it would make nothing stale."""
+    """Name what a kept config leaves out, which counts only if a trial is seen to read it."""
     subject = parse_config(layout.CONFIG, read_bytes(snapshot.repo.path(layout.CONFIG))).subject
-    if not subject or not subject.inputs:
+    if not subject or not subject.inputs or subject.agent:
         return
-    loaded = agent_files(snapshot, subject.agent) if subject.agent else {}
-    covered = (snapshot.follow(subject.inputs) | loaded).keys()
+    covered = snapshot.follow(subject.inputs).keys()
     missed = [path for path in found.paths if snapshot.below(path.rstrip("/")).keys() - covered]
     if missed:
         warn(
-            f"The `inputs` in {layout.CONFIG} do not cover {some(patterns_for(missed))}. "
+            f"The `inputs` in {layout.CONFIG} do not cover {some(missed)}. "
             "Add those that your subject reads."
         )
 

@@ -5,7 +5,6 @@ import sys
 
 import yaml
 
-from evalgit.setup.starter.discovery import Found, patterns_for
 from evalgit.setup.starter.pins import Pin
 from evalgit.suite import layout
 from evalgit.suite.agent_profiles import PROFILES
@@ -20,8 +19,7 @@ subject:
   # agent: {_AGENT:19} # or {", or ".join(_OTHER_AGENTS)}; with a `model`
   # provider: anthropic        # or openai, or bedrock; with a `model` and a `system` prompt file
 
-  # A change to any of these makes the answers stale. Add your subject's code and data.
-  # They are gitignore patterns: a leading slash means the repository's root.
+  # An edit to any file makes a program's answers stale. To narrow that: evalgit inputs --write
 """
 _AGENT_SUBJECT = """\
 # The subject is what answers a case's prompt. Cases that only check files never start it.
@@ -29,8 +27,7 @@ subject:
   agent: {0}
   model: {1.model}  # change it to the model that you work with
 
-  # A change to the agent's own rules and settings, or to any of these, makes the answers stale.
-  # Add the code that your cases are about. A leading slash means the repository's root.
+  # An answer is stale once a file that the agent loaded or read for it changes.
 """
 _AGENT_SETTINGS = """\
 
@@ -39,19 +36,13 @@ judge:
   agent: {0}
   model: {1.judge_model}
 
-# Agents vary. Sixty cases that each pass 98% of the time are all green in 30% of single runs,
-# and in 93% at two of three.
-trials: 3
-min_pass: 2
+# Agents vary, so ask until passes outnumber failures by two. Four failures block.
+trials: auto
 
-"""
-_NO_INPUTS = """\
-  # With no list, every file in the repository counts.
-  # inputs: [/AGENTS.md, /prompts/]
 """
 _SETTINGS = """\
 
-# trials: 3                    # ask each prompt this many times
+# trials: auto                 # for a model or an agent: ask until the outcome is clear
 """
 _GATE = """\
 # gate:
@@ -82,13 +73,10 @@ _PROMPT_EXAMPLES = """\
 """
 
 
-def config_text(found: Found, agent: str | None = None) -> str:
-    patterns = (text for paths in found.groups.values() for text in patterns_for(paths))
-    lines = [f"    - {_scalar(text)}\n" for text in dict.fromkeys(patterns)]
-    inputs = "  inputs:\n" + "".join(lines) if lines else _NO_INPUTS
+def config_text(agent: str | None = None) -> str:
     subject = _AGENT_SUBJECT.format(agent, PROFILES[agent]) if agent else _SUBJECT
     settings = _AGENT_SETTINGS.format(agent, PROFILES[agent]) if agent else _SETTINGS
-    return _schema_line(layout.CONFIG_SCHEMA, layout.CONFIG) + subject + inputs + settings + _GATE
+    return _schema_line(layout.CONFIG_SCHEMA, layout.CONFIG) + subject + settings + _GATE
 
 
 def cases_text(pins: list[Pin], path: str = layout.GOLDEN_SET) -> str:
