@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from evalgit.gate.findings import Findings
     from evalgit.history.diff import Diff
     from evalgit.history.timeline import History
+    from evalgit.running.carry import Carried
     from evalgit.running.plan import Request
     from evalgit.running.runs import Runs
     from evalgit.suite.validation import Validation
@@ -65,6 +66,16 @@ class Operations:
         # A stamp accepts an edit to a case, which `guard.allow` does not hand to an agent.
         guarded = agent and guard_is_installed(repo.top, repo.main_top)
         return Runs(repo, replace(request, agent=agent, stamp=not guarded))
+
+    def carry(self, ids: tuple[str, ...], reason: str) -> "PerSuite[Carried]":
+        from evalgit.running.carry import Carrying
+        from evalgit.running.plan import Request
+        from evalgit.running.runs import divide
+
+        self._refuse_agents("carry")
+        suites, asked = divide(self.repo, Request(ids=ids))
+        planned = suites.map(lambda each: Carrying(each.repo, asked[each.repo.folder].ids, reason))
+        return planned.map(Carrying.record)
 
     def validate(self, *, stamp: bool) -> "Validation":
         from evalgit.suite.validation import validate

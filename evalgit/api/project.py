@@ -48,6 +48,7 @@ class Project:
         *,
         tags: Iterable[str] | None = None,
         afresh: bool = False,
+        carried: bool = False,
         free: bool = False,
         max_calls: int | None = None,
         jobs: int | None = None,
@@ -56,14 +57,17 @@ class Project:
         """Run the cases that lack evidence, and write a report for you to commit.
 
         `ids` and `tags` select cases, `free` keeps those that need no model, and `afresh` asks
-        again whatever is on record. If the run would call a model or an agent, `confirm` is
-        asked once beforehand, and a false answer raises `EvalgitError`. So does a call from the
-        shell of a guarded agent. Ctrl-C keeps what had finished, and is then raised.
+        again whatever is on record. `carried` also proves the cases that are carried.
+
+        If the run would call a model or an agent, `confirm` is asked once beforehand, and a false
+        answer raises `EvalgitError`. So does a call from the shell of a guarded agent. Ctrl-C
+        keeps what had finished, and is then raised.
         """
         request = Request(
             ids=_names(ids),
             tags=_names(tags),
             everything=afresh,
+            carried=carried,
             free=free,
             max_calls=max_calls,
             jobs=jobs,

@@ -10,6 +10,7 @@ from evalgit.api.project import Project
 from evalgit.api.records import Case, Verdict
 from evalgit.base.errors import EvalgitError
 from evalgit.base.terminal import printable
+from evalgit.evidence.verdict import NOT_BLOCKING
 from evalgit.git.repository import Repository
 
 
@@ -20,6 +21,8 @@ class CaseTest(pytest.Item):
         self.add_marker("evalgit")
 
     def runtest(self) -> None:
+        if self.case.state == "carried":
+            pytest.skip(printable(f"carried: {self.case.reason}"))
         if self.case.state != "passed":
             message = printable(f"{self.case.state.replace('_', ' ')}: {self.case.reason}")
             if not self.case.gating:
@@ -99,7 +102,7 @@ def _faults(verdict: Verdict) -> Iterator[Case]:
     gating = {case.suite for case in verdict.cases if case.gating}
     nothing = "no case gates, so nothing is proven"
     reasons |= {case.suite: nothing for case in verdict.cases if case.suite not in gating}
-    blocks = any(case.gating and case.state != "passed" for case in verdict.cases)
+    blocks = any(case.gating and case.state not in NOT_BLOCKING for case in verdict.cases)
     if not (verdict.green or reasons or blocks):
         reasons["."] = f"in one suite {nothing}"
     for suite, reason in reasons.items():

@@ -14,7 +14,7 @@ class Case:
 
     id: str
     suite: str
-    state: str  # passed, failed, error, stale, never_run, unstamped or ungraded
+    state: str  # passed, carried, failed, error, stale, never_run, unstamped or ungraded
     gating: bool  # If not, it is only watched.
     reason: str  # Why it does not pass.
     path: str

@@ -24,6 +24,7 @@ _SECTIONS = {
     "Every day": {
         "status": "verdicts",
         "run": "run",
+        "carry": "carry",
         "gate": "verdicts",
         "validate": "validate",
         "show": "show",

@@ -69,6 +69,8 @@ def show_point(point: Point, most: int = 5) -> None:
     score = f"{point.passed}/{point.total} {point.score:g}%" if point.total else ""
     verdict = "no cases" if point.verdict == "none" else point.verdict
     row = f"{point.commit[:8]} {point.date[:10]} {verdict:10} {score:13} {excerpt(point.subject)}"
+    if carried := list(point.states.values()).count("carried"):
+        row += f" ({carried:,} carried)"
     say(row, _STYLES.get(point.verdict, "yellow"))
     changes: dict[str, list[str]] = {}
     for name, (was, now) in sorted(point.flipped.items(), key=lambda flip: flip[1][1] != "failed"):

@@ -13,7 +13,7 @@ from evalgit.cli.options import format_option, json_option, junit_option
 from evalgit.cli.progress import ProgressBar
 from evalgit.cli.spending import confirm, describe, max_calls_option, yes_option
 from evalgit.evidence.answers import Usage
-from evalgit.evidence.assessment import Standing
+from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.reports import Result
 from evalgit.gate.display import show_cases, show_findings
 from evalgit.gate.findings import Findings
@@ -45,6 +45,7 @@ def _trigger(_: object, __: object, text: str) -> str:
 @click.argument("ids", nargs=-1)
 @click.option("--all", "everything", is_flag=True, help="Ask afresh; exit on these trials alone.")
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only cases with this tag.")
+@click.option("--carried", is_flag=True, help="Also prove the cases that are carried.")
 @click.option("--free", is_flag=True, help="Only cases that are known to need no model.")
 @click.option("--shard", callback=_shard, metavar="I/N", help="Only part I of N of the work.")
 @click.option("--dry-run", "dry", is_flag=True, help="Say what would run and who pays; stop.")
@@ -254,12 +255,17 @@ def _show(ran: RunResult, findings: Findings, to_commit: bool) -> None:
             say("This run did not pass, though the evidence on record is green.", "red")
             return
     show_findings(findings, "working tree")
+    if ran.wants_proof and ran.after.green and not ran.succeeded:
+        say("This run did not prove every carried case.", "red")
+        for case in ran.selected:
+            if case.state == "carried" and (errors := case.tally.with_status("error")):
+                say(f"  {case.id}: {errors[-1].notes}")
     if to_commit and ran.after.green and any(map(layout.is_report, ran.reports)):
         say(f"Commit the evidence: {command('run', '--commit')}", "bold")
 
 
 def _commit(runs: list[RunResult]) -> None:
-    from evalgit.running.commit import commit_evidence, has_new_report
+    from evalgit.running.commit import has_new_report
 
     if not runs:
         return
@@ -267,7 +273,13 @@ def _commit(runs: list[RunResult]) -> None:
     if statuses == {"error"} and not any(has_new_report(ran.after) for ran in runs):
         warn(_ways_on(), "")
         return
-    made = commit_evidence(*(ran.after for ran in runs))
+    commit_and_tell([ran.after for ran in runs])
+
+
+def commit_and_tell(suites: list[Assessment]) -> None:
+    from evalgit.running.commit import commit_evidence
+
+    made = commit_evidence(*suites)
     warn(f"Committed: {made.subject}" if made.subject else "No new evidence to commit.", "")
     if paths := made.uncommitted:
         warn(

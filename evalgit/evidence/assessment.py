@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from evalgit.base.errors import EvalgitError
+from evalgit.evidence.carries import apply_carries
 from evalgit.evidence.counting import counting
 from evalgit.evidence.digests import Binder, Binding, code_digest
 from evalgit.evidence.ledger import Ledger
-from evalgit.evidence.reports import Report
-from evalgit.evidence.verdict import Policy, State, Tally, tally_trials
+from evalgit.evidence.reports import Carry, Report
+from evalgit.evidence.verdict import NOT_BLOCKING, Policy, State, Tally, tally_trials
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
 from evalgit.suite.admission import Admission
@@ -31,6 +32,8 @@ class Standing(Struct, gc=False):
     problems: list[Problem]
     tally: Tally = _NO_TRIALS
     state: State = "never_run"
+    carry: Carry | None = None  # While its state is `carried`,
+    carried_in: str = ""  # and the report that holds it.
 
     @property
     def id(self) -> str:
@@ -48,7 +51,7 @@ class Standing(Struct, gc=False):
 
     @property
     def blocks(self) -> bool:
-        return self.state != "passed" and self.gates
+        return self.state not in NOT_BLOCKING and self.gates
 
 
 class Assessment:
@@ -162,7 +165,7 @@ class Assessment:
         for case in cases:
             tallies = private if case.entry.private else public
             case.tally = tallies.get(case.binding.digest, _NO_TRIALS)
-            case.state = case.policy.state(case.tally)
+            case.state, case.carry = case.policy.state(case.tally), None
             if case.state == "stale" and not case.tally.trials:
                 unproven[case.id] = case
         for path, ids in self.ledger.naming(unproven) if unproven else ():
@@ -174,6 +177,7 @@ class Assessment:
         for case in cases:
             if not case.entry.is_stamped or (case.problems and not _lost_an_input(case)):
                 case.state = "unstamped"
+        apply_carries(cases, reports)
 
 
 def _lost_an_input(case: Standing) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evalgit.base.terminal import command, count, some
+from evalgit.base.terminal import command, count, excerpt, some
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.local_notes import LocalNotes
 from evalgit.evidence.recorded_inputs import Changes, Comparison
@@ -74,6 +74,8 @@ def stamp_fault(case: Standing) -> str:
 def _reason(case: Standing, changes: Changes | None, untracked: set[str], notes: LocalNotes) -> str:
     if case.state == "unstamped":
         return stamp_fault(case)
+    if case.carry:
+        return f"its last pass was carried over an edit: {excerpt(case.carry.reason, 400)}"
     if case.state == "never_run":
         return "it has never run"
     if case.state == "failed":

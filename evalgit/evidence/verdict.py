@@ -6,7 +6,8 @@ from typing import Literal
 from evalgit.evidence.answers import NEGATIVE_EXAMPLE
 from evalgit.evidence.reports import Report, Result
 
-State = Literal["passed", "failed", "error", "stale", "never_run", "unstamped"]
+State = Literal["passed", "carried", "failed", "error", "stale", "never_run", "unstamped"]
+NOT_BLOCKING = ("passed", "carried")
 
 # `trials: auto` asks until passes outnumber failures by the first, or failures reach the second.
 _AUTO_LEAD, _AUTO_FAILURES = 2, 4

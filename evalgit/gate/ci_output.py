@@ -14,6 +14,7 @@ from evalgit.base.terminal import count, excerpt, printable
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.local_notes import for_publication
 from evalgit.evidence.reasons import explain
+from evalgit.evidence.verdict import NOT_BLOCKING
 from evalgit.gate.findings import Findings
 from evalgit.suite import layout
 from evalgit.suite.per_suite import PerSuite
@@ -76,7 +77,7 @@ def _rows(findings: Findings, selected: list[Standing] | None) -> list[Row]:
             case.id,
             case.state.replace("_", " "),
             reasons.get(case.id, ""),
-            case.state != "passed" and case.id in counted,
+            case.state not in NOT_BLOCKING and case.id in counted,
             case.entry.path,
             case.entry.line,
         )
@@ -172,7 +173,7 @@ def _summary(rows: list[Row]) -> str:
     if unpassed:
         lines += ["| Case | State | Why |", "|---|---|---|"]
     for row in unpassed[:_MOST_ROWS]:
-        state = row.state if row.blocks else f"{row.state}, only watched"
+        state = row.state if row.blocks or row.state == "carried" else f"{row.state}, only watched"
         lines.append(f"| {_cell(row.id)} | {state} | {_cell(row.message)} |")
     if len(unpassed) > _MOST_ROWS:
         lines += ["", f"And {len(unpassed) - _MOST_ROWS:,} more."]

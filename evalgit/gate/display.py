@@ -7,19 +7,21 @@ from typing import TYPE_CHECKING, TextIO
 
 from evalgit.base.terminal import command, count, say, some
 from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.evidence.verdict import NOT_BLOCKING
 from evalgit.gate.findings import Findings
 
 if TYPE_CHECKING:
     from evalgit.evidence.boards.standing import BoardStanding
 
-_ORDER = ("failed", "error", "unstamped", "stale", "never_run", "ungraded")
+_ORDER = ("failed", "error", "unstamped", "stale", "never_run", "ungraded", "carried")
 _MOST_CAUSES = 12
+_REPORTS_FOR_A_HINT = 3  # A hint must not slow the gate.
 
 
 def show_findings(findings: Findings, subject: str, to: TextIO | None = None) -> None:
     assessment = findings.assessment
     blocking = assessment.blocking
-    watched = [case for case in assessment.cases if case.state != "passed" and not case.gates]
+    watched = [c for c in assessment.cases if c.state not in NOT_BLOCKING and not c.gates]
     show_cases(blocking, findings.reasons, to)
     boards = [board for board in assessment.boards if board.state != "passed"]
     show_boards([board for board in boards if board.gates], findings.reasons, to)
@@ -28,16 +30,32 @@ def show_findings(findings: Findings, subject: str, to: TextIO | None = None) ->
         say("Watched, and not blocking:", "dim", to=to)
         show_cases(watched, findings.reasons, to)
         show_boards(watched_boards, findings.reasons, to)
+    if carried := [case for case in assessment.cases if case.state == "carried"]:
+        say(f"Carried, and not blocking. To prove: {command('run', '--carried')}", "dim", to=to)
+        show_cases(carried, findings.reasons, to)
     show_left_out(assessment, to)
     say(f"{headline(assessment)} ({subject})", "green" if assessment.green else "red", to=to)
     if step := findings.next_step():
         say(step, "bold", to=to)
+    if _could_carry(assessment):
+        carry = command("carry", "--reason")
+        say(f'Or, if the edit cannot matter, say so on record: {carry} "why"', "dim", to=to)
     failed = (case.entry.case for case in blocking if case.state == "failed")
     if flaky := next((case for case in failed if case.checks != ["file_contains"]), None):
         if flaky.prompts or flaky.is_judged:
             say(f"To see the whole trial: {command('show', flaky.id)}", "dim", to=to)
         overrule = command("run", flaky.id, "--overrule")
         say(f'Or, if it was only a flake, say so on record: {overrule} "why"', "dim", to=to)
+
+
+def _could_carry(assessment: Assessment) -> bool:
+    stale = [case for case in assessment.blocking if case.state == "stale"]
+    if not (some_stale := [case for case in stale if not case.entry.case.redline][:_MOST_CAUSES]):
+        return False
+    from evalgit.evidence.last_pass import LastPass, last_passes
+
+    found = last_passes(assessment, some_stale, _REPORTS_FOR_A_HINT)
+    return any(isinstance(each, LastPass) for each in found.values())
 
 
 def show_left_out(assessment: Assessment, to: TextIO | None = None) -> None:
@@ -81,8 +99,10 @@ def headline(assessment: Assessment) -> str:
         total = (
             f"{gating:,} ({total}, {count(boards, 'board')})" if cases else count(boards, "board")
         )
+    carried = sum(case.gates and case.state == "carried" for case in assessment.cases)
     if assessment.green:
-        return f"Green: {gating:,} of {total} passed"
+        apart = f", {carried:,} carried" if carried else ""
+        return f"Green: {gating - carried:,} of {total} passed{apart}"
     if not gating and not assessment.suite.entries:
         return "Blocked: there is no case, and no board gates, so nothing is proven"
     if not gating:

@@ -10,6 +10,7 @@ from evalgit.base.errors import EvalgitError
 from evalgit.base.terminal import some
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.digests import differing_files
+from evalgit.evidence.verdict import NOT_BLOCKING
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
@@ -75,9 +76,9 @@ def find_uncommitted(judged: Assessment) -> dict[str, Uncommitted]:
     found = {
         case.id: Uncommitted(_new_reports(case, committed))
         for case in with_reports
-        if case.state == "passed"
+        if case.state in NOT_BLOCKING
     }
-    passing = {case.id: case for case in worktree.cases if case.state == "passed"}
+    passing = {case.id: case for case in worktree.cases if case.state in NOT_BLOCKING}
     differences: dict[object, list[str]] = {}
     is_secret = cache(partial(looks_secret, repo))
     for case in judged.blocking:
@@ -137,5 +138,5 @@ def looks_secret(repo: Repository, path: str) -> bool:
 
 
 def _new_reports(case: Standing, committed: set[str]) -> tuple[str, ...]:
-    paths = set(case.tally.reports.values()) - committed
+    paths = ({case.carried_in} if case.carry else set(case.tally.reports.values())) - committed
     return tuple(sorted(path for path in paths if not layout.is_private(path)))

@@ -12,7 +12,7 @@ from evalgit.suite.agent_profiles import HOOK_FILES, PROFILES
 GUARD_COMMAND = "hook guard"
 MARKERS = {marker: agent for agent, each in PROFILES.items() for marker in each.markers}
 MARKERS["AI_AGENT"] = "agent"
-_RESERVED = frozenset({"run", "scheduled", "canary", "teeth", "prune", "uninstall"})
+_RESERVED = frozenset({"run", "carry", "scheduled", "canary", "teeth", "prune", "uninstall"})
 # For a command with verbs, those that are open. A verb that is added later starts reserved.
 _OPEN_VERBS = {
     "case": ("list", "show", "add", "restore"),
@@ -24,7 +24,7 @@ _OPEN_VERBS = {
 _EXCUSES = frozenset({"--help", "-h", "--dry-run", "--free", "--check"})
 # Any other option is taken to have a value, so a new one cannot open a way through.
 _FLAGS = _EXCUSES | {"--all", "--json", "--yes", "-y", "--stamp", "--commit", "--force", "--keep"}
-_FLAGS |= {"--public"}
+_FLAGS |= {"--carried", "--public"}
 
 
 def current_agent() -> str | None:

@@ -88,7 +88,7 @@ def _make_diff(now: Assessment, base: str) -> Diff:
             diff.regressed.append(change)
         elif was and was.state == "failed" and case.state == "passed":
             diff.fixed.append(_change(entry, was, case, why_before.get(was.id, "")))
-        elif case.state != "passed":
+        elif case.state not in ("passed", "carried"):  # The review lists a carry.
             diff.unproven.append(change)
     if now.boards:
         _add_boards(diff, old_suite, now)

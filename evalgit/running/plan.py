@@ -10,6 +10,7 @@ from evalgit.base.terminal import command, suggestion
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.reports import Overrule
 from evalgit.evidence.verdict import Policy
+from evalgit.suite.config import Config
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -17,6 +18,7 @@ class Request(Struct, frozen=True, kw_only=True):
     tags: tuple[str, ...] = ()
     everything: bool = False
     overrule: str | None = None
+    carried: bool = False  # Whether to prove carried cases too.
     jobs: int | None = None
     trigger: str = "manual"
     free: bool = False
@@ -67,7 +69,7 @@ def new_id() -> str:
 
 
 def make_plan(assessment: Assessment, request: Request) -> Plan:
-    selected = _select(assessment, request)
+    selected = select(assessment, request)
     if not request.stable:
         selected = [case for case in selected if case.entry.case.tier != "stable"]
     if request.free:
@@ -77,11 +79,11 @@ def make_plan(assessment: Assessment, request: Request) -> Plan:
 
         index, total = request.shard
         index = (index - 1 - request.shard_offset) % total + 1
-        selected = share(assessment, selected, index, total, afresh=request.afresh)
+        selected = share(assessment, selected, index, total, request)
     batch = new_id()
     jobs: dict[object, Job] = {}
     for case in selected:
-        if case.problems:
+        if case.problems or (case.state == "carried" and not (request.carried or request.afresh)):
             continue
         if job := _job(case, batch, request.afresh):
             # Cases that differ only in their labels or repeats share their trials, as long
@@ -107,7 +109,7 @@ def _job(case: Standing, new_batch: str, afresh: bool) -> Job | None:
     return Job(case, batch, case.policy.trials - definite, failures, definite - failures)
 
 
-def _select(assessment: Assessment, request: Request) -> list[Standing]:
+def select(assessment: Assessment, request: Request) -> list[Standing]:
     entries = assessment.suite.entries
     if not request.ids and not request.tags:
         return assessment.cases
@@ -132,20 +134,24 @@ def _select(assessment: Assessment, request: Request) -> list[Standing]:
     return selected + drafts
 
 
+def recordable_reason(text: str, what: str, config: Config) -> str:
+    from evalgit.suite.privacy import find_private
+
+    if not (reason := text.strip()):
+        raise EvalgitError(f"{what} needs a reason, which goes on record in the report")
+    if found := find_private(reason, config.privacy):
+        raise EvalgitError(f"the reason holds {found}, and reports are committed; reword it")
+    return reason
+
+
 def _overrules(
     assessment: Assessment, selected: list[Standing], request: Request
 ) -> list[Overrule]:
-    from evalgit.suite.privacy import find_private
-
-    reason = (request.overrule or "").strip()
     if not request.ids or request.tags:
         raise EvalgitError(
             f"name each case to overrule: {command('run', 'ID', '--overrule', 'why')}"
         )
-    if not reason:
-        raise EvalgitError("--overrule needs a reason, which goes on record in the report")
-    if found := find_private(reason, assessment.suite.config.privacy):
-        raise EvalgitError(f"the reason holds {found}, and reports are committed; reword it")
+    reason = recordable_reason(request.overrule or "", "--overrule", assessment.suite.config)
     overrules = []
     for case in selected:
         batches = case.policy.failed_batches(case.tally)

@@ -11,7 +11,7 @@ from evalgit.evidence.digests import Binder, differing_files
 from evalgit.evidence.ledger import Ledger
 from evalgit.evidence.reports import FORMAT, Report, Result
 from evalgit.evidence.unrecorded import restore_failures
-from evalgit.evidence.verdict import State
+from evalgit.evidence.verdict import NOT_BLOCKING, State
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.running.plan import Plan, Request, make_plan
@@ -36,6 +36,7 @@ class RunResult(Struct, kw_only=True):
     discarded: dict[str, list[str]] = {}  # Case id -> the inputs that were edited meanwhile.
     interrupted: bool = False
     capped: bool = False
+    wants_proof: bool = False  # Whether a case that is still carried counts against it.
     kept_sandboxes: list[tuple[str, str]] = []  # The case, and the folder.
 
     @property
@@ -49,8 +50,9 @@ class RunResult(Struct, kw_only=True):
     @property
     def succeeded(self) -> bool:
         counted = [case for case in self.selected if case.gates or not case.entry.case.is_live]
+        accepted = ("passed",) if self.wants_proof else NOT_BLOCKING
         nothing_gates = not counted and not any(row.gates for row in self.after.rows)
-        return not nothing_gates and all(case.state == "passed" for case in counted)
+        return not nothing_gates and all(case.state in accepted for case in counted)
 
 
 class Run:
@@ -103,6 +105,7 @@ class Run:
             # Finished trials may have cost money: neither a fault nor a second Ctrl-C loses them.
             with undisturbed():
                 ran = self._keep(list(trials.results), self.prepared, finished)
+        ran.wants_proof = request.carried
         ran.capped, ran.kept_sandboxes = trials.loop.capped, trials.kept_sandboxes
         return ran
 

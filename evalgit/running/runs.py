@@ -27,13 +27,7 @@ def _unwatched() -> "AbstractContextManager[Progress]":
 class Runs:
     def __init__(self, repo: Repository, request: Request) -> None:
         self.request = request
-        suites = covered(Snapshot.of_worktree(repo))
-        requests = {
-            folder: replace(request, shard_offset=number)
-            for number, folder in enumerate(suites.folders)
-        }
-        if not suites.alone and (request.ids or request.tags):
-            suites = _select(suites, request, requests)
+        suites, requests = divide(repo, request)
         self.each = suites.map(lambda suite: Run(suite.repo, requests[suite.repo.folder]))
 
     @property
@@ -60,6 +54,18 @@ class Runs:
             return ran
 
         return self.each.map(execute)
+
+
+def divide(repo: Repository, request: Request) -> tuple[PerSuite[Snapshot], dict[str, Request]]:
+    """The suites that a request concerns, and by folder what it asks of each."""
+    suites = covered(Snapshot.of_worktree(repo))
+    requests = {
+        folder: replace(request, shard_offset=number)
+        for number, folder in enumerate(suites.folders)
+    }
+    if not suites.alone and (request.ids or request.tags):
+        suites = _select(suites, request, requests)
+    return suites, requests
 
 
 def total_spending(parts: "Iterable[Spending]") -> "Spending":

@@ -3,13 +3,16 @@
 import msgspec
 
 from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.running.plan import Request
 
 
 def share(
-    assessment: Assessment, cases: list[Standing], index: int, total: int, *, afresh: bool
+    assessment: Assessment, cases: list[Standing], index: int, total: int, request: Request
 ) -> list[Standing]:
     """The cases of shard `index`, counted from 1."""
-    pending = cases if afresh else _pending_before_shards(assessment, cases, total)
+    pending = cases if request.afresh else _pending_before_shards(assessment, cases, total)
+    if not (request.afresh or request.carried):
+        pending = [case for case in pending if case.state != "carried"]
     config = assessment.suite.config
 
     def order(case: Standing) -> tuple[object, ...]:

@@ -1,4 +1,4 @@
-# Runs what a merge left stale on the default branch, and proposes the report as a pull request.
+# Runs what a merge left stale or carried on the default branch, and proposes the report as a pull request.
 name: evalgit refresh
 on:
   push:
@@ -19,10 +19,10 @@ jobs:
 @SETUP@
 @AUTHOR@
       # Install what your subject needs here.
-      - name: Run what is stale
+      - name: Run what is stale or carried
         env:
 @KEYS@
-        run: evalgit run --yes --commit --trigger merge --format github
+        run: evalgit run --carried --yes --commit --trigger merge --format github
       - name: Propose the report
         if: ${{ !cancelled() }}
         env:
@@ -33,4 +33,4 @@ jobs:
           gh auth setup-git
           git push origin "HEAD:refs/heads/$branch"
           gh pr create --base "$GITHUB_REF_NAME" --head "$branch" \
-            --title "$(git log -1 --format=%s)" --body "Results for what $GITHUB_SHA left stale."
+            --title "$(git log -1 --format=%s)" --body "Results for what $GITHUB_SHA left unproven."

@@ -23,6 +23,14 @@ def overruled(now: Assessment, paths: Collection[str]) -> Iterator[Weakening]:
             yield Weakening(name, "overruled", message, excerpt(overrule.reason, 400) or None)
 
 
+def carried(now: Assessment, paths: Collection[str]) -> Iterator[Weakening]:
+    """The carries in these reports that bear on the verdict."""
+    for case in now.cases:
+        if case.carry and case.carried_in in paths and not case.entry.private:
+            message = "its last pass was carried over an edit, with no run"
+            yield Weakening(case.id, "carried", message, excerpt(case.carry.reason, 400) or None)
+
+
 def dropped_since(earlier: Snapshot, later: Snapshot) -> dict[str, Report]:
     """The reports that a commit after the base held, and that are gone or different now."""
     names: dict[str, str] = {}

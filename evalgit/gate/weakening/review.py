@@ -10,7 +10,7 @@ from evalgit.base.terminal import excerpt
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.reports import Report, check_seal, intact
 from evalgit.gate.weakening.record import Weakening
-from evalgit.gate.weakening.reports import deleted, dropped_since, overruled
+from evalgit.gate.weakening.reports import carried, deleted, dropped_since, overruled
 from evalgit.gate.weakening.suites import earlier_folder
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
@@ -94,6 +94,7 @@ def _compare(base: str, now: Assessment, local: Mapping[str, Report]) -> Review:
     if base == later.commit:
         return found
     found.weakened += overruled(now, changes)
+    found.weakened += carried(now, changes)
     if lost := [path for path, how in changes.items() if how != "A" and layout.is_report(path)]:
         earlier.below(layout.EVAL)
         found.weakened += deleted(intact(earlier.read(lost)), now)

@@ -42,7 +42,8 @@ _WORST_FIRST = {
     "stale": 3,
     "never_run": 4,
     "ungraded": 4,
-    "passed": 5,
+    "carried": 5,
+    "passed": 6,
 }
 
 
@@ -172,6 +173,7 @@ def _run(path: str, report: Report) -> dict[str, Any]:
         "trigger": report.triggered_by,
         "evidence": report.evidence,
         "overruled": report.overruled,
+        "carried": report.carried,
         "counts": dict(sorted(counts.items(), reverse=True)),
         "models": sorted({each.model for each in report.cases if each.model}),
         "trials": trials,

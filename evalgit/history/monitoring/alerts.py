@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from evalgit.base.terminal import count, some
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.reports import Alert, MonitorState
-from evalgit.evidence.verdict import State
+from evalgit.evidence.verdict import NOT_BLOCKING, State
 from evalgit.history.metrics import health
 from evalgit.running.run import RunResult
 
@@ -65,7 +65,7 @@ def review(old: MonitorState, assessment: Assessment, ran: RunResult, at: str) -
         baseline=baseline,
         failing=[case.id for case in failing],
         stable_passing={
-            case.id: case.state == "passed"
+            case.id: case.state in NOT_BLOCKING
             for case in assessment.cases
             if case.entry.case.tier == "stable"
         },
