@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from evalgit.base.errors import EvalgitError
-from evalgit.evidence.carries import apply_carries
+from evalgit.evidence.carries import Carries
 from evalgit.evidence.counting import counting
 from evalgit.evidence.digests import Binder, Binding, code_digest
 from evalgit.evidence.ledger import Ledger
@@ -48,6 +48,15 @@ class Standing(Struct, gc=False):
     def is_settled(self) -> bool:
         """Whether its trials give a pass or a failure, stamped or not."""
         return self.policy.state(self.tally) in ("passed", "failed")
+
+    @property
+    def may_be_carried(self) -> bool:
+        """Even one failure on the current content beats a carry."""
+        return (
+            self.state in ("stale", "never_run", "error")
+            and not (self.entry.case.redline or self.problems)
+            and not self.tally.with_status("failed")
+        )
 
     @property
     def blocks(self) -> bool:
@@ -177,7 +186,10 @@ class Assessment:
         for case in cases:
             if not case.entry.is_stamped or (case.problems and not _lost_an_input(case)):
                 case.state = "unstamped"
-        apply_carries(cases, reports)
+        carries = Carries(reports)
+        for case in cases if carries.by_digest else ():
+            if case.may_be_carried and (held := carries.holding(case.binding, case.entry.private)):
+                case.state, (case.carried_in, case.carry) = "carried", held
 
 
 def _lost_an_input(case: Standing) -> bool:

@@ -1,47 +1,35 @@
 """When a carry stands in for a pass."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
 
+from evalgit.evidence.digests import Binding
 from evalgit.evidence.reports import Carry, Report
-from evalgit.evidence.uses import Use
+from evalgit.evidence.used import Use, View
 from evalgit.suite import layout
-
-if TYPE_CHECKING:
-    from evalgit.evidence.assessment import Standing
 
 Batches = dict[str, set[Use]]  # What each batch of one digest used.
 
 
-def apply_carries(cases: "Iterable[Standing]", reports: Mapping[str, Report]) -> None:
-    """Mark as carried each weighed case that lacks evidence and has a carry that still holds."""
-    carries: dict[str, list[tuple[str, Carry]]] = {}
-    for path in sorted(reports, reverse=True):
-        for carry in reports[path].carried if reports[path].evidence else ():
-            carries.setdefault(carry.digest, []).append((path, carry))
-    if not carries:
-        return
-    batches = batches_of(reports, carries)
-    for case in cases:
-        if case.binding.digest not in carries or not is_open_to_carry(case):
-            continue
-        for path, carry in carries[case.binding.digest]:
+class Carries:
+    """Those in some reports."""
+
+    def __init__(self, reports: Mapping[str, Report]) -> None:
+        self.by_digest: dict[str, list[tuple[str, Carry]]] = {}
+        for path in sorted(reports, reverse=True):
+            for carry in reports[path].carried if reports[path].evidence else ():
+                self.by_digest.setdefault(carry.digest, []).append((path, carry))
+        self._batches = batches_of(reports, self.by_digest) if self.by_digest else {}
+
+    def holding(self, binding: Binding, private: bool) -> tuple[str, Carry] | None:
+        """The newest that still holds for a case, and its report."""
+        for path, carry in self.by_digest.get(binding.digest, ()):
             if (
-                (case.entry.private or not layout.is_private(path))
-                and case.binding.view.holds(carry.used)
-                and not overlooked(case, carry.used, batches[carry.digest])
+                (private or not layout.is_private(path))
+                and binding.view.holds(carry.used)
+                and not overlooked(binding.view, carry.used, self._batches[carry.digest])
             ):
-                case.state, case.carry, case.carried_in = "carried", carry, path
-                break
-
-
-def is_open_to_carry(case: "Standing") -> bool:
-    """Even one failure on the current content beats a carry."""
-    return (
-        case.state in ("stale", "never_run", "error")
-        and not (case.entry.case.redline or case.problems)
-        and not case.tally.with_status("failed")
-    )
+                return path, carry
+        return None
 
 
 def batches_of(reports: Mapping[str, Report], digests: Iterable[str]) -> dict[str, Batches]:
@@ -53,13 +41,13 @@ def batches_of(reports: Mapping[str, Report], digests: Iterable[str]) -> dict[st
     return found
 
 
-def overlooked(case: "Standing", covered: Iterable[Use], batches: Batches) -> list[Use]:
+def overlooked(view: View, covered: Iterable[Use], batches: Batches) -> list[Use]:
     """What made a batch stale, where a carry that covers these paths knows nothing of it.
 
     Otherwise a carry that a run has replaced would come back with an edit that nobody carried.
     """
     known = {(use.path, use.kind) for use in covered}
-    lapses = map(case.binding.view.lapsed, batches.values())
+    lapses = map(view.lapsed, batches.values())
     return [
         use
         for lapsed in lapses

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from evalgit.evidence.assessment import Assessment, Standing
-from evalgit.evidence.carries import is_open_to_carry
 from evalgit.evidence.reports import Report, Result
 from evalgit.evidence.uses import Use
 from evalgit.evidence.verdict import Tally, tally_trials
@@ -38,7 +37,7 @@ def last_passes(
 
 
 def _obstacle(case: Standing) -> str:
-    if is_open_to_carry(case):
+    if case.may_be_carried:
         return ""
     if case.state in ("passed", "carried"):
         return f"it is already {case.state}"

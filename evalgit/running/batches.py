@@ -89,7 +89,7 @@ class Batches:
             batch = self._by_case[result.id]
             self.expected -= len(batch.likely()) - 1
             batch.count(result)
-            self.queue.extendleft(reversed(batch.start()))
+            self.queue.extend(batch.start())
             if not batch.running:
                 batch.tasks.clear()
             self.expected += len(batch.likely())

@@ -78,7 +78,7 @@ class Carrying:
         return Carry(
             id=case.id,
             digest=binding.digest,
-            used=binding.view.renewed(used + overlooked(case, used, batches)),
+            used=binding.view.renewed(used + overlooked(binding.view, used, batches)),
             passed=last.path,
             batch=last.result.batch,
             reason=self._reason,

@@ -79,7 +79,9 @@ def make_plan(assessment: Assessment, request: Request) -> Plan:
 
         index, total = request.shard
         index = (index - 1 - request.shard_offset) % total + 1
-        selected = share(assessment, selected, index, total, request)
+        selected = share(
+            assessment, selected, index, total, afresh=request.afresh, carried=request.carried
+        )
     batch = new_id()
     jobs: dict[object, Job] = {}
     for case in selected:

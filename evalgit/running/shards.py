@@ -3,15 +3,20 @@
 import msgspec
 
 from evalgit.evidence.assessment import Assessment, Standing
-from evalgit.running.plan import Request
 
 
 def share(
-    assessment: Assessment, cases: list[Standing], index: int, total: int, request: Request
+    assessment: Assessment,
+    cases: list[Standing],
+    index: int,
+    total: int,
+    *,
+    afresh: bool,
+    carried: bool,
 ) -> list[Standing]:
     """The cases of shard `index`, counted from 1."""
-    pending = cases if request.afresh else _pending_before_shards(assessment, cases, total)
-    if not (request.afresh or request.carried):
+    pending = cases if afresh else _pending_before_shards(assessment, cases, total)
+    if not (afresh or carried):
         pending = [case for case in pending if case.state != "carried"]
     config = assessment.suite.config
 

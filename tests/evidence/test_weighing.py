@@ -80,7 +80,7 @@ def write_private(cases, *contents):
         (TWO_OF_THREE, "pppp", "passed"),
         (TWO_OF_THREE, "ppp ff", "failed"),
         (TWO_OF_THREE, "pf", "stale"),
-        (TWO_OF_THREE, "ppe", "error"),
+        (TWO_OF_THREE, "pfe", "error"),
         (TWO_OF_THREE, "ppn", "failed"),
         (TWO_OF_THREE | {"redline": True}, "ppf", "failed"),
         (TWO_OF_THREE | {"redline": True}, "ppp", "passed"),

@@ -57,6 +57,25 @@ def test_a_cap_proves_whole_cases_in_parallel(project):
     assert sorted(states.values()) == ["never_run"] * 3 + ["passed"] * 2
 
 
+def test_shards_share_out_carried_cases_only_to_prove_them(project):
+    with_bot(project, "print('yes')", case("one"), case("two"))
+    project.record()
+    project.append("bot.py", "# edited\n")
+    project.evalgit("carry", "one", "--reason", "a typo")
+    plan = ("run", "--dry-run", "--json", "--shard", "1/2")
+    assert project.evalgit(*plan).json["plan"]["cases"] == ["two"]
+    assert project.evalgit(*plan, "--carried").json["plan"]["cases"] == ["one"]
+
+
+def test_going_to_a_laxer_rule_is_listed(project):
+    with_bot(project, "print('yes')", settings="trials: 2")
+    project.record()
+    project.replace("Eval/config.yaml", "trials: 2", "trials: auto")
+    project.commit()
+    [listed] = project.evalgit("diff", "HEAD~", "--json").json["weakened"]
+    assert listed["message"] == "`trials` went from 2 of 2 to auto"
+
+
 def test_auto_takes_no_min_pass(project):
     with_bot(project, SCRIPTED, case("one", trials="auto", min_pass=2))
     assert "needs a number of `trials`" in project.evalgit("validate", code=1).text
