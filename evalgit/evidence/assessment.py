@@ -5,13 +5,15 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from evalgit.base.errors import EvalgitError
 from evalgit.evidence.carries import Carries
-from evalgit.evidence.counting import counting
+from evalgit.evidence.counting import counting, with_old_trials
 from evalgit.evidence.digests import Binder, Binding, code_digest
 from evalgit.evidence.ledger import Ledger
-from evalgit.evidence.reports import Carry, Report
+from evalgit.evidence.reports import Carry, Report, Result
+from evalgit.evidence.used import View
 from evalgit.evidence.verdict import NOT_BLOCKING, Policy, State, Tally, tally_trials
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
@@ -20,6 +22,7 @@ from evalgit.suite.entries import Entry, Problem
 from evalgit.suite.loading import board_folders, load_suite
 
 if TYPE_CHECKING:
+    from evalgit.evidence import scheme_1
     from evalgit.evidence.boards.standing import BoardStanding
 
 _NO_TRIALS = Tally()
@@ -81,7 +84,14 @@ class Assessment:
         self.cases: list[Standing]
         if beside and not private and beside._binds_alike(snapshot):
             self._bound_in = beside._bound_in
-            self.cases = [Standing(c.entry, c.binding, c.policy, c.problems) for c in beside.cases]
+            # What trials used is no part of a digest, so it is checked again in each tree.
+            views = {view: view.at(snapshot) for view in beside.views}
+            self.cases = [
+                Standing(
+                    c.entry, replace(c.binding, view=views[c.binding.view]), c.policy, c.problems
+                )
+                for c in beside.cases
+            ]
         else:
             self.cases = self.stand(
                 entry
@@ -91,8 +101,15 @@ class Assessment:
         # The private cases that are left out, with the branch that has what each names.
         self.elsewhere = self._of_other_branches() if layout.PRIVATE_SET in self.suite.files else {}
         self.cases = [case for case in self.cases if case.id not in self.elsewhere]
-        self.reports = self.ledger.concerning({case.binding.digest for case in self.cases})
+        digests = {case.binding.digest for case in self.cases}
+        self._old = self.ledger.old_results(digests, self.views)
+        digests.update(self._old_digests(self.cases).values())
+        self.reports = self.ledger.concerning(digests, self.views)
         self.weigh(self.cases, self.reports)
+
+    @property
+    def views(self) -> set[View]:
+        return {case.binding.view for case in self.cases}
 
     @cached_property
     def boards(self) -> "list[BoardStanding]":
@@ -143,6 +160,58 @@ class Assessment:
             for entry in chosen
         ]
 
+    def as_recorded(self, case: Standing, result: Result) -> Binding:
+        """The case as it is now, bound under the scheme that a result names."""
+        return self._old_binder.bind(case.entry) if result.scheme == 1 else case.binding
+
+    @cached_property
+    def _old_binder(self) -> "scheme_1.Binder":
+        from evalgit.evidence import scheme_1
+
+        binder = scheme_1.Binder(self.admission)
+        binder.prefetch([case.entry for case in self.cases])
+        return binder
+
+    def _old_digests(self, cases: list[Standing]) -> dict[str, str]:
+        """By id, for the cases that a result of scheme 1 may count for."""
+        return {
+            case.id: self._old_binder.bind(case.entry).digest
+            for case in (cases if self._old.any else ())
+            if self._old.may_count(case.id, case.entry.tested)
+        }
+
+    def _with_old_trials(
+        self, cases: list[Standing], reports: Mapping[str, Report]
+    ) -> dict[str, Tally]:
+        """By id, the tallies that results of scheme 1 add to."""
+        if not (digests := self._old_digests(cases)):
+            return {}
+        # An overrule names the digest of its day, which may since have changed again.
+        later = [r for r in (self.ledger.overruling() | dict(reports)).values() if r.format > 1]
+        overrules = [each for report in later if report.evidence for each in report.overruled]
+        wanted = set(digests.values())
+        anew = [replace(each, digest=digests[each.id]) for each in overrules if each.id in digests]
+        old = tally_trials({**reports, "": Report(format=1, overruled=anew, cases=[])}, wanted)
+        graded = {
+            each.digest for report in later for each in report.cases if each.status != "error"
+        }
+        return {
+            case.id: with_old_trials(
+                case.tally,
+                tally,
+                case.binding.digest,
+                case.policy,
+                {
+                    trial
+                    for trial, result in tally.trials.items()
+                    if case.binding.digest in graded
+                    or self._old.is_renewed(result.id, result.tested)
+                },
+            )
+            for case in cases
+            if (tally := old.get(digests.get(case.id, "")))
+        }
+
     def _of_other_branches(self) -> dict[str, str]:
         from evalgit.evidence.other_branches import branches_of, lacks_a_name
 
@@ -170,10 +239,14 @@ class Assessment:
         public = tally_trials(counting(pushed, views), views)
         own = {case.binding.digest: case.binding.view for case in cases if case.entry.private}
         private = tally_trials(counting(reports, own), own) if own else {}
-        unproven = {}
         for case in cases:
             tallies = private if case.entry.private else public
             case.tally = tallies.get(case.binding.digest, _NO_TRIALS)
+        old = self._with_old_trials([case for case in cases if not case.entry.private], pushed)
+        old |= self._with_old_trials([case for case in cases if case.entry.private], reports)
+        unproven = {}
+        for case in cases:
+            case.tally = old.get(case.id, case.tally)
             case.state, case.carry = case.policy.state(case.tally), None
             if case.state == "stale" and not case.tally.trials:
                 unproven[case.id] = case

@@ -1,15 +1,18 @@
 """Which recorded trials and carries count on a tree."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from msgspec.structs import replace
 
+from evalgit.evidence.digests import SCHEME
 from evalgit.evidence.reports import Report
 from evalgit.evidence.used import View
+from evalgit.evidence.verdict import Policy, Tally
 
 
 def counting(reports: Mapping[str, Report], views: Mapping[str, View]) -> dict[str, Report]:
     """The reports, with only the batches and carries of these digests whose `used` holds."""
+    _prefetch(reports, views)
     lapsed = {
         (result.digest, result.batch)
         for report in reports.values()
@@ -19,7 +22,11 @@ def counting(reports: Mapping[str, Report], views: Mapping[str, View]) -> dict[s
     return {
         path: replace(
             report,
-            cases=[each for each in report.cases if (each.digest, each.batch) not in lapsed],
+            cases=[
+                each
+                for each in report.cases
+                if (each.digest, each.batch) not in lapsed and (each.scheme or 0) <= SCHEME
+            ],
             carried=[
                 each
                 for each in report.carried
@@ -28,3 +35,38 @@ def counting(reports: Mapping[str, Report], views: Mapping[str, View]) -> dict[s
         )
         for path, report in reports.items()
     }
+
+
+def _prefetch(reports: Mapping[str, Report], views: Mapping[str, View]) -> None:
+    """The views are of one snapshot, so one git process lists for all."""
+    lists = (
+        each.used
+        for report in reports.values()
+        for each in (*report.cases, *report.carried)
+        if each.used and each.digest in views
+    )
+    if uses := set().union(*lists):
+        next(iter(views.values())).prefetch(uses)
+
+
+def with_old_trials(
+    tally: Tally, old: Tally, digest: str, policy: Policy, renewed: Container[str]
+) -> Tally:
+    """Add the trials of scheme 1 that still count. `renewed` holds those of cases graded since.
+
+    Such a pass saw no read, so it gives way to any later grade. A failure stands.
+    """
+    both = Tally()
+    failed = policy.failed_batches(old)
+    for batch, trials in old.batches.items():
+        failures, definite = old.counts(batch)
+        is_open = policy.passes_to_go(definite - failures, failures) > 0
+        for trial in sorted(trials):
+            result = old.trials[trial]
+            is_kept = trial not in renewed and not (is_open and result.status == "passed")
+            if batch in failed or is_kept or (is_open and result.status == "failed"):
+                both.add(replace(result, digest=digest, batch=batch), old.reports[trial])
+    for batch, trials in tally.batches.items():
+        for trial in sorted(trials):
+            both.add(replace(tally.trials[trial], batch=batch), tally.reports[trial])
+    return both

@@ -1,36 +1,33 @@
-"""Binding a case to the content that it tests."""
+"""Binding a case to the content that it tests, before it runs."""
 
 from collections.abc import Collection, Iterable
+from functools import cached_property
 from hashlib import sha256
 
 import msgspec
-from msgspec import Struct
 
-from evalgit.evidence.agent_files import agent_files, agent_patterns
-from evalgit.evidence.input_sets import WHOLE_TREE, InputSet
-from evalgit.evidence.named_files import command_patterns, support_patterns
+from evalgit.evidence.agent_binding import bind_agent, patterns_to_list, sandbox_key
+from evalgit.evidence.input_sets import LARGE_FOLDER, WHOLE_TREE, Binding, InputSet
+from evalgit.evidence.named_files import LOCK_FILES, command_patterns, program_patterns
 from evalgit.evidence.used import View
 from evalgit.git.listing import Files
 from evalgit.suite.admission import Admission
 from evalgit.suite.check_kinds import named, naming_values
 from evalgit.suite.config import Responder
 from evalgit.suite.entries import Entry
-from evalgit.suite.refs import select_inputs
+from evalgit.suite.refs import pieces, select_inputs
 from evalgit.suite.roles import CONFIG_ROLES, RESPONDER_ROLES
 from evalgit.suite.schema import Case
 from evalgit.suite.stamps import canonical, fingerprint
 
 __all__ = ["SCHEME", "WHOLE_TREE", "Binder", "Binding", "InputSet"]
 
-# Any change to what goes into a digest makes every paid result stale, and needs a new number.
-SCHEME = 1
+# Any change to what goes into a digest needs a new number, with the old scheme kept beside it.
+SCHEME = 2
 
+_FEW_PATTERNS = 16
 
-class Binding(Struct, frozen=True, gc=False):
-    digest: str
-    sets: tuple[InputSet, ...]
-    answer_sets: str  # The ids of the sets that shape the answer, as against its grade.
-    view: View  # `view.resolve(reads, sets)` makes a trial's `used`; `view.holds(used)` checks it.
+_Sets = tuple[InputSet, ...]
 
 
 class Binder:
@@ -38,88 +35,150 @@ class Binder:
         self._admission = admission
         self._snapshot = admission.suite.snapshot
         self._config = admission.suite.config
-        self._roleless = {
-            key: fingerprint(value)[:16]
-            for key, value in msgspec.to_builtins(self._config).items()
-            if key not in CONFIG_ROLES
-        }
         self.view = View(self._snapshot)
-        self._sets: dict[object, InputSet] = {}
-        self._agent_files: dict[str, Files] = {}
-        self._combinations: dict[object, tuple[tuple[InputSet, ...], str, str]] = {}
+        self._parts: dict[object, InputSet] = {}
+        self._subjects: dict[object, tuple[_Sets, View]] = {}
+        self._combinations: dict[object, tuple[_Sets, str, str, View]] = {}
 
     def prefetch(self, entries: Collection[Entry]) -> None:
         """List what these cases read, with as few git processes as can be."""
-        patterns: list[str] = []
+        patterns: set[str] = set()
         for case in {_binding_key(entry.case, ()): entry.case for entry in entries}.values():
-            patterns += _check_patterns(case) + WHOLE_TREE * _reads_whole_tree(case)
+            patterns.update(_check_patterns(case), WHOLE_TREE * _reads_whole_tree(case))
             if case.prompts and (subject := self._config.subject_of(case)):
-                patterns += _subject_inputs(subject, case) + support_patterns(subject)
-                patterns += agent_patterns(subject.agent) if subject.agent else ()
+                patterns.update(_subject_inputs(subject, case), program_patterns(subject))
+                if subject.agent:
+                    patterns.update(patterns_to_list(self._snapshot, subject, case))
             if case.is_judged and self._config.judge:
-                patterns += support_patterns(self._config.judge)
-        self._admission.prefetch(entries, patterns)
+                patterns.update(program_patterns(self._config.judge))
+        # With too many others, these would have git list the whole tree.
+        patterns.update(LOCK_FILES if len(patterns) < _FEW_PATTERNS else ())
+        self._admission.prefetch(entries, sorted(patterns))
 
     def bind(self, entry: Entry) -> Binding:
         refs = entry.case.affected_by
         key = _binding_key(entry.case, self._admission.refs.stand_ins(refs) if refs else ())
         if key not in self._combinations:
             self._combinations[key] = self._combine(entry.case)
-        sets, all_ids, answer_ids = self._combinations[key]
+        sets, all_ids, answer_ids, view = self._combinations[key]
         digest = sha256(f"{SCHEME} {entry.tested} {all_ids}".encode()).hexdigest()
-        return Binding(digest, sets, answer_ids, self.view)
-
-    def _combine(self, case: Case) -> tuple[tuple[InputSet, ...], str, str]:
-        sets = [InputSet({}, settings=self._roleless)] if self._roleless else []
-        if case.prompts and (subject := self._config.subject_of(case)):
-            sets.append(self.shared("subject", subject, _subject_inputs(subject, case)))
-        if _reads_whole_tree(case):
-            sets.append(self.shared("tree", Responder(), WHOLE_TREE))
-        patterns = named(case, "pattern")
-        own = select_inputs(self._snapshot, patterns)
-        own |= self._admission.refs.files_of(case.affected_by or [])
-        own |= select_inputs(self._snapshot, _command_patterns(case))
-        for path in named(case, "file"):
-            own |= self._snapshot.follow([f"./{path}"])
-        # A file counts once, so naming an input again in `affected_by` makes nothing stale.
-        for other in sets:
-            for path in own.keys() & other.files.keys():
-                del own[path]
-        if own:
-            sets.append(InputSet(own, [*(case.affected_by or ()), *patterns]))
-        answer_ids = " ".join(each.id for each in sets)
-        if case.is_judged and (judge := self._config.judge):
-            sets.append(self.shared("judge", judge, judge.inputs or []))
-        return tuple(sets), " ".join(each.id for each in sets), answer_ids
+        return Binding(digest, sets, answer_ids, view)
 
     def shared(self, role: str, responder: Responder, inputs: list[str]) -> InputSet:
-        key = role, canonical(responder), *inputs
-        if key not in self._sets:
-            files = select_inputs(self._snapshot, inputs)
-            files |= select_inputs(self._snapshot, support_patterns(responder))
-            # A judge runs outside the project, and the whole tree already holds an agent's files.
-            has_all = inputs == WHOLE_TREE and not self._snapshot.repo.folder
-            if role == "subject" and responder.agent and not has_all:
-                files |= self._loaded_by(responder.agent)
-                inputs = inputs + agent_patterns(responder.agent)
-            settings = {
-                f"{role}.{name}": fingerprint(value)[:16]
-                for name, value in msgspec.to_builtins(responder).items()
-                if RESPONDER_ROLES.get(name, "term") == "term"
-            }
-            self._sets[key] = InputSet(files, inputs, settings)
-        return self._sets[key]
+        """A responder's settings and files as one set, without what an agent loads."""
+        if (key := (role, canonical(responder), *inputs)) not in self._parts:
+            files = self._matching(inputs).files.copy()
+            for part in self._programs(responder, inputs):
+                files |= part.files
+            self._parts[key] = InputSet(files, inputs, _settings(role, responder))
+        return self._parts[key]
 
-    def _loaded_by(self, agent: str) -> Files:
-        if agent not in self._agent_files:
-            self._agent_files[agent] = agent_files(self._snapshot, agent)
-        return self._agent_files[agent]
+    def _combine(self, case: Case) -> tuple[_Sets, str, str, View]:
+        sets, view = self._roleless, self.view
+        if case.prompts and (subject := self._config.subject_of(case)):
+            own, view = self._of_subject(subject, case)
+            sets += own
+        sets += self._apart(self._of_checks(case), sets)
+        answer_ids = " ".join(each.id for each in sets)
+        if case.is_judged and (judge := self._config.judge):
+            sets += (self.shared("judge", judge, judge.inputs or []),)
+        return sets, " ".join(each.id for each in sets), answer_ids, view
+
+    @cached_property
+    def _roleless(self) -> _Sets:
+        values = msgspec.to_builtins(self._config)
+        settings = {key: fingerprint(values[key])[:16] for key in values if key not in CONFIG_ROLES}
+        return (InputSet({}, settings=settings),) if settings else ()
+
+    def _of_subject(self, subject: Responder, case: Case) -> tuple[_Sets, View]:
+        inputs = _subject_inputs(subject, case)
+        if (key := (case.subject, sandbox_key(case), *inputs)) in self._subjects:
+            return self._subjects[key]
+        parts = [*map(self._matching, pieces(inputs)), *self._programs(subject, inputs)]
+        settings, listings, view = _settings("subject", subject), {}, self.view
+        if subject.agent:
+            agent = bind_agent(self._snapshot, subject, case)
+            parts.append(InputSet(agent.files))
+            settings |= {f"subject.{name}": value for name, value in agent.settings.items()}
+            listings = agent.listings
+            view = view if agent.view is None else View(self._snapshot, agent.view)
+        self._subjects[key] = self._apart(parts, (), settings, listings), view
+        return self._subjects[key]
+
+    def _programs(self, responder: Responder, inputs: list[str]) -> list[InputSet]:
+        own = self._matching(program_patterns(responder))
+        return [own] if responder.is_model else [own, self._lock_files(inputs)]
+
+    def _of_checks(self, case: Case) -> list[InputSet]:
+        refs = case.affected_by or []
+        parts = [*map(self._referred_to, pieces(self._admission.refs.stand_ins(refs)))]
+        parts += map(self._matching, pieces(named(case, "pattern")))
+        if named(case, "command"):
+            parts += self._matching(_command_patterns(case)), self._lock_files(refs)
+        if _reads_whole_tree(case):
+            parts.append(self._matching(WHOLE_TREE))
+        for path in named(case, "file"):
+            if (key := ("file", path)) not in self._parts:
+                self._parts[key] = InputSet(self._snapshot.follow([f"./{path}"]))
+            parts.append(self._parts[key])
+        return parts
+
+    def _lock_files(self, patterns: list[str]) -> InputSet:
+        return self._matching([*LOCK_FILES, *(each for each in patterns if each.startswith("!"))])
+
+    def _matching(self, patterns: list[str]) -> InputSet:
+        if (key := ("patterns", *patterns)) not in self._parts:
+            self._parts[key] = InputSet(select_inputs(self._snapshot, patterns), patterns)
+        return self._parts[key]
+
+    def _referred_to(self, refs: list[str]) -> InputSet:
+        if (key := ("refs", *refs)) not in self._parts:
+            self._parts[key] = InputSet(dict(self._admission.refs.files_of(refs)), refs)
+        return self._parts[key]
+
+    def _apart(
+        self,
+        parts: list[InputSet],
+        earlier: _Sets,
+        settings: dict[str, str] | None = None,
+        listings: dict[str, str] | None = None,
+    ) -> _Sets:
+        """Sets in which a file counts once, so that naming an input again makes nothing stale.
+
+        Each large part is a set, which the cases that name it share. All the rest make one.
+        """
+        sets = list(earlier)
+        rest: Files = {}
+        for part in sorted(parts, key=lambda each: (-len(each.files), each.id)):
+            left = self._without(part, sets) if _is_large(part) else part
+            if _is_large(left):
+                sets.append(left)
+            else:
+                rest |= left.files
+        rest = {path: rest[path] for path in rest if not any(path in each.files for each in sets)}
+        if rest or settings:
+            sets.append(InputSet(rest, (), settings, listings))
+        return tuple(sets[len(earlier) :])
+
+    def _without(self, part: InputSet, others: list[InputSet]) -> InputSet:
+        for other in others:
+            if (key := (part.id, "less", other.id)) not in self._parts:
+                common = part.files.keys() & other.files.keys()
+                left = (item for item in part.files.items() if item[0] not in common)
+                self._parts[key] = InputSet(dict(left), part.patterns) if common else part
+            part = self._parts[key]
+        return part
 
 
 def differing_files(one: Iterable[InputSet], other: Iterable[InputSet]) -> list[str]:
     ours, theirs = ({inputs.id: inputs for inputs in sets} for sets in (one, other))
     before, after = (
-        {item for name in sets.keys() - rest.keys() for item in sets[name].files.items()}
+        {
+            item
+            for name in sets.keys() - rest.keys()
+            for held in (sets[name].files, sets[name].listings)
+            for item in held.items()
+        }
         for sets, rest in ((ours, theirs), (theirs, ours))
     )
     return sorted({path for path, _ in before ^ after})
@@ -129,9 +188,21 @@ def code_digest(case_digests: Iterable[str]) -> str:
     return sha256(" ".join(sorted(case_digests)).encode()).hexdigest()
 
 
+def _is_large(inputs: InputSet) -> bool:
+    return len(inputs.files) > LARGE_FOLDER
+
+
+def _settings(role: str, responder: Responder) -> dict[str, str]:
+    return {
+        f"{role}.{name}": fingerprint(value)[:16]
+        for name, value in msgspec.to_builtins(responder).items()
+        if RESPONDER_ROLES.get(name, "term") == "term"
+    }
+
+
 def _binding_key(case: Case, refs: tuple[str, ...]) -> object:
     """Cases with the same key have the same inputs, if `refs` stands for their `affected_by`."""
-    roles = bool(case.prompts), case.is_judged, case.subject
+    roles = bool(case.prompts), case.is_judged, case.subject, sandbox_key(case)
     naming = naming_values(case)
     if any(naming) or case.inputs is not None:
         return roles, refs, bool(case.affected_by), canonical((case.inputs, naming))
@@ -140,7 +211,7 @@ def _binding_key(case: Case, refs: tuple[str, ...]) -> object:
 
 def _subject_inputs(subject: Responder, case: Case) -> list[str]:
     inputs = subject.inputs if case.inputs is None else case.inputs
-    return WHOLE_TREE if inputs is None else inputs
+    return WHOLE_TREE * (not subject.is_model) if inputs is None else inputs
 
 
 def _reads_whole_tree(case: Case) -> bool:

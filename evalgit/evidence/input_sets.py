@@ -3,9 +3,15 @@
 import os
 from collections.abc import Collection
 from hashlib import sha256
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from evalgit.git.listing import Files
 from evalgit.suite.stamps import canonical
+
+if TYPE_CHECKING:
+    from evalgit.evidence.used import View
 
 WHOLE_TREE = ["/"]
 # A smaller folder is recorded file by file, which names a cause even in a shallow clone.
@@ -17,8 +23,14 @@ class InputSet:
     """Files and settings that cases share, hashed once however many cases there are."""
 
     def __init__(
-        self, files: Files, patterns: Collection[str] = (), settings: dict[str, str] | None = None
+        self,
+        files: Files,
+        patterns: Collection[str] = (),
+        settings: dict[str, str] | None = None,
+        listings: dict[str, str] | None = None,
     ) -> None:
+        """`listings` holds, by path, a hash of all that an agent is shown of a file at start."""
+        self.listings = listings or {}
         self.files = files
         self.patterns = patterns
         self.settings = settings or {}
@@ -26,5 +38,14 @@ class InputSet:
         for start in range(0, len(paths), _HASHED_AT_ONCE):
             some = paths[start : start + _HASHED_AT_ONCE]
             hashed.update(os.fsencode("".join([f"{files[path]} {path}\0" for path in some])))
+        if listings:
+            hashed.update(os.fsencode(f"\0{sorted(listings.items())!a}"))
         self.id = hashed.hexdigest()
         self.name = self.id[:16]
+
+
+class Binding(Struct, frozen=True, gc=False):
+    digest: str
+    sets: tuple[InputSet, ...]
+    answer_sets: str  # The ids of the sets that shape the answer, as against its grade.
+    view: "View"  # Its `resolve` makes a trial's `used`, and its `holds` checks that.

@@ -5,18 +5,30 @@ import re
 import struct
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
-from hashlib import sha256
 from zlib import crc32
 
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
 from evalgit.base.limits import read_limited
-from evalgit.evidence.reports import Report, check_seal, intact, parse_report
+from evalgit.evidence.lapses import Lapse, Lapses
+from evalgit.evidence.reports import (
+    Report,
+    check_seal,
+    intact,
+    parse_report,
+    skim_report,
+    with_used,
+)
+from evalgit.evidence.used import View
+from evalgit.git.listing import object_id
+from evalgit.git.objects import hash_object
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
 from evalgit.suite.loading import location
+
+_TESTED = 12  # As much of that hash as a result holds.
 
 
 class _Contents(Struct, frozen=True, array_like=True, gc=False):
@@ -26,6 +38,30 @@ class _Contents(Struct, frozen=True, array_like=True, gc=False):
     ids: str  # One to a line.
     overruled: list[str]
     has_failure: bool
+    batches: list[str]
+    has_used: bool
+    # Checksums: of what scheme 1 results tested, of what those failed, and of `_renewal`s.
+    old: bytes
+    old_failures: bytes
+    renewed: bytes
+
+
+class OldResults(Struct, frozen=True, array_like=True):
+    """Which cases have results of digest scheme 1."""
+
+    any: set[int]
+    failures: set[int]
+    renewed: set[int]
+
+    def may_count(self, name: str, tested: str) -> bool:
+        checksum = crc32(tested[:_TESTED].encode())
+        return checksum in self.failures or (
+            checksum in self.any and not self.is_renewed(name, tested)
+        )
+
+    def is_renewed(self, name: str, tested: str) -> bool:
+        """Whether the case, as it is written, has been graded under a later scheme."""
+        return crc32(_renewal(name, tested).encode()) in self.renewed
 
 
 class Ledger:
@@ -34,6 +70,7 @@ class Ledger:
         self._private = private
         self._parsed: dict[str, Report] = {}
         self._wanted: set[int] = set()
+        self._lapses: Lapses | None = None
         self._sealed: set[str] = set()
         self._known: dict[str, _Contents] = {}
         self._files = snapshot.below(layout.HISTORY[:-1])
@@ -50,16 +87,31 @@ class Ledger:
         self._sealed = other._sealed & self._known.keys()
         self._parsed = {path: other._parsed[path] for path in self._sealed}
 
-    def concerning(self, digests: Collection[str]) -> dict[str, Report]:
-        """The reports with a trial or an overrule for one of these digests."""
-        self._wanted = _checksums(digests)
-        reports = self.read(self._paths_that_matter())
-        self._wanted = set()
+    def concerning(
+        self, digests: Collection[str], views: Collection[View] = ()
+    ) -> dict[str, Report]:
+        """The reports with a trial, an overrule or a carry for one of these digests.
+
+        With `views`, it may leave out a report whose trials count in none of them.
+        """
+        self._wanted, self._lapses = _checksums(digests), Lapses(views) if views else None
+        paths = self._paths_that_matter()
+        reports = self.read(self._not_lapsed(paths, set(digests)))
+        self._wanted, self._lapses = set(), None
         for path, report in reports.items():
             if path not in self._sealed:
                 check_seal(path, report)
         self._sealed = set(reports)
         return reports
+
+    def old_results(self, digests: Collection[str], views: Collection[View]) -> OldResults:
+        """The arguments are those of `concerning`, and only spare reading a report twice."""
+        self._wanted, self._lapses = _checksums(digests), Lapses(views)
+        held = self._contents.values()
+        self._wanted, self._lapses = set(), None
+        old = _unpacked(each.old for each in held)
+        failures = _unpacked(each.old_failures for each in held)
+        return OldResults(old, failures, _unpacked(each.renewed for each in held if old))
 
     def naming(self, ids: Collection[str]) -> Iterator[tuple[str, set[str]]]:
         """Newest name first, each report with trials of these cases, and which of them."""
@@ -84,18 +136,44 @@ class Ledger:
         return {path: self._parsed[path] for path in wanted}
 
     def _paths_that_matter(self) -> list[str]:
-        """A commit and its push ask the same, so only the first one searches."""
-        if self.snapshot.kind == "worktree":  # A file on disk may no longer be what its id says.
-            return self._search(self._contents)
-        listing = "".join([f"{self._files[path]} {path}\0" for path in self.paths])
-        key = sha256(os.fsencode(listing) + _packed(sorted(self._wanted))).hexdigest()
-        public = self.snapshot.repo.cache.lookup(
-            "searches", list[str], [key], lambda _: [(key, self._search(self._public_contents))]
-        )
-        return public[key] + self._search(self._private_contents)
+        return [path for path, held in self._contents.items() if self._matters(held)]
 
-    def _search(self, contents: dict[str, _Contents]) -> list[str]:
-        return [path for path, held in contents.items() if self._matters(held)]
+    def _not_lapsed(self, paths: list[str], digests: set[str]) -> list[str]:
+        lapses, contents = self._lapses, self._contents
+        doubtful = [path for path in paths if contents[path].has_used and path in self._files]
+        if not (lapses and doubtful):
+            return paths
+        recall = self.snapshot.repo.cache.recall
+        known = {path: recall("lapses", Lapse, self._files[path]) for path in doubtful}
+        lapses.look_at(use for lapse in known.values() if lapse for use in lapse.uses)
+        left_out = {
+            path
+            for path, lapse in known.items()
+            if lapse and digests.isdisjoint(lapse.digests) and lapses.stands(lapse)
+        }
+        for path, content in self.snapshot.read(known.keys() - left_out - self._parsed.keys()):
+            report = skim_report(path, content)
+            if digests.isdisjoint(self._note_lapse(lapses, path, report, content).digests):
+                left_out.add(path)
+            else:
+                self._keep(path, with_used(path, report))
+        # A batch counts only while all its trials do, whichever reports hold them.
+        batches = {
+            name for path in paths if path not in left_out for name in contents[path].batches
+        }
+        return [
+            path
+            for path in paths
+            if path not in left_out or not batches.isdisjoint(contents[path].batches)
+        ]
+
+    def _note_lapse(self, lapses: Lapses, path: str, report: Report, content: bytes) -> Lapse:
+        lapse, entry = lapses.find(path, report), self._files[path]
+        blob = object_id(entry)
+        # A file on disk may no longer be what its id says.
+        if self.snapshot.kind != "worktree" or hash_object("blob", content, blob) == blob:
+            self.snapshot.repo.cache.note("lapses", entry, lapse)
+        return lapse
 
     @cached_property
     def _contents(self) -> dict[str, _Contents]:
@@ -118,10 +196,14 @@ class Ledger:
         return contents
 
     def _index(self, path: str, content: bytes) -> _Contents:
-        report = parse_report(path, content)
+        report = skim_report(path, content)
         contents = _contents_of(report)
-        if self._matters(contents):
-            self._keep(path, report)
+        matters = self._matters(contents)
+        if matters and contents.has_used and self._lapses:
+            left = self._note_lapse(self._lapses, path, report, content).digests
+            matters = not self._wanted.isdisjoint(_checksums(left))
+        if matters:
+            self._keep(path, with_used(path, report))
         return contents
 
     def _keep(self, path: str, report: Report) -> None:
@@ -156,7 +238,28 @@ def _contents_of(report: Report) -> _Contents:
     ids = {result.id for result in report.cases} if report.evidence else ()
     overruled = [trial for overrule in report.overruled for trial in overrule.trials]
     has_failure = any(result.status == "failed" for result in report.cases)
-    return _Contents(_packed(digests), "\n".join(ids), overruled, has_failure)
+    results = report.cases if report.evidence else []
+    old = [each for each in results if each.scheme == 1]
+    renewed = (each for each in results if each.scheme == 2 and each.status != "error")
+    return _Contents(
+        _packed(digests),
+        "\n".join(ids),
+        overruled,
+        has_failure,
+        sorted({result.batch for result in report.cases}),
+        bytes(report.used) != b"[]",
+        _packed(_checksums([each.tested for each in old])),
+        _packed(_checksums([each.tested for each in old if each.status == "failed"])),
+        _packed(_checksums([_renewal(each.id, each.tested) for each in renewed])),
+    )
+
+
+def _renewal(name: str, tested: str) -> str:
+    return f"{tested[:_TESTED]} {name}"
+
+
+def _unpacked(packed: Iterable[bytes]) -> set[int]:
+    return set(memoryview(b"".join(set(packed))).cast("I"))
 
 
 def _packed(checksums: Collection[int]) -> bytes:

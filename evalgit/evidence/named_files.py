@@ -5,9 +5,25 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
+from evalgit.git.patterns import escape
 from evalgit.suite.config import Responder
 
 _VARIABLE = r"\$\{?\w+\}?"  # `$ROOT/bot.py` is taken to start at the root.
+
+# They fix the code that a program runs from outside the repository, where no read is observed.
+LOCK_FILES = [
+    *("/uv.lock", "/poetry.lock", "/pdm.lock", "/Pipfile.lock", "/pylock.toml"),
+    *("/requirements.txt", "/package-lock.json", "/yarn.lock", "/pnpm-lock.yaml", "/bun.lock"),
+    *("/deno.lock", "/Cargo.lock", "/go.sum", "/Gemfile.lock", "/composer.lock"),
+]
+
+
+def program_patterns(responder: Responder) -> list[str]:
+    """Its own files, and the wrapper or interpreter that starts it."""
+    names = filter(None, (responder.executable, responder.interpreter))
+    # A bare name is looked up on PATH, and an absolute one differs between machines.
+    programs = [f"./{escape(name)}" for name in names if "/" in name and name[0] not in "/~"]
+    return support_patterns(responder) + programs
 
 
 def support_patterns(responder: Responder) -> list[str]:

@@ -4,7 +4,9 @@ import io
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
+from functools import cache
 from hashlib import sha256
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -14,7 +16,7 @@ from msgspec.structs import force_setattr, replace
 from evalgit.base.errors import EvalgitError, NewerFormatError
 from evalgit.base.limits import require_small
 from evalgit.evidence.answers import NEGATIVE_EXAMPLE, Status, Usage
-from evalgit.evidence.uses import SharedUses, Use, Used, share
+from evalgit.evidence.uses import SharedUses, Use, Used, places, share
 
 FORMAT = 2
 
@@ -66,6 +68,7 @@ class Carry(Struct, frozen=True, omit_defaults=True, kw_only=True):
 class RecordedInputs(Struct, frozen=True, omit_defaults=True):
     files: dict[str, str] = {}  # A name that ends in a slash is a whole folder.
     settings: dict[str, str] = {}
+    listings: dict[str, str] = {}
     # For the uncommitted files that a trial failed on: a hash of the text without its spacing.
     words: dict[str, str] = {}
 
@@ -110,7 +113,7 @@ class Report(Struct, frozen=True, kw_only=True):
     overruled: list[Overrule] = []
     carried: list[Carry] = []
     inputs: dict[str, msgspec.Raw] = {}
-    used: msgspec.Raw = msgspec.Raw()  # As the file has it; see `Result.used`.
+    used: msgspec.Raw = msgspec.Raw(b"[]")  # As the file has it; see `Result.used`.
     cases: list[Result]
 
 
@@ -128,20 +131,24 @@ def parse_report(path: str, content: bytes) -> Report:
 
 def with_used(path: str, report: Report) -> Report:
     """Give each result of a skimmed report its `used`."""
-    held: dict[int, list[Use]] = {}
-    for group in shared_uses(path, report):
-        for place in group.places():
-            if place >= len(report.cases):
-                raise _edited(path)
-            held.setdefault(place, []).extend(group.uses)
-    for place, uses in held.items():
-        force_setattr(report.cases[place], "used", tuple(sorted(uses)))
+    if not (groups := shared_uses(path, report)):
+        return report
+    held: list[list[Use]] = [[] for _ in report.cases]
+    try:
+        spread = cache(lambda span: [held[place] for place in places([span], len(held))])
+        for use, spans in sorted((use, each.results) for each in groups for use in each.uses):
+            for uses in chain.from_iterable(map(spread, spans.split())):
+                uses.append(use)
+    except ValueError:
+        raise _edited(path) from None
+    for result, uses in zip(report.cases, held, strict=True):
+        force_setattr(result, "used", tuple(uses))
     return report
 
 
 def shared_uses(path: str, report: Report) -> list[SharedUses]:
     try:
-        return _decode_used(report.used) if len(report.used) else []
+        return _decode_used(report.used)
     except ValueError:
         raise _edited(path) from None
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from hashlib import sha256
+from itertools import filterfalse
 from threading import RLock
 
 from msgspec import Struct
@@ -53,6 +54,7 @@ class View:
         self.snapshot = snapshot
         self._files = files
         self._is_own = in_any_suite(snapshot, layout.is_own)
+        self._holding: set[Use] = set()
         self._ids: dict[tuple[str, str], str] = {}
 
     def resolve(self, reads: Reads, held: Collection[InputSet] = ()) -> Used:
@@ -92,9 +94,10 @@ class View:
 
     def lapsed(self, used: Iterable[Use]) -> list[Use]:
         """The uses that no longer match."""
-        uses = list(used)
+        uses = list(filterfalse(self._holding.__contains__, used))
         self.prefetch(uses)
-        return [use for use in uses if self.id_of(use.path, use.kind) != use.id]
+        self._holding.update(use for use in uses if self.id_of(use.path, use.kind) == use.id)
+        return list(filterfalse(self._holding.__contains__, uses))
 
     def renewed(self, used: Iterable[Use]) -> Used:
         """The same paths, as they are now."""
@@ -102,8 +105,16 @@ class View:
         self.prefetch(uses)
         return tuple(sorted({self._use(use.path, use.kind, use.cause) for use in uses}))
 
+    def has_listed(self, used: Iterable[Use]) -> bool:
+        return all(self.snapshot.has_listed(use.path) for use in used)
+
+    def at(self, snapshot: Snapshot) -> "View":
+        """The same view of a snapshot that has the same names."""
+        return View(snapshot, self._files)
+
     def prefetch(self, used: Iterable[Use]) -> None:
-        if paths := {use.path for use in used if (use.path, use.kind) not in self._ids}:
+        new = {use.path for use in used if (use.path, use.kind) not in self._ids}
+        if paths := [path for path in new if not self.snapshot.has_listed(path)]:
             with self._lock:
                 self.snapshot.prefetch(f"/{escape(path)}" for path in paths)
 

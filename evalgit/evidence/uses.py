@@ -1,10 +1,9 @@
 """What a trial was seen to use, and how a report holds that."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain
-from typing import Annotated, Literal
+from collections.abc import Iterable, Sequence
+from typing import Literal
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 # `folder` is all content below a path, `listed` a folder's own names, `searched` all names below.
 Kind = Literal["file", "folder", "listed", "searched"]
@@ -25,13 +24,19 @@ Used = tuple[Use, ...]
 class SharedUses(Struct, frozen=True, gc=False):
     """The uses that the same results share."""
 
-    # Their places in the report, as in `0-2 7`.
-    results: Annotated[str, Meta(pattern=r"^(?:[0-9]{1,9}(?:-[0-9]{1,9})?(?: |$))*$")]
+    results: str  # Their places in the report, as in `0-2 7`.
     uses: Used
 
-    def places(self) -> Iterator[int]:
-        spans = (span.partition("-") for span in self.results.split())
-        return chain.from_iterable(range(int(a), int(b or a) + 1) for a, _, b in spans)
+
+def places(spans: Iterable[str], total: int) -> list[int]:
+    """Raises ValueError for a span that names no place among so many results."""
+    found: list[int] = []
+    for span in spans:
+        first, _, last = span.partition("-")
+        if not 0 <= int(first) <= int(last or first) < total:
+            raise ValueError(span)
+        found += range(int(first), int(last or first) + 1)
+    return found
 
 
 def share(each_used: Sequence[Used]) -> list[SharedUses]:
@@ -46,16 +51,16 @@ def share(each_used: Sequence[Used]) -> list[SharedUses]:
     groups: dict[tuple[int, ...], list[Use]] = {}
     for use in sorted(holders):
         groups.setdefault(tuple(holders[use]), []).append(use)
-    places = list(alike.values())
+    held_at = list(alike.values())
     return [
-        SharedUses(_spans(sorted({at for each in numbers for at in places[each]})), tuple(uses))
+        SharedUses(_spans(sorted({at for each in numbers for at in held_at[each]})), tuple(uses))
         for numbers, uses in sorted(groups.items(), key=lambda group: -len(group[0]))
     ]
 
 
-def _spans(places: list[int]) -> str:
+def _spans(ordered: list[int]) -> str:
     spans: list[list[int]] = []
-    for place in places:
+    for place in ordered:
         if spans and spans[-1][1] == place - 1:
             spans[-1][1] = place
         else:

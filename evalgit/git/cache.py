@@ -65,11 +65,29 @@ class Cache:
             else:
                 missing.append(key)
         if missing:
-            if not any(other.changed for other in self._tables.values()):
-                atexit.register(self.save)
-            table.changed = True
+            self._will_change(table)
             table.used.update(derive(missing))
         return {key: table.used[key] for key in keys if key in table.used}
+
+    def recall(self, name: str, kind: type[T], key: str) -> T | None:
+        """What the gate last gave to `note`."""
+        table = self._table(name, True)
+        if key not in table.used and key in table.stored:
+            table.used[key] = msgspec.msgpack.decode(table.stored[key], type=kind)
+        return table.used.get(key)
+
+    def note(self, name: str, key: str, value: object) -> None:
+        """Keep a fact about what the key names, in place of a less useful one."""
+        table = self._table(name, True)
+        if table.used.get(key) != value:
+            self._will_change(table)
+            table.stored.pop(key, None)
+            table.used[key] = value
+
+    def _will_change(self, table: _Table) -> None:
+        if not any(other.changed for other in self._tables.values()):
+            atexit.register(self.save)
+        table.changed = True
 
     def save(self) -> None:
         atexit.unregister(self.save)

@@ -62,6 +62,10 @@ class Snapshot:
         """List, in one go, all that these patterns can match."""
         self._tree.prefetch(self._rebased(patterns))
 
+    def has_listed(self, path: str) -> bool:
+        """Whether `below` needs no git process."""
+        return self._tree.covers(self.repo.to_top(path))
+
     def below(self, path: str) -> Files:
         """The file at this exact path, or the files in this folder. No pattern, no link."""
         return self._local(self._tree.below(self.repo.to_top(path)))

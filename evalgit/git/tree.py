@@ -55,7 +55,7 @@ class Tree:
         for path in {path for path, _ in self._files.items() ^ other._files.items()}:
             was, now = self._files.get(path, ""), other._files.get(path, "")
             is_edit = was.startswith(_PLAIN) and now.startswith(_PLAIN)
-            is_unseen = not was and now.startswith(_PLAIN) and not self._covers(path)
+            is_unseen = not was and now.startswith(_PLAIN) and not self.covers(path)
             yield path, path in self._opened or not (is_edit or is_unseen)
 
     def prefetch(self, patterns: Iterable[Pattern]) -> None:
@@ -81,7 +81,7 @@ class Tree:
             self._list_links_above(prefix for prefix in prefixes if not self._range(prefix))
 
     def below(self, path: str) -> Files:
-        if not self._covers(path):
+        if not self.covers(path):
             self._list({path}, set())
         return self._entries(self._range(path))
 
@@ -209,7 +209,7 @@ class Tree:
 
     def _possible_links_above(self, paths: Iterable[str]) -> set[str]:
         above = {path[:end] for path in paths for end in range(len(path)) if path[end] == "/"}
-        folders = {folder for folder in above - self._looked_at if not self._covers(folder)}
+        folders = {folder for folder in above - self._looked_at if not self.covers(folder)}
         self._looked_at |= folders
         if self.kind == "worktree":
             return {each for each in folders if not listing.is_plain_folder(self.repo, each)}
@@ -224,9 +224,9 @@ class Tree:
         self._by_name = None
 
     def _has_listed(self, wanted: Pattern) -> bool:
-        return self._covers(wanted.prefix) or wanted.fragment in self._fragments
+        return self.covers(wanted.prefix) or wanted.fragment in self._fragments
 
-    def _covers(self, path: str) -> bool:
+    def covers(self, path: str) -> bool:
         while path and path not in self._prefixes:
             path = path.rpartition("/")[0]
         return path in self._prefixes

@@ -11,7 +11,7 @@ from evalgit.suite.check_kinds import FIELDS, idle_negative, named, naming_value
 from evalgit.suite.config import Responder, unknown_subject
 from evalgit.suite.entries import Entry, Problem
 from evalgit.suite.loading import Suite
-from evalgit.suite.refs import Refs, regular_files, select_inputs
+from evalgit.suite.refs import Refs, pieces, regular_files, select_inputs
 from evalgit.suite.schema import DIMENSIONS, Case, full_dimension
 from evalgit.suite.steps import step
 
@@ -111,7 +111,7 @@ class Admission:
                     yield f"`affected_by` names `{text}`, but {cause}"
                 else:
                     yield f"`affected_by` names {self._nothing(text)}"
-        if case.affected_by and not self.refs.files_of(case.affected_by):
+        if case.affected_by and not any(map(self.refs.files_of, pieces(case.affected_by))):
             excludes = any(text.startswith("!") for text in case.affected_by)
             yield from ["`affected_by` excludes all that it names"] * excludes
         yield from (f"`inputs` names {fault}" for fault in self._unmatched(case.inputs or []))

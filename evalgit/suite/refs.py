@@ -1,6 +1,6 @@
 """What the entries of `affected_by` name: paths, patterns, or a labelled part of a file."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -30,6 +30,15 @@ def select_inputs(snapshot: Snapshot, patterns: list[str]) -> Files:
         for path in filter(in_any_suite(snapshot, layout.is_own), suspects):
             del files[path]
     return files
+
+
+def pieces(patterns: Sequence[str]) -> list[list[str]]:
+    """Each pattern with the exclusions after it. Together they match what the list does."""
+    return [
+        [first, *(later for later in patterns[at:] if later.startswith("!"))]
+        for at, first in enumerate(patterns)
+        if not first.startswith("!")
+    ]
 
 
 def regular_files(files: Files) -> list[str]:

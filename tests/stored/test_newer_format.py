@@ -7,10 +7,10 @@ import pytest
 NEWER = "Eval/EvalHistory/2020-01-01_000000_manual_00000000.json"
 UPGRADE = "upgrade evalgit"
 SHAPES = {
-    "same-keys": lambda report: report | {"format": 2},
-    "other-keys": lambda report: {"format": 2, "results": {"refund": "failed"}},
+    "same-keys": lambda report: report | {"format": 3},
+    "other-keys": lambda report: {"format": 3, "results": {"refund": "failed"}},
     # A later format may mean something else by this.
-    "no-evidence": lambda report: report | {"format": 2, "evidence": False, "cases": []},
+    "no-evidence": lambda report: report | {"format": 3, "evidence": False, "cases": []},
 }
 
 
@@ -59,8 +59,8 @@ def test_no_hook_gives_a_verdict(ahead):
 
 def test_its_format_cannot_be_lowered_by_hand(green):
     [report] = green.reports()
-    green.replace(report, '"format": 1', '"format": 2')
+    green.replace(report, '"format": 2', '"format": 3')
     green.commit()
-    green.replace(report, '"format": 2', '"format": 1')
+    green.replace(report, '"format": 3', '"format": 2')
     green.git("add", "-A")
     assert "was edited" in green.evalgit("hook", "pre-commit", code=1).err

@@ -62,7 +62,9 @@ def test_the_first_format_is_still_here():
 def test_every_case_stands_as_it_did_and_nothing_is_rewritten(old, release):
     expected = json.loads((HERE / release / STATES).read_text())
     gate = old.evalgit("gate", "--json")
-    assert (gate.states, gate.json["code_digest"]) == (expected["gate"], expected["code_digest"])
+    assert gate.states == expected["gate"]
+    if release == releases()[-1] != "format-1":  # Each digest scheme has its own.
+        assert gate.json["code_digest"] == expected["code_digest"]
     assert old.states() == expected["status"]
     assert old.evalgit("log", "--json").json["commits"][0]["states"] == expected["gate"]
     old.evalgit("validate", "--stamp")

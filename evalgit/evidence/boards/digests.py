@@ -7,8 +7,9 @@ from functools import cached_property
 from msgspec import Struct
 
 from evalgit.base.errors import EvalgitError
-from evalgit.evidence.digests import SCHEME, WHOLE_TREE, Binder, InputSet
+from evalgit.evidence.input_sets import WHOLE_TREE, InputSet
 from evalgit.evidence.named_files import support_patterns
+from evalgit.evidence.scheme_1 import SCHEME, Binder
 from evalgit.git.listing import Files
 from evalgit.git.patterns import escape, pattern
 from evalgit.git.snapshot import Snapshot
