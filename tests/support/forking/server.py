@@ -16,6 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 
 _IMPORT = re.compile(r"^ *(?:from ([\w.]+) import |import ([\w.]+)(?: as \w+)?$)", re.MULTILINE)
+_PATTERN = re.compile(r'\bre\.(?!compile)\w+\(r"([^"\n]+)", ')
 _READ_AT_START = (b"PYTHON", b"LANG", b"LC_", b"TZ", b"LD_", b"SSL_", b"COVERAGE")
 
 
@@ -25,19 +26,35 @@ def preload():
 
     package = Path(evalgit.__file__).parent
     for path in sorted(package.rglob("*.py")):
-        names = ["".join(found) for found in _IMPORT.findall(path.read_text())]
+        source = path.read_text()
+        names = ["".join(found) for found in _IMPORT.findall(source)]
         if path.stem not in ("__init__", "__main__", "sitecustomize"):
             names.append(".".join(path.relative_to(package.parent).with_suffix("").parts))
         for name in names:
             with suppress(Exception):  # A command that needs it will fail as it would anyway.
                 importlib.import_module(name)
+        for pattern in _PATTERN.findall(source):
+            with suppress(re.error):
+                re.compile(pattern)
+    warm_up(package)
+    gc.freeze()
+
+
+def warm_up(package):
+    """What every process would work out for itself, and then remember."""
+    import msgspec
+
     from evalgit.git import cache
 
     for packages in (cache._CORE, ("",)):
-        cache._source_checksum(packages)  # It remembers them.
+        cache._source_checksum(packages)
+    records = [msgspec.Struct]
+    for record in records:
+        records += record.__subclasses__()
+        with suppress(TypeError, NameError):  # It is never decoded.
+            msgspec.json.Decoder(record)
     # As an install does. Subjects write no bytecode, so each would compile this anew.
     compileall.compile_dir(package / "running/startup", quiet=2)
-    gc.freeze()
 
 
 def start_settings(environment):
