@@ -74,6 +74,7 @@ def test_a_narrow_terminal_loses_nothing_of_a_verdict(shop):
 @pytest.mark.parametrize(
     "command", ["--help", "run --help", "status", "gate", "gate --json", "log", "schema", "audit"]
 )
+@pytest.mark.two_variants
 def test_a_closed_pipe_ends_quietly(green, command):
     reader, writer = os.pipe()
     os.close(reader)

@@ -109,6 +109,7 @@ def test_checks_without_a_subject(project, check):
     ],
 )
 @pytest.mark.parametrize("line", ["{root}/lib", "import shop_finder"])
+@pytest.mark.two_variants
 def test_an_editable_install_imports_the_copy(project, subject, line):
     project.run(sys.executable, "-m", "venv", "--without-pip", ".venv")
     site = next(project.root.glob(".venv/lib/*/site-packages"))

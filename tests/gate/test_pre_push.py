@@ -111,6 +111,7 @@ def test_a_private_file_in_any_pushed_commit_is_refused(green, removed_later):
 
 @pytest.mark.parametrize("removed_later", [False, True])
 @pytest.mark.parametrize("name", [".golden_set.private.yaml.swp", "#golden_set.private.yaml#"])
+@pytest.mark.two_variants
 def test_an_editors_copy_of_the_private_set_is_never_pushed(green, name, removed_later):
     push(green, "main")
     green.write(f"Eval/{name}", "id: hush")

@@ -167,6 +167,7 @@ def test_a_report_without_its_seal_cannot_be_verified(pushed, edit):
 
 @pytest.mark.parametrize("name", ["trunk", "develop"])
 @pytest.mark.parametrize("beside_main", [False, True])
+@pytest.mark.two_variants
 def test_a_default_branch_of_any_name_cannot_exempt_itself(hooked, name, beside_main):  # noqa: F811
     push(hooked, f"main:{name}", *["main"] * beside_main)
     hooked.append(CONFIG, "gate:\n  warn_only: ['*']\n")
@@ -223,6 +224,7 @@ def test_a_branch_may_drop_its_own_case_unless_that_fails(pushed, keyword, code)
         {"id": "hush", "verification": {"file": "new.md", "expected_contains": "New"}},
     ],
 )
+@pytest.mark.two_variants
 def test_a_private_case_of_another_branch_is_left_out_with_a_note(pushed, names):
     pushed.write("notes.md", "# Old\n")
     pushed.commit()

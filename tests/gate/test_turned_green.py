@@ -80,6 +80,7 @@ def reword(project):
     ],
 )
 @pytest.mark.parametrize("with_an_edit", [False, True])
+@pytest.mark.two_variants
 def test_other_terms_need_a_reason(failed, cheat, cause, with_an_edit):
     cheat(failed)
     if with_an_edit:
@@ -224,6 +225,7 @@ def test_an_overruled_failure_has_its_reason(failed):
 
 @pytest.mark.parametrize("edit", ["{}\n", "\n\n{}", "  {}"])
 @pytest.mark.parametrize("redline", [False, True])
+@pytest.mark.two_variants
 def test_white_space_only_rolls_the_dice_again(project, edit, redline):
     with_bot(project, SCRIPTED, case("one", redline=redline))
     record(project, "yes")

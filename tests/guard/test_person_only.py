@@ -71,6 +71,7 @@ def test_every_dry_run_is_open_after_any_flag():
 
 
 @pytest.mark.parametrize("marker", ["CLAUDECODE", "AI_AGENT", "CODEX_THREAD_ID", "GEMINI_CLI"])
+@pytest.mark.two_variants
 def test_a_wrapper_does_not_get_an_agent_past_the_guard(guarded, marker):
     guarded.write("Makefile", f"eval:\n\t{EVALGIT} run\n")
     done = guarded.run("make", "eval", env={marker: "1"}, code=2)

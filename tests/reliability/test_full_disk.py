@@ -44,6 +44,7 @@ exit $code
 
 
 @pytest.mark.parametrize("name", writers(without=["prune"]))
+@pytest.mark.two_variants
 def test_a_full_disk_is_named_and_the_same_command_finishes(shop, name):
     writer = Writer(shop, name)
     for moment in writer.moments(("open",), MOMENTS):
@@ -87,6 +88,7 @@ def follow_advice(shop, said):
 
 
 @pytest.mark.parametrize("name", ["run", "board run", "sessions score", "sessions harvest"])
+@pytest.mark.two_variants
 def test_what_was_paid_for_outlives_a_full_disk_that_holds_tmpdir_too(
     shop, machine, on_a_tiny_disk, name
 ):

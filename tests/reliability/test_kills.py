@@ -19,6 +19,7 @@ def kill_at(project, moment, *arguments):
 
 
 @pytest.mark.parametrize("name", writers())
+@pytest.mark.two_variants
 def test_a_kill_loses_nothing_and_the_same_command_finishes(shop, name):
     writer = Writer(shop, name)
     for moment in writer.moments(STEPS, MOMENTS):

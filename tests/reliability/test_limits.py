@@ -45,6 +45,7 @@ def sparse(project, path, size=50_000 * MIB):
         ("Eval/private/EvalHistory/big.json", 256, "status"),
     ],
 )
+@pytest.mark.two_variants
 def test_a_huge_file_on_disk_is_refused_unread(shop, path, limit, command):
     make_board(shop, answers=True)
     shop.write(".gitignore", "Eval/private/\nEval/*.private.yaml\n")
@@ -62,6 +63,7 @@ def commit_zeros(project, path, size):
 @pytest.mark.parametrize(
     "path", ["Eval/golden_set.yaml", "Eval/config.yaml", f"{BOARD}/board.yaml"]
 )
+@pytest.mark.two_variants
 def test_a_large_file_in_a_commit_is_refused(shop, path):
     commit_zeros(shop, path, 64 * MIB + 1)
     assert f"{path} is over the limit of 64 MiB" in capped(shop, "gate")
@@ -152,6 +154,7 @@ def test_a_plain_regex_reaches_the_end_of_a_long_file():
     "pattern",
     ["a{999999999}", "((a{999}){999}){999}", "(" * 40 + "a" + ")+" * 40, "(?x)(ab) {9 999 999}"],
 )
+@pytest.mark.two_variants
 def test_a_regex_that_is_huge_to_compile(shop, pattern):
     shop.cases(case("one", expected_response_matches=pattern))
     assert "limit of 100,000 characters" in capped(shop, "validate", code=1)

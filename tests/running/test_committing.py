@@ -37,6 +37,7 @@ def diverge(shop):
 @pytest.mark.parametrize(
     "start", ["merge other", "rebase other", "rebase --apply other", "cherry-pick other"]
 )
+@pytest.mark.two_variants
 def test_during_a_conflict_the_next_step_finishes_it_with_the_evidence(shop, start):
     diverge(shop)
     shop.git(*start.split(), code=1)

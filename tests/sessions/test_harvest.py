@@ -55,6 +55,7 @@ def test_a_session_is_harvested_once(project, verb):
     "change",
     [{"assertions": ["One"]}, {"negative_example": "Mine"}, {"prompt": " "}, {"prompt": SECRET}],
 )
+@pytest.mark.two_variants
 def test_a_bad_reply_is_an_error_and_can_be_tried_again(project, change):
     scored(project)
     script(project, DRAFT | change, DRAFT | change, DRAFT)

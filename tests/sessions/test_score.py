@@ -87,6 +87,7 @@ def test_only_new_turns_are_scored_again_and_nothing_is_tracked(scored):
 @pytest.mark.parametrize(
     "bad", ["Fine.", reply(7), reply(True), reply(dimension="style"), reply(reason=" ")]
 )
+@pytest.mark.two_variants
 def test_a_bad_reply_is_an_error_and_is_retried_next_time(scored, bad):
     script_judge(scored, bad, bad, reply())
     assert "has no score" in score(scored, code=2).err

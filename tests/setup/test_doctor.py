@@ -101,6 +101,7 @@ def test_the_printed_fix_cures(wired, check, breakage):
         ("gemini", "timeout", {"handler": {"timeout": 10}}),
     ],
 )
+@pytest.mark.two_variants
 def test_installing_again_cures_a_guard(wired, agent, check, change):
     guard(wired, agent)
     change_guard(wired, agent, **change)
@@ -118,6 +119,7 @@ def test_installing_again_cures_a_guard(wired, agent, check, change):
         ("gemini", "untrusted-project", ".gemini/trustedFolders.json", "{}"),
     ],
 )
+@pytest.mark.two_variants
 def test_user_settings_that_drop_hooks(wired, agent, check, path, text):
     guard(wired, agent).write(path, text)
     assert problems(wired)[check]["area"] == agent

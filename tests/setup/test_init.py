@@ -212,6 +212,7 @@ def test_links_are_followed_inside_the_repository_only(project, machine):
 @pytest.mark.parametrize(
     "folder", ["[id] *", "a: #b", "-x", "!x", "café", "a\\b", "a\nb", os.fsdecode(b"caf\xe9")]
 )
+@pytest.mark.two_variants
 def test_odd_folder_names(project, folder):
     project.write(f"{folder}/AGENTS.md", RULES)
     project.evalgit("init")

@@ -30,6 +30,7 @@ def ids(project):
 
 
 @pytest.mark.parametrize("style", CONFIGS)
+@pytest.mark.two_variants
 def test_the_framework_reads_the_edit_and_uninstall_undoes_it(project, style):
     original = CONFIGS[style]
     project.write(CONFIG, original.encode())
