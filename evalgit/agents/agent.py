@@ -9,9 +9,11 @@ import msgspec
 
 from evalgit.agents.conversation import Conversation
 from evalgit.agents.links import LinkCheck
+from evalgit.agents.observing import Observer
 from evalgit.base.errors import TrialError, UnavailableError
 from evalgit.base.processes import Deadline, Processes
 from evalgit.evidence.answers import Answer, Usage
+from evalgit.evidence.harness import Harness
 from evalgit.responders.base import Question, find_program
 from evalgit.suite import layout
 from evalgit.suite.agent_profiles import READ_ONLY
@@ -52,7 +54,9 @@ class Agent:
         if sandbox := question.sandbox:
             self._links.require_loadable(sandbox)
             allowed = _allowed(question.allowed_tools or [])
-            return self._converse(question, sandbox.root, sandbox.scratch, allowed)
+            assert isinstance(sandbox.contents, Harness)
+            observer = Observer(sandbox, sandbox.contents)
+            return self._converse(question, sandbox.root, sandbox.scratch, allowed, observer)
         from evalgit.git.sandbox import scratch_folder
 
         with scratch_folder(self._processes) as folder:
@@ -61,7 +65,12 @@ class Agent:
             return self._converse(question, empty, folder, None)
 
     def _converse(
-        self, question: Question, root: str, scratch: str, allowed: list[str] | None
+        self,
+        question: Question,
+        root: str,
+        scratch: str,
+        allowed: list[str] | None,
+        observer: Observer | None = None,
     ) -> Answer:
         executable = self._executable()
         # It holds provider settings, so it goes even when the sandbox is kept.
@@ -78,12 +87,18 @@ class Agent:
                 deadline=Deadline(question.timeout or self._settings.timeout or DEFAULT_TIMEOUT),
                 system=question.system,
                 repository=os.path.realpath(question.sandbox.top) if question.sandbox else "",
+                plugins=observer.plugins if observer else (),
+                opened_at_start=observer.opened_at_start if observer else [],
             )
             driver = driver_for(self._settings, self._root)
             try:
                 answer = driver.converse(conversation)
                 answer.require_servers(question.allowed_tools or ())
-                return answer
+                if observer is None:
+                    return answer
+                calls = answer.trajectory or []
+                reads = observer.reads(question.turns, calls, conversation.read_earlier)
+                return msgspec.structs.replace(answer, reads=reads)
             except TrialError as error:
                 error.usage = _spent(driver, conversation)
                 # The sandbox will be gone, and the file to mend is the project's.

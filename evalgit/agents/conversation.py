@@ -11,11 +11,13 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from evalgit.agents.tool_hook import OPENED
 from evalgit.agents.tools import permits
 from evalgit.agents.user import read_text
 from evalgit.base.errors import TrialError, UnavailableError
 from evalgit.base.processes import Child, Deadline, Finished, Processes
 from evalgit.base.terminal import excerpt
+from evalgit.git.access import read_among
 
 Event = dict[str, Any]
 
@@ -44,6 +46,9 @@ class Conversation(Struct, frozen=True):
     deadline: Deadline
     system: str = ""  # Added to the CLI's own system prompt.
     repository: str = ""  # It holds `root`. A judge has none.
+    plugins: tuple[str, ...] = ()
+    opened_at_start: list[str] = []  # The tool hook marks these unread when the prompt arrives.
+    read_earlier: set[str] = set()  # Those of them that were read before the CLI's latest start.
 
     @property
     def top(self) -> str:
@@ -94,13 +99,18 @@ class Conversation(Struct, frozen=True):
         return path
 
     @contextmanager
-    def start(self, arguments: list[str], environment: Mapping[str, str]) -> Iterator["Running"]:
+    def start(
+        self, arguments: list[str], environment: Mapping[str, str], *, asks: bool = True
+    ) -> Iterator["Running"]:
         own = {
             "TMPDIR": self.folder("tmp"),
             "GIT_CONFIG_GLOBAL": self.write("gitconfig", _GIT_CONFIG),
             "PYTHONDONTWRITEBYTECODE": "1",
             "NO_COLOR": "1",
         }
+        if self.opened_at_start and asks:
+            self.read_earlier.update(read_among("", self.opened_at_start))
+            self.write(OPENED, self.opened_at_start)
         child = self.processes.start(
             [self.executable, *arguments], self.root, {**environment, **own}
         )

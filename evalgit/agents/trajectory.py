@@ -17,6 +17,7 @@ from evalgit.agents.tools import shared_calls
 from evalgit.agents.user import read_text
 from evalgit.base.errors import TrialError
 from evalgit.evidence.answers import Answer, ToolCall, Usage
+from evalgit.suite.agent_profiles import PROFILES
 
 _LOG = "calls.jsonl"
 _ON_A_FILE = ("Read", "Edit", "Write")
@@ -50,6 +51,8 @@ def tool_hooks(agent: str, conversation: Conversation, *events: str, **options: 
         *(conversation.allowed or ()),
     ]
     hook = {"type": "command", "command": shlex.join(command), **options}
+    if conversation.opened_at_start:
+        events = (*events, PROFILES[agent].prompt_event)
     return {event: [{"hooks": [hook]}] for event in events}
 
 

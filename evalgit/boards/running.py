@@ -103,7 +103,7 @@ class BoardRun:
 
     def _fill(self, call: Call, record: CachedTrial) -> None:
         challenge = self._challenges[call.id]
-        sandbox = self.calls.loop.sandbox() if self._subject.agent else None
+        sandbox = self.calls.loop.sandbox(self._subject) if self._subject.agent else None
         try:
             system = self._systems[challenge.role]
             question = Question(challenge.prompts, sandbox=sandbox, system=system)

@@ -27,6 +27,7 @@ _SECTIONS = {
         "carry": "carry",
         "gate": "verdicts",
         "validate": "validate",
+        "pin": "pin",
         "show": "show",
     },
     "History and monitoring": {

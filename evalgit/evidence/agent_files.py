@@ -42,26 +42,30 @@ def _above(folder: str, names: list[str]) -> list[str]:
 
 
 def agent_files(snapshot: Snapshot, agent: str) -> Files:
-    loads = PROFILES[agent]
+    """All that digest scheme 1 binds, which must never change."""
+    files = select_inputs(snapshot, agent_patterns(agent, snapshot.repo.folder))
+    return files | named_by(snapshot, files, PROFILES[agent])
+
+
+def named_by(snapshot: Snapshot, files: Files, loads: Profile, nested: bool = True) -> Files:
+    """What these rules and settings import or run, and the rules that they give another name."""
     folder = snapshot.repo.folder
-    files = select_inputs(snapshot, agent_patterns(agent, folder))
     prefetch_paths(snapshot, files)
     markdown = [path for path in files if path.lower().endswith(".md")]
     sources = (real_file(snapshot, path) for path in (*_settings(files, loads), *markdown))
     named = snapshot.derive("agent-settings", _Named, set(filter(None, sources)), _named).values()
 
     names = [name for each in named for name in each.rules]
-    rules = select_inputs(
-        snapshot, [*map(_anywhere, names), *_above(folder, [*map(escape, names)])]
-    )
+    here = [_anywhere(name) if nested else f"/{escape(name)}" for name in names]
+    rules = select_inputs(snapshot, [*here, *_above(folder, [*map(escape, names)])])
     commands = [command for each in named for command in each.commands]
     words = [word for text in commands for word in command_patterns(text) if word[0] != "!"]
     words += _above(folder, words)  # Settings up there name their scripts from there.
     paths = [pattern(word).body for word in words if pattern(word).is_literal]
     paths += [path for each in named for path in each.files]
     paths += imported_names(snapshot, [*markdown, *rules])
-    files |= select_inputs(snapshot, [word for word in words if not pattern(word).is_literal])
-    return files | rules | _files_at(snapshot, paths)
+    matched = select_inputs(snapshot, [word for word in words if not pattern(word).is_literal])
+    return matched | rules | files_at(snapshot, paths)
 
 
 def _anywhere(name: str) -> str:
@@ -79,7 +83,7 @@ def _settings(files: Files, loads: Profile) -> Iterator[str]:
                 yield f"{above}/{name}"[1:]
 
 
-def _files_at(snapshot: Snapshot, paths: Iterable[str]) -> Files:
+def files_at(snapshot: Snapshot, paths: Iterable[str]) -> Files:
     """The files at these paths, and the links and submodules on the way. Never a whole folder."""
     wanted = {posixpath.normpath(path) for path in paths}
     prefetch_paths(snapshot, wanted)
@@ -95,7 +99,7 @@ def _files_at(snapshot: Snapshot, paths: Iterable[str]) -> Files:
 
 def _named(path: str, content: bytes) -> _Named:
     named = _Named()
-    pending = [_parse(path, content.decode("utf-8-sig", "replace"))]
+    pending = [parse_settings(path, content.decode("utf-8-sig", "replace"))]
     while pending:
         value = pending.pop()
         if isinstance(value, list):
@@ -123,7 +127,7 @@ def _texts(value: object) -> list[str]:
     return [re.sub("[\0\ud800-\udfff]", " ", item) for item in items if isinstance(item, str)]
 
 
-def _parse(path: str, text: str) -> object:
+def parse_settings(path: str, text: str) -> object:
     """Settings that the CLI cannot read name nothing; they are still an input themselves."""
     import json
     import tomllib

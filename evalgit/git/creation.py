@@ -10,6 +10,7 @@ _SETTINGS = {
     "commit.gpgSign": "false",
     "tag.gpgSign": "false",
     "core.autocrlf": "false",
+    "core.trustctime": "false",  # Setting access times back must not make git read the files.
     "core.fsmonitor": "false",
     "core.hooksPath": ".git/hooks",
     "core.excludesFile": os.devnull,

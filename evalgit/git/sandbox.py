@@ -4,23 +4,33 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalgit.base.errors import EvalgitError, TrialError
 from evalgit.base.processes import Processes, Stopped
 from evalgit.base.reaper import remove_tree
+from evalgit.git import access
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from evalgit.git.template import Template
+    from evalgit.git.template import Contents, Template
 
 
 class Sandbox:
     """`top` is the repository, `root` the suite's folder, and `scratch` an empty private one."""
 
-    def __init__(self, folder: "_Folder", template: "Template", source: Repository) -> None:
+    def __init__(
+        self,
+        folder: "_Folder",
+        template: "Template",
+        source: Repository,
+        contents: "Contents | None",
+    ) -> None:
+        self.contents = contents
+        self._template = template
         self._folder = folder
         self.source = source
         self.lost_links = set(map(source.from_top, template.lost_links))
@@ -30,6 +40,26 @@ class Sandbox:
         self.top = os.path.join(folder.path, "project")
         self.root = os.path.normpath(os.path.join(self.top, source.folder))
         self.scratch = os.path.join(folder.path, "scratch")
+
+    @cached_property
+    def records_reads(self) -> bool:
+        return access.records_reads(self.scratch)
+
+    def held(self, path: str) -> bool:
+        """Whether this file was there at the start."""
+        return self._template.has_file(self.source.to_top(path))
+
+    def files_read(self) -> tuple[list[str], list[str]]:
+        """Those from the tree under test, and those from another workspace."""
+        template = self._template
+        of_tree, of_workspace = (
+            sorted(access.read_among(self.top, filter(template.has_file, paths)))
+            for paths in (template.of_tree, template.of_workspace)
+        )
+        return [*map(self.source.from_top, of_tree)], [*map(self.source.from_top, of_workspace)]
+
+    def history_was_read(self) -> bool:
+        return bool(access.read_among(self.top, self._template.content_packs))
 
     def remove(self) -> None:
         self._folder.remove()
@@ -50,12 +80,14 @@ class Sandboxes:
         processes: Processes,
         withheld: Callable[[str], bool],
         edits: Mapping[str, bytes | None] | None = None,
+        contents: "Contents | None" = None,
     ) -> None:
         """`edits` gives files another content, or None for none, in the sandbox's history too."""
         self._repo = repo = snapshot.repo
         self._edits = {repo.to_top(path): content for path, content in (edits or {}).items()}
         self._withheld = lambda path: withheld(repo.from_top(path))
         self._processes = processes
+        self._contents = contents
         self._folders: list[_Folder] = []
         self._closed = False
         self._lock = threading.Lock()
@@ -65,7 +97,7 @@ class Sandboxes:
     def make(self) -> Sandbox:
         template = self._shared_template()
         with self._filling() as folder:
-            sandbox = Sandbox(folder, template, self._repo)
+            sandbox = Sandbox(folder, template, self._repo, self._contents)
             os.mkdir(sandbox.scratch, 0o700)
             template.copy_to(sandbox.top, self._processes)
             os.makedirs(sandbox.root, exist_ok=True)  # All that it held may be withheld.
@@ -86,7 +118,12 @@ class Sandboxes:
                 try:
                     with self._filling() as folder:
                         self._template = Template(
-                            self._repo.at(""), folder.path, self._check, self._withheld, self._edits
+                            self._repo,
+                            folder.path,
+                            self._check,
+                            self._withheld,
+                            self._edits,
+                            self._contents,
                         )
                 except TrialError as error:
                     self._template = error

@@ -2,15 +2,18 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Protocol
 
 import pygit2
 from pygit2.enums import FileMode
 
-from evalgit.base.errors import EvalgitError
+from evalgit.base.errors import EvalgitError, TrialError
 from evalgit.base.processes import Deadline, Processes, describe_exit
 from evalgit.base.reaper import remove_tree
+from evalgit.git import access
 from evalgit.git.creation import new_repository
 from evalgit.git.listing import SUBMODULE, SYMLINK
 from evalgit.git.repository import Repository
@@ -19,7 +22,21 @@ from evalgit.git.snapshot import Snapshot
 # Files are stored as they were checked out, so no attribute may convert them again.
 _AS_THEY_ARE = "* -text -eol -filter -ident -working-tree-encoding\n"
 _REFRESH_SECONDS = 600
+_AGE_NS = 5 * 10**9
 _EXECUTABLE = "100755"
+
+
+class Contents(Protocol):
+    """What a sandbox holds, where that is not just the tree. Paths start at the suite's root."""
+
+    commit: str | None
+    folder: str | None
+
+    @property
+    def view(self) -> Collection[str] | None:
+        """What comes from the tree under test. It lies over the commit or folder."""
+
+    def hidden(self, workspace: Snapshot) -> set[str]: ...
 
 
 class Template:
@@ -30,9 +47,11 @@ class Template:
         check: Callable[[], None],
         withheld: Callable[[str], bool],
         edits: Mapping[str, bytes | None],
+        contents: Contents | None = None,
     ) -> None:
         """Fill the empty folder `root`. `check` raises when the work is no longer wanted."""
-        self.source = source
+        self._suite = source
+        self.source = source = source.at("")
         self.lost_links: set[str] = set()  # They lead to something that the sandbox lacks.
         self.repointed_links: dict[str, str] = {}  # They were absolute; with their new targets.
         self._root = root
@@ -42,7 +61,11 @@ class Template:
         self._files: dict[str, str] = {}
         self._links: dict[str, str] = {}
         removed = {path for path, content in edits.items() if content is None}
-        self._take(source, removed)
+        self._take(source, removed, contents and contents.view)
+        self.of_tree = [*self._files, *self._links]
+        if contents and (contents.commit or contents.folder):
+            self._lay_under(contents)
+        self.of_workspace = [*(self._files.keys() | self._links.keys()) - set(self.of_tree)]
         for path in edits.keys() & self._files.keys():
             Path(root, path).write_bytes(edits[path] or b"")
         self._repoint_absolute_links()
@@ -56,19 +79,30 @@ class Template:
             self._folders.append(os.path.relpath(folder, root))
             self._files.update((f"{self._folders[-1]}/{name}", "") for name in names)
 
+    def has_file(self, path: str) -> bool:
+        return path in self._files
+
     def copy_to(self, root: str, processes: Processes) -> None:
         os.mkdir(root)
+        modified = time.time_ns() - _AGE_NS
         for folder in self._folders:
             os.mkdir(f"{root}/{folder}")
         for path, mode in self._files.items():
             self._check()
             _copy(f"{self._root}/{path}", f"{root}/{path}", mode)
+            # git reads a file again at every `status` if it is as new as the index.
+            access.mark_unread(f"{root}/{path}", modified)
         for path, target in self._links.items():
             os.symlink(target, f"{root}/{path}")
         _refresh_index(root, processes)
+        access.set_back(root, self._files)
 
-    def _take(self, source: Repository, removed: set[str]) -> None:
+    def _take(self, source: Repository, removed: set[str], view: Collection[str] | None) -> None:
         entries = [entry for entry in _entries(source) if not self._withheld(entry[0])]
+        if view is not None:
+            wanted = {Path(self._suite.to_top(path)) for path in view}
+            # A submodule stands for the files in it.
+            entries = [each for each in entries if not wanted.isdisjoint(_with_folders(each[:1]))]
         if removed:
             entries = _without(entries, removed, source)
         folders = set()
@@ -93,6 +127,45 @@ class Template:
                     )
                 self._files[path] = mode
                 _copy(source.path(path), f"{self._root}/{path}", mode)
+
+    def _lay_under(self, contents: Contents) -> None:
+        """Add the files of a commit or a folder, wherever the tree's own leave room."""
+        suite = self._suite
+        if contents.commit and not suite.resolve(contents.commit):
+            raise TrialError.plain(
+                f"`workspace` is pinned to {contents.commit[:12]}, which this clone lacks. "
+                f"Fetch it: git fetch origin {contents.commit}"
+            )
+        if contents.commit:
+            workspace = Snapshot.of_commit(suite, contents.commit)
+            files = workspace.at("").below("")
+            files = {suite.from_top(path): entry for path, entry in files.items()}
+        else:
+            workspace = Snapshot.of_worktree(suite).at(f"{suite.to_top(contents.folder or '')}/")
+            files = workspace.below("")
+        hidden, is_own = contents.hidden(workspace), self._withheld
+        taken, folders = {*self._files, *self._links}, set(self._folders)
+        wanted = {
+            name: path
+            for name, entry in files.items()
+            if name not in hidden and not entry.startswith(SUBMODULE)
+            if (path := suite.to_top(name)) not in folders and not is_own(path)
+            if taken.isdisjoint(map(str, _with_folders([path])))
+            if {"..", ".git"}.isdisjoint(path.lower().split("/"))
+        }
+        self._folders = sorted(folders | access.folders_of(wanted.values()) - {""})
+        for folder in self._folders:
+            os.makedirs(f"{self._root}/{folder}", exist_ok=True)
+        for name, content in workspace.read(wanted):
+            self._check()
+            path, mode = wanted[name], files[name][:6]
+            if mode == SYMLINK:
+                self._links[path] = os.fsdecode(content)
+                os.symlink(content, os.fsencode(f"{self._root}/{path}"))
+            else:
+                self._files[path] = mode
+                with open(f"{self._root}/{path}", "xb") as file:
+                    file.write(content)
 
     def _repoint_absolute_links(self) -> None:
         """One that leads to a file of the project now leads to the sandbox's copy."""
@@ -132,12 +205,28 @@ class Template:
         tree = index.write_tree()
         index.write()
         author = repo.default_signature
-        repo.create_commit("HEAD", author, author, "Initial commit\n", tree, [])
-        # One pack is far cheaper to copy than a file for each object.
-        repo.pack()
+        commit = repo.create_commit("HEAD", author, author, "Initial commit\n", tree, [])
+        # Packs are far cheaper to copy than a file for each object. The tree's blobs get their
+        # own, whose access time shows that git has read content.
+        of_tree = set(self.of_tree)
+        blobs = {entry.id for entry in index if entry.path in of_tree}
+        self.content_packs = _pack(repo, blobs)
+        _pack(repo, {commit, tree, *repo.odb} - blobs)
         for loose in Path(repo.path, "objects").glob("??"):
             remove_tree(str(loose))
         repo.free()
+
+
+def _pack(repo: pygit2.Repository, objects: set[pygit2.Oid]) -> list[str]:
+    """The path of the new pack, unless there was nothing to put in it."""
+    folder = Path(repo.path, "objects/pack")
+    before = set(folder.glob("*.pack"))
+    if objects:
+        builder = pygit2.PackBuilder(repo)
+        for each in objects:
+            builder.add(each)
+        builder.write(str(folder))
+    return [f".git/objects/pack/{path.name}" for path in set(folder.glob("*.pack")) - before]
 
 
 def _without(

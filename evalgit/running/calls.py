@@ -17,6 +17,7 @@ from evalgit.running.scheduler import run_all
 from evalgit.running.spending import Spending, spending_of
 from evalgit.suite.config import Config, Responder
 from evalgit.suite.discovery import withheld_in
+from evalgit.suite.schema import Case
 
 if TYPE_CHECKING:
     from evalgit.git.sandbox import Sandbox, Sandboxes
@@ -56,7 +57,7 @@ class CallLoop:
         self._responders: dict[str, Responds] = {}
         self._unavailable: dict[str, UnavailableError] = {}
         self._reserved: dict[int, int] = {}  # By thread: the calls that its item has yet to make.
-        self._sandboxes: Sandboxes | None = None
+        self._sandboxes: dict[object, Sandboxes] = {}
         self._lock = threading.Lock()
 
     def spending(self, role: str, calls: int, cached: int = 0) -> Spending:
@@ -99,8 +100,8 @@ class CallLoop:
                 slow=bool(first and first.is_model),
             )
         finally:
-            if self._sandboxes:
-                self._sandboxes.close()
+            for sandboxes in list(self._sandboxes.values()):
+                sandboxes.close()
 
     def ask(self, role: str, question: Question) -> Answer:
         """Once a responder proves unavailable, it is not asked again."""
@@ -122,15 +123,21 @@ class CallLoop:
         if role in self._unavailable:
             raise self._unavailable[role].again()
 
-    def sandbox(self) -> "Sandbox":
+    def sandbox(self, subject: Responder, case: Case | None = None) -> "Sandbox":
         """It goes when the loop ends, unless it is kept."""
+        from evalgit.evidence.harness import Harness
         from evalgit.git.sandbox import Sandboxes
+        from evalgit.suite.staging import stage_of
 
+        stage, repo = stage_of(subject, case), (self._copy or self._snapshot).repo
         with self._lock:
-            self._sandboxes = self._sandboxes or Sandboxes(
-                self._copy or self._snapshot, self.processes, withheld_in(self._snapshot.repo)
-            )
-        return self._sandboxes.make()
+            if stage not in self._sandboxes:
+                # A snapshot of its own, since one lists itself as it is asked, from any thread.
+                tree = Snapshot.of_worktree(repo)
+                self._sandboxes[stage] = Sandboxes(
+                    tree, self.processes, withheld_in(repo), contents=Harness(tree, stage)
+                )
+        return self._sandboxes[stage].make()
 
     def _prepare(self, role: str) -> None:
         try:

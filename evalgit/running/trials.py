@@ -137,7 +137,7 @@ class Trials:
             self.loop.require(role)
             if case.is_judged and self._config.judge:
                 self.loop.require("judge")  # No use in paying for what cannot be graded.
-            trial.sandbox = self.loop.sandbox() if subject.agent else None
+            trial.sandbox = self.loop.sandbox(subject, case) if subject.agent else None
         question = Question(
             case.prompts, case.scenario_timeout, case.allowed_tools, trial.sandbox, case=case.id
         )

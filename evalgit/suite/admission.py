@@ -25,7 +25,8 @@ class Admission:
         self.refs = Refs(suite.snapshot)
         self._faults_of_inputs: dict[tuple[str, ...], list[str]] = {}
         self._corpus_sizes: dict[tuple[str, ...], int] = {}
-        self._offered: dict[str, Offered] = {}
+        self._offered: dict[object, Offered] = {}
+        self._stage_faults: dict[object, list[str]] = {}
 
     @cached_property
     def _originals(self) -> dict[object, Entry]:
@@ -85,21 +86,35 @@ class Admission:
                 from evalgit.suite.agent_tools import tool_problems
 
                 problems += tool_problems(case, subject.agent)
-                problems += self._unknown_skills(entry, subject.agent)
+                problems += self._stage_problems(entry, subject)
+        if (case.workspace, case.skills, case.plugins) != (None, None, None) and not (
+            case.prompts and (config.subject_of(case) or Responder()).agent
+        ):
+            needs = (
+                "`workspace`, `skills` and `plugins` need a `prompt` and an `agent` to answer it"
+            )
+            problems.append(Problem("schema", needs))
         if config.judge and case.is_judged:
             patterns = _named_inputs(config.judge)
             problems += [Problem("inputs", fault) for fault in self._config_faults(patterns)]
         return problems
 
-    def _unknown_skills(self, entry: Entry, agent: str) -> Iterable[Problem]:
+    def _stage_problems(self, entry: Entry, subject: Responder) -> Iterable[Problem]:
+        from evalgit.suite.staging import stage_faults, stage_of
+
+        stage = stage_of(subject, entry.case)
+        if stage not in self._stage_faults:
+            self._stage_faults[stage] = list(stage_faults(self.suite.snapshot, stage))
+        if faults := self._stage_faults[stage]:
+            return [Problem("refs", fault) for fault in faults]
         steps = *(entry.case.expected_trajectory or ()), *(entry.case.forbidden_trajectory or ())
         if all(step(text).tools.isdisjoint(("skill", "agent")) for text in steps):
             return ()
-        if agent not in self._offered:
+        if stage not in self._offered:
             from evalgit.suite.skill_names import Offered
 
-            self._offered[agent] = Offered(self.suite.snapshot, agent)
-        return self._offered[agent].problems(entry)
+            self._offered[stage] = Offered(self.suite.snapshot, stage)
+        return self._offered[stage].problems(entry)
 
     def _unresolved(self, case: Case) -> Iterator[str]:
         if case.subject and self.suite.config.subject_of(case) is None:

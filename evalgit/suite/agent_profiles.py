@@ -34,6 +34,14 @@ class Profile(NamedTuple):
     rules_folders: tuple[str, ...] = ()
     prompt_folders: tuple[str, ...] = ()
     imports_from_root: tuple[str, ...] = ()  # In these, `@path` starts where the agent works.
+    # Beside skills, the files in its folders of which only the top counts until they are used.
+    listed: dict[str, str] = {}  # noqa: RUF012
+    skill_extras: tuple[str, ...] = ()  # Files of a skill that are read with its listing.
+    loads_nested_rules: bool = True
+    sees_file_names: bool = False
+    plugin_marks: tuple[str, ...] = ()  # A plugin has one of these. Its manifest comes first.
+    plugin_parts: tuple[str, ...] = ()
+    prompt_event: str = "UserPromptSubmit"
     # In its tools:
     tool_prefix: str = ""
     has_only_given_tools: bool = False
@@ -87,6 +95,12 @@ CLAUDE = Profile(
     rules_folders=(".claude/rules",),
     prompt_folders=(".claude/agents", ".claude/commands"),
     imports_from_root=(".claude/commands/", ".claude/skills/"),
+    listed={"commands/*.md": "command", "agents/*.md": "subagent", "rules/*.md": "rule"},
+    plugin_marks=(".claude-plugin/plugin.json", "skills", "commands", "agents", "hooks/hooks.json"),
+    plugin_parts=(
+        *(".claude-plugin/plugin.json", "skills", "commands", "agents", "hooks", "bin"),
+        *("output-styles", "monitors", "settings.json", ".mcp.json", ".lsp.json", "SKILL.md"),
+    ),
     has_only_given_tools=True,
     allows_bom=True,
     matcher_aliases={"Monitor": ("Bash",)},
@@ -111,6 +125,8 @@ CODEX = Profile(
     shell_tools=("Bash",),
     edit_tools=("apply_patch",),
     hook_files=(".codex/hooks.json",),
+    skill_extras=("agents/openai.yaml",),
+    loads_nested_rules=False,
     tool_prefix="collaboration",
     reads_through_shell=True,
     hooks_from_main_checkout=True,
@@ -138,6 +154,14 @@ GEMINI = Profile(
     hook_events=("BeforeTool", "AfterTool"),
     home_variable_is_parent=True,
     prompt_folders=(".gemini/commands",),
+    listed={"commands/*.toml": "command", "agents/*.md": "subagent"},
+    sees_file_names=True,
+    plugin_marks=("gemini-extension.json",),
+    plugin_parts=(
+        *("gemini-extension.json", "GEMINI.md", "skills", "commands", "agents", "hooks"),
+        *("policies", ".env"),
+    ),
+    prompt_event="BeforeAgent",
     shell_skips_git_hooks=True,
     allows_comments=True,
     timeout_unit=("milliseconds", 1000),

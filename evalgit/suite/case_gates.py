@@ -10,6 +10,7 @@ from evalgit.suite import layout
 from evalgit.suite.check_kinds import FIELDS, Field
 from evalgit.suite.config import Privacy
 from evalgit.suite.entries import Problem
+from evalgit.suite.fields import Workspace
 from evalgit.suite.privacy import may_be_private, private_field
 from evalgit.suite.schema import Case
 from evalgit.suite.stamps import canonical
@@ -58,6 +59,8 @@ def _schema(case: Case) -> Iterator[str]:
             yield "the judge has nothing to read: add a `prompt` or `affected_by`"
         elif case.subject or case.allowed_tools or case.inputs is not None:
             yield "`subject`, `allowed_tools` and `inputs` need a `prompt`; try `affected_by`"
+    if isinstance(case.workspace, Workspace) and case.workspace.fault:
+        yield f"`workspace` {case.workspace.fault}"
     if case.negative_example is not None and not case.is_judged:
         yield "`negative_example` needs `assertions` or a rubric"
     for field in _DEPENDENT:

@@ -8,7 +8,7 @@ from evalgit.base.terminal import suggestion
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
 from evalgit.suite.agent_profiles import PROFILES
-from evalgit.suite.fields import Record, Seconds, Trials
+from evalgit.suite.fields import Record, Seconds, Trials, Workspace, WorkspaceChoice
 from evalgit.suite.schema import Case
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _KEYS_OF_KIND = {
         "max_tokens",
         "temperature",
     ),
-    "agent": ("model", "executable", "env"),
+    "agent": ("model", "executable", "env", "workspace", "skills", "plugins"),
 }
 
 
@@ -54,6 +54,9 @@ class Responder(Record, frozen=True):
     agent: AgentName | None = None
     executable: str | None = None
     env: list[str] | None = None
+    workspace: WorkspaceChoice | None = None
+    skills: list[str] | None = None
+    plugins: list[str] | None = None
 
     inputs: list[str] | None = None
     timeout: Seconds | None = None
@@ -207,6 +210,8 @@ def responder_fault(responder: Responder) -> tuple[str, str] | None:
             return key, f"has `{key}`, which goes only with {' or '.join(owners)}"
     if (responder.provider or responder.agent) and not responder.model:
         return kinds[0], "needs a `model`, so that results are bound to the model that gave them"
+    if isinstance(responder.workspace, Workspace) and (fault := responder.workspace.fault):
+        return "workspace", f"has a `workspace` that {fault}"
     if responder.python is not None:
         module, _, function = responder.python.partition(":")
         if not all(name.isidentifier() for name in f"{module}.{function}".split(".")):

@@ -45,6 +45,25 @@ class Scenario(Record, frozen=True):
     turns: list[Turn] | None = None
 
 
+class Workspace(Record, frozen=True):
+    """What an agent works on: a commit, by its full id, or a folder."""
+
+    commit: str | None = None
+    folder: str | None = None
+
+    @property
+    def fault(self) -> str | None:
+        if (self.commit is None) == (self.folder is None) or self.folder == "":
+            return "needs one of `commit` and `folder`"
+        digits = (self.commit or "0" * 40).lower()
+        if self.commit == "" or len(digits) not in (40, 64) or digits.strip("0123456789abcdef"):
+            return "needs the full id of a commit, as `evalgit pin` writes it"
+        return None
+
+
+WorkspaceChoice = Workspace | Literal["tree", "empty"]
+
+
 class Verification(Record, frozen=True):
     """A check on a file, a command or a search."""
 
@@ -98,6 +117,10 @@ class CaseFields(Record, frozen=True):
     subject: str | None = None
     allowed_tools: list[str] | None = None
     scenario_timeout: Seconds | None = None
+
+    workspace: WorkspaceChoice | None = None
+    skills: list[str] | None = None
+    plugins: list[str] | None = None
 
     expected_response_contains: list[str] | None = None
     expected_response_excludes: list[str] | None = None

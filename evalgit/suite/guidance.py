@@ -71,7 +71,11 @@ def _starting_folders(path: str, real: str) -> set[str]:
 
 
 def _imports(_path: str, content: bytes) -> list[str]:
-    names = re.findall(_IMPORT, content.decode("utf-8-sig", "replace"))
+    return imports_in(content.decode("utf-8-sig", "replace"))
+
+
+def imports_in(text: str) -> list[str]:
+    names = re.findall(_IMPORT, text)
     names = [name.replace("\\ ", " ").partition("#")[0] for name in names]
     # Punctuation after a name may belong to the sentence.
     return sorted({form for name in names for form in (name, name.rstrip(".,;:!?)*_\"'")) if form})

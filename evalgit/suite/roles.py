@@ -18,7 +18,7 @@ CASE_ROLES: dict[str, Role] = {
     **_all("label", "id title category dimension level source purpose eval_method tags notes"),
     **_all("label", "promoted_from validated_by_4gate"),
     **_all("lifecycle", "tier archive_reason gating redline trials min_pass scenario_timeout"),
-    **_all("asked", "prompt scenario allowed_tools"),
+    **_all("asked", "prompt scenario allowed_tools workspace skills plugins"),
     # These choose settings and files, which the digest covers by their content.
     **_all("binding", "subject affected_by inputs"),
     **_all("term", "evaluators verification"),
@@ -33,7 +33,7 @@ CONFIG_ROLES = {
 # Of a subject or a judge. A term shapes the answer; `inputs` count by their content.
 RESPONDER_ROLES = {
     **_all("term", "command output python provider model base_url region system max_tokens"),
-    **_all("term", "temperature agent env"),
+    **_all("term", "workspace skills plugins temperature agent env"),
     **_all("label", "timeout executable interpreter api_key_env free"),
     "inputs": "binding",
 }

@@ -7,10 +7,13 @@ from pathlib import PurePosixPath
 
 from evalgit.base.terminal import excerpt, suggestion
 from evalgit.git.listing import SUBMODULE, SYMLINK
+from evalgit.git.patterns import escape
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite.agent_profiles import PROFILES
 from evalgit.suite.entries import Entry, Problem
+from evalgit.suite.loadables import Loadables
 from evalgit.suite.refs import regular_files, select_inputs
+from evalgit.suite.staging import Stage
 from evalgit.suite.steps import Step, step
 
 _NAMING = re.compile(r"(?i)^(?:skill|name|subagent_type|agent_name|agent_type)=")
@@ -20,10 +23,11 @@ _NAME = re.compile(rb"""(?m)^name *[:=] *["']?([^"'\r\n#]+)""")
 class Offered:
     """The skills and subagents that one agent CLI has in one snapshot."""
 
-    def __init__(self, snapshot: Snapshot, agent: str) -> None:
+    def __init__(self, snapshot: Snapshot, stage: Stage) -> None:
+        agent = stage.agent
         self._skills = set(PROFILES[agent].built_in_skills.split())
         self._subagents = set(PROFILES[agent].built_in_subagents.split())
-        files = select_inputs(snapshot, list(PROFILES[agent].folders))
+        files = select_inputs(snapshot, [*PROFILES[agent].folders, *_plugin_parts(stage)])
         self._is_complete = not any(entry.startswith(SUBMODULE) for entry in files.values())
         texts = [path for path in regular_files(files) if path.lower().endswith((".md", ".toml"))]
         for path, declared in snapshot.derive("declared-names", str, texts, _declared).items():
@@ -39,6 +43,9 @@ class Offered:
             link = PurePosixPath(path.lower())
             if entry.startswith(SYMLINK) and link.parent.name in ("skills", "commands"):
                 self._skills.add(link.name.removesuffix(".md"))
+        if stage.skills is not None:
+            for skill in Loadables(snapshot, PROFILES[agent], stage.plugins).of_skills:
+                self._skills -= skill.names if skill.names.isdisjoint(stage.skills) else set()
 
     def problems(self, entry: Entry) -> Iterator[Problem]:
         # A ban on a skill that is gone would pass for ever. An expected step fails by itself.
@@ -66,6 +73,11 @@ class Offered:
             f"names no {kind} of this project.{suggestion(word, known)} "
             f'If the CLI or a plugin brings it, put it in quotes: "{excerpt(word)}"'
         )
+
+
+def _plugin_parts(stage: Stage) -> list[str]:
+    parts = PROFILES[stage.agent].plugin_parts
+    return [f"/{escape(plugin)}/{part}" for plugin in stage.plugins for part in parts]
 
 
 def _declared(_: str, content: bytes) -> str:

@@ -134,6 +134,8 @@ class Driver:
             return [*arguments, "--safe-mode", "--setting-sources", "", "--tools", ""]
         if os.path.isfile(servers := os.path.join(conversation.root, ".mcp.json")):
             arguments += ["--mcp-config", servers]
+        for plugin in conversation.plugins:
+            arguments += ["--plugin-dir", plugin]
         named = [name for name in conversation.allowed or () if not name.startswith("mcp__")]
         tools = ",".join(dict.fromkeys([*_TOOLS, *named]))
         return [*arguments, "--setting-sources", "project", "--tools", tools]

@@ -236,7 +236,7 @@ def _project(conversation: Conversation) -> dict[str, Any]:
 
 def _require_sandbox(conversation: Conversation, environment: dict[str, str]) -> None:
     """Ask Codex itself: a patch that its sandbox could not start only "failed to write"."""
-    with conversation.start(["sandbox", "--", "true"], environment) as running:
+    with conversation.start(["sandbox", "--", "true"], environment, asks=False) as running:
         running.send("", last=True)
         finished = running.finish()
     if finished.code not in (0, _BAD_USAGE):

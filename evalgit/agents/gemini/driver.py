@@ -72,6 +72,9 @@ class Driver:
         conversation.write("home/.gemini/settings.json", self._settings(conversation))
         if conversation.system:
             conversation.write(f"home/.gemini/{_memory_file(conversation)}", conversation.system)
+        for number, plugin in enumerate(conversation.plugins):  # As `extensions link` does.
+            record = f"home/.gemini/extensions/{number}/.gemini-extension-install.json"
+            conversation.write(record, {"source": plugin, "type": "link"})
         environment = {
             **self._variables,
             "GEMINI_CLI_HOME": home,
