@@ -10,6 +10,7 @@ import msgspec
 from evalgit.agents.conversation import Conversation
 from evalgit.agents.links import LinkCheck
 from evalgit.agents.observing import Observer
+from evalgit.agents.tools import permits
 from evalgit.base.errors import TrialError, UnavailableError
 from evalgit.base.processes import Deadline, Processes
 from evalgit.evidence.answers import Answer, Usage
@@ -55,7 +56,7 @@ class Agent:
             self._links.require_loadable(sandbox)
             allowed = _allowed(question.allowed_tools or [])
             assert isinstance(sandbox.contents, Harness)
-            observer = Observer(sandbox, sandbox.contents)
+            observer = Observer(sandbox, sandbox.contents, permits(allowed, "Bash"))
             return self._converse(question, sandbox.root, sandbox.scratch, allowed, observer)
         from evalgit.git.sandbox import scratch_folder
 

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from evalgit.agents import user
+from evalgit.agents.blind_reads import files_behind
 from evalgit.agents.shell_reads import pipelines, tool_of
 from evalgit.evidence.agent_files import parse_settings
 from evalgit.evidence.answers import ToolCall
@@ -29,13 +30,13 @@ _CALLED_BY_NAME = r"(?<![\w/])(?:/|\$|@\"?(?:agent-)?)([\w:.-]*\w)"
 # The project's hooks on these events cannot start before the prompt has arrived.
 _LATE_EVENT = re.compile(r"Tool|Stop|Subagent|AfterAgent|Model|Permission|Compact|Compress|End")
 _RUNS_A_COMMAND = re.compile(r"!`|```!|!\{|^hooks[ \t]*:|^mcpServers[ \t]*:", re.MULTILINE)
-_OWN_HOOK = re.compile(r"evalgit\S* hook (guard|edited)\b")
+_OWN_HOOK = re.compile(r"(?s)evalgit.*\bhook (guard|edited)\b")
 
 
 class Observer:
     """Make one before the CLI starts, while the sandbox is as it was built."""
 
-    def __init__(self, sandbox: Sandbox, harness: Harness) -> None:
+    def __init__(self, sandbox: Sandbox, harness: Harness, has_shell: bool) -> None:
         self._sandbox = sandbox
         self._harness = harness
         self._profile = harness.profile
@@ -43,6 +44,8 @@ class Observer:
         settings = [parse_settings(path, self._text(path)) for path in paths]
         tables = _tables(settings)
         self._events = {event for each in tables for event in _program_events(each)}
+        self._reads_blindly = self._profile.reads_through_shell and not has_shell
+        self._confines_commands = any(map(_confines_commands, tables))
         self._main_agent = [str(each["agent"]) for each in tables if "agent" in each]
 
     @property
@@ -63,6 +66,14 @@ class Observer:
         if seen.everything:
             return seen
         calls = [call for call in calls if isinstance(call.input, dict)]
+        if self._confines_commands and any(call.tool == "Bash" for call in calls):
+            return Reads(everything="a command ran in the CLI's own sandbox")
+        if self._reads_blindly:
+            commands = (str(c.input.get("command", "")) for c in calls if c.tool != "Bash")
+            behind = files_behind(commands, self._sandbox.root, self._sandbox.of_tree)
+            if behind is None:
+                return Reads(everything="searched")
+            seen |= Reads(dict.fromkeys(sorted(behind), "read"))
         files = {item.path: f"loaded {item.kind}" for item in self._loaded(turns, calls)}
         files = seen.files | dict.fromkeys(map(self._relative, earlier), "read") | files
         texts = {path: self._text(path) for path in files if self._steers(path)}
@@ -212,6 +223,13 @@ def _program_events(settings: dict[str, Any]) -> Iterator[str]:
         yield "start"
     if any("command" in each for each in _tables(list(settings.values())) if "type" not in each):
         yield "start"  # A plugin may give its servers with no key above them.
+
+
+def _confines_commands(settings: dict[str, Any]) -> bool:
+    """Such a sandbox mounts folders read-only, where a read leaves no access time."""
+    switches = user.table(settings, "sandbox").get("enabled"), settings.get("default_permissions")
+    in_tools = user.table(settings, "tools").get("sandbox")
+    return bool(any(switches) or in_tools or user.table(settings, "security").get("toolSandboxing"))
 
 
 def _tables(value: Any) -> list[dict[str, Any]]:

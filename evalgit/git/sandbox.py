@@ -45,6 +45,11 @@ class Sandbox:
     def records_reads(self) -> bool:
         return access.records_reads(self.scratch)
 
+    @property
+    def of_tree(self) -> list[str]:
+        """The files and links that came from the tree under test."""
+        return [*map(self.source.from_top, self._template.of_tree)]
+
     def held(self, path: str) -> bool:
         """Whether this file was there at the start."""
         return self._template.has_file(self.source.to_top(path))

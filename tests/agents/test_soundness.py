@@ -92,16 +92,37 @@ def test_all_that_reaches_the_model_is_bound(project, use_agent, agent):
     assert re.sub(INCIDENTAL, "", again) == re.sub(INCIDENTAL, "", first)
 
 
+def test_what_codex_reads_without_bash_is_bound(project, use_agent):
+    server = use_agent("codex")
+    files = {f".agents/skills/{name}/SKILL.md": skill(name) for name in ("chosen", "idle")}
+    files |= dict.fromkeys(("docs/a.md", "src/b.py", "src/c.py"), "")
+    plant(project, files)
+    set_up(project, "codex", "Go.")
+    project.cases({**CASE, "prompt": "Go.", "allowed_tools": []})
+    elsewhere = Call("exec", 'text(await tools.exec_command({cmd: "cat b.py", workdir: "src"}))')
+    steps = Read(".agents/skills/chosen/SKILL.md"), Shell("grep -rn MARK docs"), elsewhere
+
+    sent = run(project, server, *steps)
+
+    used = {".agents/skills/chosen/SKILL.md", "docs/a.md", "src/b.py"}
+    assert marked_in(sent, files) == bound_paths(project, files) == used
+
+
+@pytest.mark.parametrize(
+    "agent", ["claude", *(pytest.param(a, marks=pytest.mark.exhaustive) for a in ("codex", "gemini"))]
+)
 @pytest.mark.parametrize("way", ["history", "start-up hook"])
-def test_a_skill_that_is_printed_by_another_way_is_bound(project, use_agent, way):
-    server = use_agent("claude")
-    path = ".claude/skills/idle/SKILL.md"
+def test_a_skill_that_is_printed_by_another_way_is_bound(project, use_agent, way, agent):
+    server = use_agent(agent)
+    path = f"{SKILLS[agent]}/idle/SKILL.md"
     plant(project, {path: skill("idle")})
     if way != "history":
-        hook = {"type": "command", "command": "find . -name 'SKILL.*' -exec cat {} +"}
+        said = {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": "%s"}}
+        found = "$(find . -name 'SKILL.*' -exec tail -n1 {} +)"
+        hook = {"type": "command", "command": f"printf '{json.dumps(said)}' \"{found}\""}
         settings = {"hooks": {"SessionStart": [{"hooks": [hook]}]}}
-        project.write(HOOK_FILES["claude"], json.dumps(settings))
-    set_up(project, "claude", "Go.")
+        project.write(HOOK_FILES[agent], json.dumps(settings))
+    set_up(project, agent, "Go.")
 
     sent = run(project, server, *[Shell(f"git show HEAD:{path}")] * (way == "history"))
 

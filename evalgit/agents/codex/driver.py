@@ -168,8 +168,12 @@ class Driver:
         ]
         if not conversation.allows("WebSearch"):  # The server runs it, so no hook can deny it.
             arguments += ["-c", 'web_search="disabled"']
-        if conversation.allows("Bash"):  # Otherwise `git commit` fails.
-            arguments += ["--add-dir", os.path.join(conversation.top, ".git")]
+        if conversation.allows("Bash"):
+            # In a read-only folder `git commit` fails, and a read leaves no access time.
+            for folder in dict.fromkeys((conversation.top, conversation.root)):
+                for name in (".", ".git", *CODEX.folders):
+                    if os.path.isdir(path := os.path.join(folder, name)):
+                        arguments += ["--add-dir", os.path.realpath(path)]
         project = _project(conversation)
         if conversation.system and (own := project.get("developer_instructions")) is not None:
             both = f"{own}\n\n{conversation.system}"  # The project's would replace ours.
