@@ -16,7 +16,9 @@ R = TypeVar("R", bound=Struct)
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 # These keys hold paths or patterns, and matching one takes more than linear time in its length.
-_PATTERN_KEYS = frozenset({"inputs", "corpus", "affected_by", "file", "system"})
+_PATTERN_KEYS = frozenset(
+    {"inputs", "corpus", "affected_by", "file", "system", "plugins", "folder"}
+)
 _LONGEST_PATTERN = 1000
 
 
@@ -108,14 +110,16 @@ def _choice_reader(choices: tuple[str, ...]) -> _Reader:
     return read
 
 
-def _or_word(read_number: _Reader, words: tuple[str, ...]) -> _Reader:
+def _or_word(read_other: _Reader, words: tuple[str, ...]) -> _Reader:
     def read(value: Any) -> Any:
-        if (word := _text(value).lower()) in words:
+        if type(value) is str and (word := value.lower()) in words:
             return word
         try:
-            return read_number(value)
+            return read_other(value)
         except Mistyped as fault:
-            raise Mistyped(f"{fault.message}. It also takes `{', '.join(words)}`") from None
+            if fault.place:
+                raise
+            raise Mistyped(f"{fault.message}. It also takes `{'` or `'.join(words)}`") from None
 
     return read
 

@@ -109,7 +109,8 @@ def test_what_codex_reads_without_bash_is_bound(project, use_agent):
 
 
 @pytest.mark.parametrize(
-    "agent", ["claude", *(pytest.param(a, marks=pytest.mark.exhaustive) for a in ("codex", "gemini"))]
+    "agent",
+    ["claude", *(pytest.param(a, marks=pytest.mark.exhaustive) for a in ("codex", "gemini"))],
 )
 @pytest.mark.parametrize("way", ["history", "start-up hook"])
 def test_a_skill_that_is_printed_by_another_way_is_bound(project, use_agent, way, agent):
