@@ -89,6 +89,7 @@ class Agent:
                 system=question.system,
                 repository=os.path.realpath(question.sandbox.top) if question.sandbox else "",
                 plugins=observer.plugins if observer else (),
+                has_early_programs=bool(observer and observer.early),
                 opened_at_start=observer.opened_at_start if observer else [],
             )
             driver = driver_for(self._settings, self._root)

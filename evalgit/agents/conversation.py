@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from evalgit.agents.tool_hook import OPENED
+from evalgit.agents.start_up import OPENED
 from evalgit.agents.tools import permits
 from evalgit.agents.user import read_text
 from evalgit.base.errors import TrialError, UnavailableError
@@ -48,6 +48,7 @@ class Conversation(Struct, frozen=True):
     repository: str = ""  # It holds `root`. A judge has none.
     plugins: tuple[str, ...] = ()
     opened_at_start: list[str] = []  # The tool hook marks these unread when the prompt arrives.
+    has_early_programs: bool = False  # If so, the first of them must do that before it runs.
     read_earlier: set[str] = set()  # Those of them that were read before the CLI's latest start.
 
     @property

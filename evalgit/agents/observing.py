@@ -8,7 +8,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from evalgit.agents import user
 from evalgit.agents.blind_reads import files_behind
@@ -33,6 +33,11 @@ _RUNS_A_COMMAND = re.compile(r"!`|```!|!\{|^hooks[ \t]*:|^mcpServers[ \t]*:", re
 _OWN_HOOK = re.compile(r"(?s)evalgit.*\bhook (guard|edited)\b")
 
 
+class _Program(NamedTuple):
+    is_early: bool  # It may run before the prompt has arrived.
+    can_be_wrapped: bool
+
+
 class Observer:
     """Make one before the CLI starts, while the sandbox is as it was built."""
 
@@ -43,7 +48,11 @@ class Observer:
         paths = list(filter(_is_settings, harness.start))
         settings = [parse_settings(path, self._text(path)) for path in paths]
         tables = _tables(settings)
-        self._events = {event for each in tables for event in _program_events(each)}
+        self._programs = [program for each in tables for program in _programs(each)]
+        self.early = [program for program in self._programs if program.is_early]
+        variable = self._profile.wrapper_variable
+        has_own = any(variable in user.table(each, "env") for each in tables)
+        self._can_wrap = bool(variable) and not has_own
         self._reads_blindly = self._profile.reads_through_shell and not has_shell
         self._confines_commands = any(map(_confines_commands, tables))
         self._main_agent = [str(each["agent"]) for each in tables if "agent" in each]
@@ -56,7 +65,7 @@ class Observer:
     @property
     def opened_at_start(self) -> list[str]:
         """The files to mark unread, unless a program of the project's may have read them too."""
-        if not all(map(_LATE_EVENT.search, self._events)):
+        if not all(self._can_wrap and program.can_be_wrapped for program in self.early):
             return []
         return [os.path.join(self._sandbox.root, item.path) for item in self._harness.listed]
 
@@ -136,7 +145,7 @@ class Observer:
         top = self._harness.top
         if self._profile.sees_file_names:
             return {top: "the CLI shows the model the names"}
-        if self._events:
+        if self._programs:
             return {top: "a hook or MCP server may list files"}
         if any(map(_RUNS_A_COMMAND.search, texts)):
             return {top: "a skill's command may list files"}
@@ -213,16 +222,20 @@ def _is_settings(path: str) -> bool:
     return path.endswith((".json", ".toml"))
 
 
-def _program_events(settings: dict[str, Any]) -> Iterator[str]:
-    """When settings start programs of the project's: a hook's event, or "start" for any other."""
+def _programs(settings: dict[str, Any]) -> Iterator[_Program]:
+    """The hooks and local servers that one settings file starts."""
     for event, groups in user.table(settings, "hooks").items():
-        hooks = [each for group in _tables(groups) for each in _tables(group.get("hooks"))]
-        if not all(_OWN_HOOK.search(str(hook.get("command"))) for hook in hooks):
-            yield event
-    if any(settings.get(key) for key in ("mcpServers", "mcp_servers", "lspServers")):
-        yield "start"
-    if any("command" in each for each in _tables(list(settings.values())) if "type" not in each):
-        yield "start"  # A plugin may give its servers with no key above them.
+        for hook in (each for group in _tables(groups) for each in _tables(group.get("hooks"))):
+            if not _OWN_HOOK.search(str(hook.get("command"))):
+                in_shell = "command" in hook and hook.keys().isdisjoint(("args", "shell"))
+                yield _Program(not _LATE_EVENT.search(event), in_shell)
+    for key in ("mcpServers", "mcp_servers"):
+        servers = _tables(list(user.table(settings, key).values()))
+        yield from (_Program(True, True) for each in servers if "command" in each)
+    # A plugin may give its servers with no key above them.
+    for server in _tables([*settings.values(), *user.table(settings, "lspServers").values()]):
+        if "command" in server and server.get("type") != "command":
+            yield _Program(True, False)
 
 
 def _confines_commands(settings: dict[str, Any]) -> bool:

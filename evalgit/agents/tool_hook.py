@@ -18,8 +18,6 @@ from evalgit.suite.agent_profiles import PROFILES, Profile
 DENY = 2
 # A prompt such as `/deploy now` may load its skill with no call of a tool.
 EXPANSION = "UserPromptExpansion"
-# Beside the log: the files that the CLI opens at start, only to list them.
-OPENED = "opened.json"
 
 
 def main() -> int:
@@ -27,7 +25,9 @@ def main() -> int:
     profile = PROFILES[agent]
     payload = json.load(sys.stdin.buffer)
     if payload["hook_event_name"] == profile.prompt_event:
-        _forget_start_up(os.path.join(os.path.dirname(log), OPENED))
+        from evalgit.agents.start_up import forget_reads
+
+        forget_reads(os.path.dirname(log))
         return 0
     if payload["hook_event_name"] == EXPANSION:
         if payload.get("expansion_type") == "slash_command":
@@ -66,18 +66,6 @@ def main() -> int:
         if not all(_may_read(path, root, profile) for path in paths):
             return _deny("Permission to read outside the project is denied.")
     return 0
-
-
-def _forget_start_up(listing: str) -> None:
-    """Once for each start of the CLI, since later reads are the trial's own."""
-    from evalgit.git.access import set_back
-
-    try:
-        os.rename(listing, f"{listing}.done")
-    except FileNotFoundError:
-        return
-    with open(f"{listing}.done", encoding="utf-8") as file:
-        set_back("", json.load(file))
 
 
 def _reading_command(tool: str, given: Any) -> str:

@@ -13,6 +13,7 @@ from evalgit.suite.config import Config, parse_config
 from evalgit.suite.fields import Workspace
 from evalgit.yamlio.document import Document
 from evalgit.yamlio.editor import set_values
+from evalgit.yamlio.typing_rules import Place
 
 
 @click.command()
@@ -35,7 +36,7 @@ def pin(revision: str | None) -> int:
         raise EvalgitError(f"there is no {layout.CONFIG}; run `evalgit init`") from None
     roles = _roles_to_pin(parse_config(layout.CONFIG, content))
     commit = _lasting_commit(repo, revision)
-    values = {}
+    values: dict[Place, object] = {}
     for role, is_pinned in roles.items():
         place = (*role.split(".", 1), "workspace")
         values |= {(*place, "commit"): commit} if is_pinned else {place: {"commit": commit}}

@@ -61,7 +61,7 @@ class Template:
         self._files: dict[str, str] = {}
         self._links: dict[str, str] = {}
         removed = {path for path, content in edits.items() if content is None}
-        self._take(source, removed, contents and contents.view)
+        self._take(source, removed, contents.view if contents else None)
         self.of_tree = [*self._files, *self._links]
         if contents and (contents.commit or contents.folder):
             self._lay_under(contents)

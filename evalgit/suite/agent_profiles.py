@@ -41,6 +41,7 @@ class Profile(NamedTuple):
     sees_file_names: bool = False
     plugin_marks: tuple[str, ...] = ()  # A plugin has one of these. Its manifest comes first.
     plugin_parts: tuple[str, ...] = ()
+    wrapper_variable: str = ""  # Names a script through which hooks and MCP servers start.
     prompt_event: str = "UserPromptSubmit"
     # In its tools:
     tool_prefix: str = ""
@@ -101,6 +102,7 @@ CLAUDE = Profile(
         *(".claude-plugin/plugin.json", "skills", "commands", "agents", "hooks", "bin"),
         *("output-styles", "monitors", "settings.json", ".mcp.json", ".lsp.json", "SKILL.md"),
     ),
+    wrapper_variable="CLAUDE_CODE_SHELL_PREFIX",
     has_only_given_tools=True,
     allows_bom=True,
     matcher_aliases={"Monitor": ("Bash",)},

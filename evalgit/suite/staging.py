@@ -73,7 +73,7 @@ def stage_faults(snapshot: Snapshot, stage: Stage) -> Iterator[str]:
         for name in stage.skills:
             if name not in names:
                 hint = suggestion(name, names) or " If a plugin has it, list that in `plugins`."
-                yield f"`skills` names `{excerpt(name)}`, which {profile.title} does not find.{hint}"
+                yield f"`skills` names `{excerpt(name)}`, which {profile.title} lacks.{hint}"
 
 
 def _is_folder(snapshot: Snapshot, path: str) -> bool:

@@ -92,6 +92,28 @@ def test_all_that_reaches_the_model_is_bound(project, use_agent, agent):
     assert re.sub(INCIDENTAL, "", again) == re.sub(INCIDENTAL, "", first)
 
 
+@pytest.mark.parametrize("program", ["hook", "server"])
+def test_a_program_that_starts_with_claude_binds_only_the_skill_that_it_reads(
+    project, use_agent, program
+):
+    server = use_agent("claude")
+    files = {f".claude/skills/{name}/SKILL.md": skill(name) for name in ("read", "idle")}
+    plant(project, files)
+    project.write("show.sh", "cat .claude/skills/read/SKILL.md\n")
+    hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": "sh show.sh"}]}]}
+    servers = {"docs": {"command": "sh", "args": ["show.sh"]}}
+    if program == "hook":
+        project.write(HOOK_FILES["claude"], json.dumps({"hooks": hooks}))
+    else:
+        project.write(".mcp.json", json.dumps({"mcpServers": servers}))
+    set_up(project, "claude", "Go.")
+
+    sent = run(project, server, Shell("[[ -n $BASH_VERSION$ZSH_VERSION ]] && echo sum-$((6 * 7))"))
+
+    assert "sum-42" in sent
+    assert marked_in(sent, files) <= bound_paths(project, files) == {".claude/skills/read/SKILL.md"}
+
+
 def test_what_codex_reads_without_bash_is_bound(project, use_agent):
     server = use_agent("codex")
     files = {f".agents/skills/{name}/SKILL.md": skill(name) for name in ("chosen", "idle")}

@@ -3,9 +3,12 @@
 import json
 import os
 import re
+import shlex
+import sys
 from pathlib import PurePath
 from typing import Any
 
+import evalgit
 from evalgit.agents import trajectory, user
 from evalgit.agents.conversation import (
     Conversation,
@@ -14,6 +17,7 @@ from evalgit.agents.conversation import (
     fell_back,
     no_sandbox,
 )
+from evalgit.agents.start_up import OPENED
 from evalgit.agents.tool_hook import EXPANSION
 from evalgit.agents.trajectory import Attempt
 from evalgit.evidence.answers import Answer, Usage, is_tool_of
@@ -55,6 +59,16 @@ _MESSAGE_INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_inp
 _INPUT_TOKENS = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 _UNKNOWN = re.compile(r"<tool_use_error>(Unknown skill|Error: No such tool available):")
 _SANDBOX_FAULT = re.compile(r"Exit code \d+\n((?:bwrap|sandbox-exec): .*)\s*")
+_FORGET = (
+    "import sys; sys.path.append(sys.argv[1]); "
+    "from evalgit.agents.start_up import forget_reads; forget_reads(sys.argv[2], wait=True)"
+)
+# The agent's own commands, which alone lack this variable, expect the user's shell.
+_WRAPPER = """#!/bin/sh
+[ ! -e {listing} ] || {forget} </dev/null || rm -f {listing}
+[ -z "$CLAUDE_PROJECT_DIR" ] || exec /bin/sh -c "$1"
+exec "${{SHELL:-bash}}" -c "$1"
+"""
 
 
 class Driver:
@@ -96,6 +110,8 @@ class Driver:
         if conversation.judging:
             # An `@path` in the text under judgment would otherwise bring that file along.
             environment["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "1"
+        if conversation.opened_at_start and conversation.has_early_programs:
+            environment[CLAUDE.wrapper_variable] = _wrapper(conversation)
         stream = self._stream
         with conversation.start(self._arguments(conversation), environment) as running:
             for number, turn in enumerate(conversation.turns, 1):
@@ -222,6 +238,18 @@ class _Stream:
         call.unknown = bool(_UNKNOWN.match(error))
         if call.tool == "Bash" and (fault := _SANDBOX_FAULT.fullmatch(error)):
             self.sandbox_fault = fault[1]
+
+
+def _wrapper(conversation: Conversation) -> str:
+    """A script that holds back the project's first program until the skills have been listed."""
+    home = os.path.dirname(evalgit.__path__[0])
+    forget = shlex.join(
+        [sys.executable, "-I", "-S", "-B", "-c", _FORGET, home, conversation.private]
+    )
+    listing = shlex.quote(os.path.join(conversation.private, OPENED))
+    path = conversation.write("wrapper", _WRAPPER.format(listing=listing, forget=forget))
+    os.chmod(path, 0o700)
+    return path
 
 
 def _project(conversation: Conversation) -> dict[str, Any]:
