@@ -56,7 +56,7 @@ class Agent:
             self._links.require_loadable(sandbox)
             allowed = _allowed(question.allowed_tools or [])
             assert isinstance(sandbox.contents, Harness)
-            observer = Observer(sandbox, sandbox.contents, permits(allowed, "Bash"))
+            observer = Observer(sandbox, sandbox.contents, question.turns, permits(allowed, "Bash"))
             return self._converse(question, sandbox.root, sandbox.scratch, allowed, observer)
         from evalgit.git.sandbox import scratch_folder
 
@@ -99,7 +99,7 @@ class Agent:
                 if observer is None:
                     return answer
                 calls = answer.trajectory or []
-                reads = observer.reads(question.turns, calls, conversation.read_earlier)
+                reads = observer.reads(calls, conversation.read_earlier)
                 return msgspec.structs.replace(answer, reads=reads)
             except TrialError as error:
                 error.usage = _spent(driver, conversation)

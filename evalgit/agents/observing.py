@@ -24,12 +24,13 @@ from evalgit.suite.loadables import Loadable
 _UNOBSERVED = "this file system does not record reads"
 _PATH_KEYS = ("file_path", "notebook_path", "path", "dir_path")
 _NAME_KEYS = ("skill", "name", "subagent_type", "agent_name", "agent_type")
+_IGNORE_FILES = (".gitignore", ".ignore", ".rgignore")
 _ON_A_FILE = ("Read", "Edit", "Write")
 _READ_NO_FILES = ("Skill", "Agent", "TodoWrite", "WebFetch", "WebSearch")
 _CALLED_BY_NAME = r"(?<![\w/])(?:/|\$|@\"?(?:agent-)?)([\w:.-]*\w)"
 # The project's hooks on these events cannot start before the prompt has arrived.
 _LATE_EVENT = re.compile(r"Tool|Stop|Subagent|AfterAgent|Model|Permission|Compact|Compress|End")
-_RUNS_A_COMMAND = re.compile(r"!`|```!|!\{|^hooks[ \t]*:|^mcpServers[ \t]*:", re.MULTILINE)
+_RUNS_A_COMMAND = re.compile(r"!`|```!|[!@]\{|^hooks[ \t]*:|^mcpServers[ \t]*:", re.MULTILINE)
 _OWN_HOOK = re.compile(r"(?s)evalgit.*\bhook (guard|edited)\b")
 
 
@@ -41,21 +42,25 @@ class _Program(NamedTuple):
 class Observer:
     """Make one before the CLI starts, while the sandbox is as it was built."""
 
-    def __init__(self, sandbox: Sandbox, harness: Harness, has_shell: bool) -> None:
+    def __init__(
+        self, sandbox: Sandbox, harness: Harness, turns: list[str], has_shell: bool
+    ) -> None:
         self._sandbox = sandbox
         self._harness = harness
+        self._turns = turns
         self._profile = harness.profile
         paths = list(filter(_is_settings, harness.start))
         settings = [parse_settings(path, self._text(path)) for path in paths]
         tables = _tables(settings)
         self._programs = [program for each in tables for program in _programs(each)]
-        self.early = [program for program in self._programs if program.is_early]
         variable = self._profile.wrapper_variable
         has_own = any(variable in user.table(each, "env") for each in tables)
         self._can_wrap = bool(variable) and not has_own
         self._reads_blindly = self._profile.reads_through_shell and not has_shell
         self._confines_commands = any(map(_confines_commands, tables))
         self._main_agent = [str(each["agent"]) for each in tables if "agent" in each]
+        self.early = [program for program in self._programs if program.is_early]
+        self.early += self._expansions()
 
     @property
     def plugins(self) -> tuple[str, ...]:
@@ -69,7 +74,7 @@ class Observer:
             return []
         return [os.path.join(self._sandbox.root, item.path) for item in self._harness.listed]
 
-    def reads(self, turns: list[str], calls: list[ToolCall], earlier: Iterable[str]) -> Reads:
+    def reads(self, calls: list[ToolCall], earlier: Iterable[str]) -> Reads:
         """`earlier` are the files of `opened_at_start` that were read in earlier turns."""
         seen = sandbox_reads(self._sandbox)
         if seen.everything:
@@ -83,10 +88,10 @@ class Observer:
             if behind is None:
                 return Reads(everything="searched")
             seen |= Reads(dict.fromkeys(sorted(behind), "read"))
-        files = {item.path: f"loaded {item.kind}" for item in self._loaded(turns, calls)}
+        files = {item.path: f"loaded {item.kind}" for item in self._loaded(calls)}
         files = seen.files | dict.fromkeys(map(self._relative, earlier), "read") | files
         texts = {path: self._text(path) for path in files if self._steers(path)}
-        named = dict.fromkeys(self._imports(turns, texts), "named with @")
+        named = dict.fromkeys(self._imports(texts), "named with @")
         named |= dict.fromkeys(self._touched(calls), "named in a call")
         named = {path: cause for path, cause in named.items() if self._is_inside(path)}
         listed = {
@@ -101,17 +106,33 @@ class Observer:
         files |= {p: "nested rules" for p in beyond if posixpath.basename(p) in self._profile.rules}
         searched = self._searched(calls, texts.values())
         absent = seen.absent | named
-        if self._harness.top not in searched and self._profile.loads_nested_rules:
+        if self._harness.top in searched:  # That covers each file that is not there.
+            return Reads(files, seen.absent | self._present(named), {}, searched)
+        for folder in {"", *_folders_above(f"{each}/." for each in searched)} if searched else ():
+            absent |= {posixpath.join(folder, name): "searched" for name in _IGNORE_FILES}
+        for path in self._touched([call for call in calls if call.denied]):
+            if self._is_inside(path):  # The error may suggest a similar name.
+                listed[posixpath.dirname(path)] = "a file was not found"
+        if self._profile.loads_nested_rules:
             for folder in _folders_above([*beyond, *named, *(f"{each}/." for each in listed)]):
                 absent |= {f"{folder}/{name}": "nested rules" for name in self._profile.rules}
                 searched |= {f"{folder}/{self._profile.folders[0]}": "nested rules"}
         return Reads(files, absent, listed, searched)
 
-    def _loaded(self, turns: list[str], calls: list[ToolCall]) -> list[Loadable]:
+    def _expansions(self) -> Iterator[_Program]:
+        """A prompt is expanded, which may read any file, before the CLI says that it arrived."""
+        if any(_RUNS_A_COMMAND.search(self._text(item.path)) for item in self._loaded([])):
+            yield _Program(True, True)
+        for word in " ".join(self._turns).split() if self._profile.searches_for_mentions else ():
+            names = [*map(self._relative, imports_in(word))]
+            if names and not any(map(self._sandbox.held, names)):
+                yield _Program(True, False)
+
+    def _loaded(self, calls: list[ToolCall]) -> list[Loadable]:
         items = [item for item in self._harness.listed if item.kind != "rule"]
         known = {name for item in items for name in item.names}
         asked = [call for call in calls if call.tool in ("Skill", "Agent")]
-        said = [*turns, *(str(value) for call in asked for value in call.input.values())]
+        said = [*self._turns, *(str(value) for call in asked for value in call.input.values())]
         names = {_bare(name) for text in said for name in re.findall(_CALLED_BY_NAME, text)}
         names.update(map(_bare, self._main_agent))
         own = f"{self._profile.built_in_skills} {self._profile.built_in_subagents}".split()
@@ -127,8 +148,8 @@ class Observer:
             names.update(name for item in new for name in item.heading.brings)
         return loaded
 
-    def _imports(self, turns: list[str], texts: dict[str, str]) -> Iterator[str]:
-        for turn in turns:
+    def _imports(self, texts: dict[str, str]) -> Iterator[str]:
+        for turn in self._turns:
             yield from map(self._relative, imports_in(turn))
         for path, text in texts.items():
             for name in imports_in(text):
@@ -181,6 +202,11 @@ class Observer:
             and all(tool_of(words) == "Read" or words[0] in ("pwd", "true") for words in stages)
             and all(self._sandbox.held(self._relative(word)) for word in operands)
         )
+
+    def _present(self, paths: dict[str, str]) -> dict[str, str]:
+        root = self._sandbox.root
+        real = {path: self._relative(os.path.realpath(os.path.join(root, path))) for path in paths}
+        return {path: cause for path, cause in paths.items() if self._sandbox.held(real[path])}
 
     def _steers(self, path: str) -> bool:
         """Whether the CLI acts on what this file says, beyond showing it."""

@@ -13,7 +13,7 @@ from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
 from evalgit.suite.agent_profiles import PROFILES
 from evalgit.suite.guidance import imported_names
-from evalgit.suite.loadables import Loadables
+from evalgit.suite.loadables import loadables
 from evalgit.suite.refs import regular_files, select_inputs
 from evalgit.suite.staging import Stage
 
@@ -30,7 +30,7 @@ class Harness:
         self.commit, self.folder, self.is_tree = stage.commit, stage.folder, stage.is_tree
         self.profile = PROFILES[stage.agent]
         self.top = "/".join([".."] * snapshot.repo.folder.count("/"))
-        found = Loadables(snapshot, self.profile, stage.plugins)
+        found = loadables(snapshot, stage.agent, stage.plugins)
         wanted = {
             skill: files
             for skill, files in found.of_skills.items()

@@ -39,6 +39,7 @@ class Profile(NamedTuple):
     skill_extras: tuple[str, ...] = ()  # Files of a skill that are read with its listing.
     loads_nested_rules: bool = True
     sees_file_names: bool = False
+    searches_for_mentions: bool = False  # `@name` may bring a folder's files, or a similar name.
     plugin_marks: tuple[str, ...] = ()  # A plugin has one of these. Its manifest comes first.
     plugin_parts: tuple[str, ...] = ()
     wrapper_variable: str = ""  # Names a script through which hooks and MCP servers start.
@@ -158,6 +159,7 @@ GEMINI = Profile(
     prompt_folders=(".gemini/commands",),
     listed={"commands/*.toml": "command", "agents/*.md": "subagent"},
     sees_file_names=True,
+    searches_for_mentions=True,
     plugin_marks=("gemini-extension.json",),
     plugin_parts=(
         *("gemini-extension.json", "GEMINI.md", "skills", "commands", "agents", "hooks"),

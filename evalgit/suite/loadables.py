@@ -3,13 +3,14 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from hashlib import sha256
 
 from msgspec import Struct
 
 from evalgit.git.listing import SUBMODULE, SYMLINK, Files
 from evalgit.git.snapshot import Snapshot
-from evalgit.suite.agent_profiles import Profile
+from evalgit.suite.agent_profiles import PROFILES, Profile
 from evalgit.suite.guidance import SKILL_FILE, prefetch_paths
 
 _FRONT_MATTER = r"(?s)---[ \t]*\r?\n(.*?)\n---[ \t]*\r?(?:\n|\Z)"
@@ -102,6 +103,12 @@ class Loadables:
         if first == "skills":
             return "skill" if name == SKILL_FILE.lower() else None
         return self._profile.listed.get(f"{first}/*{posixpath.splitext(name)[1]}")
+
+
+@lru_cache(maxsize=4)
+def loadables(snapshot: Snapshot, agent: str, plugins: tuple[str, ...]) -> Loadables:
+    """Shared, since each case may choose other skills from the same folders."""
+    return Loadables(snapshot, PROFILES[agent], plugins)
 
 
 def _stem(path: str) -> str:

@@ -11,7 +11,7 @@ from evalgit.git.patterns import escape
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite.agent_profiles import PROFILES
 from evalgit.suite.entries import Entry, Problem
-from evalgit.suite.loadables import Loadables
+from evalgit.suite.loadables import loadables
 from evalgit.suite.refs import regular_files, select_inputs
 from evalgit.suite.staging import Stage
 from evalgit.suite.steps import Step, step
@@ -44,7 +44,7 @@ class Offered:
             if entry.startswith(SYMLINK) and link.parent.name in ("skills", "commands"):
                 self._skills.add(link.name.removesuffix(".md"))
         if stage.skills is not None:
-            for skill in Loadables(snapshot, PROFILES[agent], stage.plugins).of_skills:
+            for skill in loadables(snapshot, stage.agent, stage.plugins).of_skills:
                 self._skills -= skill.names if skill.names.isdisjoint(stage.skills) else set()
 
     def problems(self, entry: Entry) -> Iterator[Problem]:

@@ -10,7 +10,7 @@ from evalgit.git.snapshot import Snapshot
 from evalgit.suite.agent_profiles import PROFILES
 from evalgit.suite.config import Responder
 from evalgit.suite.fields import Workspace
-from evalgit.suite.loadables import Loadables
+from evalgit.suite.loadables import loadables
 from evalgit.suite.schema import Case
 
 
@@ -68,7 +68,7 @@ def stage_faults(snapshot: Snapshot, stage: Stage) -> Iterator[str]:
         if not any(snapshot.below(snapshot.trace(mark)[0] or mark) for mark in marks):
             yield f"`plugins` names `{excerpt(plugin)}`, which has no {profile.plugin_marks[0]}"
     if stage.skills:
-        skills = Loadables(snapshot, profile, stage.plugins).of_skills
+        skills = loadables(snapshot, stage.agent, stage.plugins).of_skills
         names = {name for skill in skills for name in skill.names}
         for name in stage.skills:
             if name not in names:

@@ -157,9 +157,9 @@ def test_rules_that_would_have_loaded_and_searches_are_bound(project):
     write(project, {"src/deep/a.py": "a", "docs/b.md": "b"})
     calls = [ToolCall("Read", {"file_path": "src/deep/a.py"}), ToolCall("Glob", {"path": "docs"})]
     with sandbox_of(project) as sandbox:
-        observer = Observer(sandbox, sandbox.contents, has_shell=True)
-        reads = observer.reads(["See @missing.md"], calls, ())
-        command = observer.reads([], [ToolCall("Bash", {"command": "test -e x"})], ())
+        observer = Observer(sandbox, sandbox.contents, ["See @missing.md"], has_shell=True)
+        reads = observer.reads(calls, ())
+        command = observer.reads([ToolCall("Bash", {"command": "test -e x"})], ())
 
     assert {"src/CLAUDE.md", "src/deep/CLAUDE.md", "missing.md"} <= reads.absent.keys()
     assert set(reads.searched) == {"docs", "src/.claude", "src/deep/.claude"}

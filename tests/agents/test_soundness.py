@@ -26,7 +26,7 @@ def script(agent):
         steps += [Call("Skill", {"skill": "chosen"}), Call("Agent", helper), Say("Helped.")]
         shown |= {".claude/agents/helper.md", f"{skills}/preloaded/SKILL.md", "docs/injected.md"}
         shown |= {".claude/rules/scoped.md", f"src/{rules}", "docs/imported.md", "docs/named.md"}
-        return "/typed see @docs/named.md", steps, shown
+        return "/typed see @docs/named.md", steps, shown | {f"{skills}/quoted/SKILL.md"}
     if agent == "gemini":
         steps += [Call("activate_skill", {"name": "chosen"})]
         shown |= {f"src/{rules}", "docs/imported.md", "docs/named.md"}
@@ -45,6 +45,8 @@ def generate(project, agent):
         files[f"{skills}/{name}/SKILL.md"] = skill(name)
     if agent == "claude":
         files[f"{skills}/chosen/SKILL.md"] += "!`cat docs/injected.md`\n"
+        files[f"{skills}/typed/SKILL.md"] += f"!`cat {skills}/quoted/SKILL.md`\n"
+        files[f"{skills}/quoted/SKILL.md"] = skill("quoted")
         files[".claude/agents/helper.md"] = skill("helper", "skills: [preloaded]\n")
         files[".claude/agents/unasked.md"] = skill("unasked")
         files[".claude/commands/untyped.md"] = "First line.\n\n"
