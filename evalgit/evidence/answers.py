@@ -47,6 +47,8 @@ class Answer(Struct, frozen=True, omit_defaults=True):
     usage: Usage | None = None
     absent_servers: tuple[str, ...] = ()  # The MCP servers whose tools the agent never saw.
     servers: tuple[str, ...] | None = None  # Those that are declared and turned on.
+    # A `Reads`, if the responder observed itself. The cache holds what came of it instead.
+    reads: Any = None
 
     def require_servers(self, tools: Iterable[str]) -> None:
         """What an agent did, or did not do, says nothing about a tool that it never saw."""
