@@ -47,3 +47,15 @@ def test_it_dies_with_its_caller(project, machine):
 @pytest.mark.fresh
 def test_a_test_can_do_without_it(project, machine):
     assert project.run("sh", "-c", "command -v evalgit").out.strip() == machine.evalgit == EVALGIT
+
+
+def test_a_direct_call_moves_more_than_a_pipe_holds(project):
+    word = "x" * 100_000
+    assert word in project.evalgit(word, stdin=word * 10, code=2).err
+
+
+def test_a_direct_call_that_times_out_is_ended(project, machine):
+    with_bot(project, "time.sleep(600)")
+    with pytest.raises(subprocess.TimeoutExpired):
+        project.evalgit("run", timeout=0.3)
+    wait_until(lambda: not survivors(machine))
