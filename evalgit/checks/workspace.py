@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Callable
 from typing import Protocol
 
 from evalgit.base.errors import TrialError
@@ -94,6 +95,21 @@ class Checkout:
         file = os.path.normpath(repo.path(real))
         is_plain = os.path.isfile(file) and os.path.realpath(repo.path(real)) == file
         return real if is_plain and (listed or "").startswith("100") else None
+
+
+class Observed:
+    """The checkout, whose commands run wherever `shell` takes them."""
+
+    def __init__(self, checkout: Checkout, shell: Callable[[str, float], Finished]) -> None:
+        self.root = checkout.root
+        self._checkout = checkout
+        self._shell = shell
+
+    def text(self, path: str) -> str:
+        return self._checkout.text(path)
+
+    def shell(self, command: str, timeout: float) -> Finished:
+        return self._shell(command, timeout)
 
 
 class Folder:

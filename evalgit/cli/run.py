@@ -133,6 +133,8 @@ def _show_warnings(started: Run) -> None:
         warn(f"Stamped {count(len(started.stamped), 'new or edited case')} as admitted.", "dim")
     if untracked := list(map(to_top, started.untracked_inputs())):
         warn(f"Untracked files count as inputs; commit or ignore them: {some(untracked)}")
+    for sentence in started.on_trust() if started.prepared else ():
+        warn(sentence)
     if started.prepared and (model := started.prepared.self_judging_model):
         warn(f"The judge and the subject are the same model, {model}: it may favour itself.")
 
@@ -221,6 +223,8 @@ def _explain(ran: RunResult, cases: list[Standing]) -> dict[str, str]:
 def _show_leftovers(ran: RunResult) -> None:
     for name, folder in ran.kept_sandboxes:
         warn(f"Kept the sandbox of {name}: {folder}", "")
+    if untracked := list(map(ran.after.snapshot.repo.to_top, ran.untracked)):
+        warn(f"Trials used untracked files; commit or ignore them: {some(untracked)}")
     if ran.discarded:
         paths = sorted({path for edited in ran.discarded.values() for path in edited})
         warn(

@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from evalgit.evidence.answers import Answer, Outcome
+from evalgit.evidence.uses import Used
 from evalgit.git.cache import if_intact, with_checksum
 from evalgit.git.repository import Repository
 
@@ -41,6 +42,8 @@ class CachedTrial(Struct, gc=False):
     answer: Answer | None = None
     outcomes: list[Outcome] = []
     judge_model: str | None = None
+    used: Used = ()  # By the answer, and by the checks of the files that it left.
+    judge_used: Used = ()
     run: str = ""
     at: float = 0
 

@@ -12,6 +12,7 @@ from evalgit.base.terminal import excerpt
 from evalgit.evidence.answers import Answer, ToolCall
 
 if TYPE_CHECKING:
+    from evalgit.base.processes import Processes
     from evalgit.git.sandbox import Sandbox
 
 DEFAULT_TIMEOUT = 120.0
@@ -24,6 +25,14 @@ class Question(Struct, frozen=True):
     sandbox: "Sandbox | None" = None  # Where an agent subject works. A judge has none.
     system: str = ""  # Follows whatever system prompt the subject has of its own.
     case: str = ""  # The id of the case that asks, if one does.
+
+
+class Place(Struct, frozen=True):
+    """Where code runs instead of the checkout."""
+
+    root: str
+    processes: "Processes"
+    tops: tuple[str, str]  # The repository here, and the checkout, which its output should name.
 
 
 class Responds(Protocol):

@@ -46,9 +46,18 @@ class PythonFunction:
     """
 
     def __init__(
-        self, settings: Responder, root: str, processes: Processes, home: str = ""
+        self,
+        settings: Responder,
+        root: str,
+        processes: Processes,
+        home: str = "",
+        tops: tuple[str, str] | None = None,
     ) -> None:
-        """`root` is the project at `home`, or a copy of it that lacks the ignored files."""
+        """`root` is the project at `home`, or a copy of it that may lack the ignored files.
+
+        Where a reply names the first of `tops`, the second takes its place.
+        """
+        self._tops = tops
         self._home = home or root
         self._settings = settings
         self._root = root
@@ -89,7 +98,7 @@ class PythonFunction:
 
     def _ask(self, worker: Child, prompt: str, timeout: float) -> Answer:
         worker.send(python_worker.pack(prompt) + b"\n")
-        message = _receive(worker, Deadline(timeout))
+        message = _receive(worker, Deadline(timeout), self._tops)
         if message.error is not None:
             name = self._settings.python
             raise TrialError(f"{name} {message.error}", public=f"{name} gave no answer")
@@ -104,7 +113,7 @@ class PythonFunction:
         deadline = Deadline(max(self._settings.timeout or 0, DEFAULT_TIMEOUT))
         try:
             _skip_banner(worker, deadline)
-            error = _receive(worker, deadline).error
+            error = _receive(worker, deadline, self._tops).error
         except TrialError as failure:
             error = str(failure)
         if error is not None:
@@ -130,14 +139,17 @@ def _skip_banner(worker: Child, deadline: Deadline) -> None:
             return
 
 
-def _receive(worker: Child, deadline: Deadline) -> _Message:
+def _receive(worker: Child, deadline: Deadline, tops: tuple[str, str] | None) -> _Message:
     try:
         line = worker.read_line(deadline)
         if line is None:
             done = worker.finish(deadline)
             public = f"the worker {describe_ending(done)}"
-            raise TrialError(f"the worker {describe_exit(done)}", public=public)
+            note = f"the worker {describe_exit(done)}"
+            raise TrialError(note.replace(*tops) if tops else note, public=public)
         worker.stderr.clear()
+        if tops and b"/" in line:
+            line = line.replace(os.fsencode(tops[0]), os.fsencode(tops[1]))
         if line.startswith(python_worker.TEXT):
             return _Message(python_worker.unpack(line[1:]))
         return _decode(line)

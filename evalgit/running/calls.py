@@ -9,7 +9,7 @@ from evalgit.base.errors import TrialError, UnavailableError
 from evalgit.evidence.answers import Answer
 from evalgit.evidence.reports import Result
 from evalgit.git.snapshot import Snapshot
-from evalgit.responders.base import Question, Responds
+from evalgit.responders.base import Place, Question, Responds
 from evalgit.running.choose import choose
 from evalgit.running.own_code import processes_in
 from evalgit.running.redaction import Redactor
@@ -54,7 +54,7 @@ class CallLoop:
         self.capped = self.interrupted = False
         self._lanes = jobs or config.jobs
         self._settings = responders or config.responders
-        self._responders: dict[str, Responds] = {}
+        self._responders: dict[tuple[str, str], Responds] = {}  # By role and place.
         self._unavailable: dict[str, UnavailableError] = {}
         self._reserved: dict[int, int] = {}  # By thread: the calls that its item has yet to make.
         self._sandboxes: dict[object, Sandboxes] = {}
@@ -70,6 +70,7 @@ class CallLoop:
         calls: Callable[[T], int],
         progress: Progress,
         first_role: str | None,
+        first_place: Callable[[], Place | None] = lambda: None,
     ) -> None:
         """Do the `work` of each item whose `calls` fit the cap. Work may add to the `queue`."""
 
@@ -96,18 +97,18 @@ class CallLoop:
                 self.processes,
                 lambda done, total: progress(done, total, []),
                 admit,
-                lambda: self._prepare(first_role) if first_role else None,
+                lambda: self._prepare(first_role, first_place) if first_role else None,
                 slow=bool(first and first.is_model),
             )
         finally:
             for sandboxes in list(self._sandboxes.values()):
                 sandboxes.close()
 
-    def ask(self, role: str, question: Question) -> Answer:
+    def ask(self, role: str, question: Question, place: Place | None = None) -> Answer:
         """Once a responder proves unavailable, it is not asked again."""
         self.require(role)
         try:
-            responder = self._responder(role)
+            responder = self._responder(role, place)
             if self.calls_left is not None and (settings := self._settings[role]):
                 self._spend(settings.calls_for(len(question.turns)))
             return responder.answer(question)
@@ -139,9 +140,9 @@ class CallLoop:
                 )
         return self._sandboxes[stage].make()
 
-    def _prepare(self, role: str) -> None:
+    def _prepare(self, role: str, place: Callable[[], Place | None]) -> None:
         try:
-            self._responder(role).prepare()
+            self._responder(role, place()).prepare()
         except UnavailableError as error:
             self._unavailable[role] = error
         except TrialError:
@@ -164,13 +165,14 @@ class CallLoop:
             lane = threading.get_ident()
             self._reserved[lane] = max(0, self._reserved[lane] - calls)
 
-    def _responder(self, role: str) -> Responds:
-        if responder := self._responders.get(role):  # Every call comes here, so no lock yet.
+    def _responder(self, role: str, place: Place | None) -> Responds:
+        key = role, place.root if place else ""
+        if responder := self._responders.get(key):  # Every call comes here, so no lock yet.
             return responder
         with self._lock:
-            if role not in self._responders:
+            if key not in self._responders:
                 copy = None if role == "judge" else self._copy
-                self._responders[role] = choose(
-                    self._settings.get(role), role, self._snapshot, self.processes, copy
+                self._responders[key] = choose(
+                    self._settings.get(role), role, self._snapshot, self.processes, copy, place
                 )
-            return self._responders[role]
+            return self._responders[key]

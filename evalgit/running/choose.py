@@ -3,7 +3,7 @@
 from evalgit.base.errors import UnavailableError
 from evalgit.base.processes import Processes
 from evalgit.git.snapshot import Snapshot
-from evalgit.responders.base import Responds
+from evalgit.responders.base import Place, Responds
 from evalgit.suite import layout
 from evalgit.suite.config import Responder
 
@@ -14,17 +14,21 @@ def choose(
     snapshot: Snapshot,
     processes: Processes,
     copy: Snapshot | None = None,
+    place: Place | None = None,
 ) -> Responds:
     """With a `copy` of the project, the responder reads that. An agent is handed its sandbox."""
     tree = copy or snapshot
+    root, processes = (place.root, place.processes) if place else (tree.repo.root, processes)
     if settings and settings.command:
         from evalgit.responders.command import Command
 
-        return Command(settings, tree.repo.root, processes)
+        return Command(settings, root, processes)
     if settings and settings.python:
         from evalgit.responders.python import PythonFunction
 
-        return PythonFunction(settings, tree.repo.root, processes, snapshot.repo.root)
+        return PythonFunction(
+            settings, root, processes, snapshot.repo.root, place.tops if place else None
+        )
     if settings and settings.provider:
         from evalgit.responders.providers import connect
 

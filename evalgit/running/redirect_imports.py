@@ -103,6 +103,16 @@ def _within(path: str, folder: str) -> bool:
     return (path + os.sep).startswith(folder + os.sep)
 
 
+def _observe(original: str, copy: str, notes: str) -> None:
+    from importlib.machinery import SourceFileLoader
+
+    here = os.path.dirname(os.path.realpath(__file__))
+    loader = SourceFileLoader("_evalgit_notes", f"{here}/observing/python_notes.py")
+    module: Any = type(sys)(loader.name)
+    loader.exec_module(module)
+    module.start(original, copy, notes)
+
+
 def _start() -> None:
     sys.path[:] = [path for path in sys.path if path != os.path.dirname(__file__)]
     original, copy = os.environ.get("EVALGIT_ORIGINAL"), os.environ.get("EVALGIT_COPY")
@@ -110,9 +120,12 @@ def _start() -> None:
     started = any(type(finder).__name__ == _Redirect.__name__ for finder in sys.meta_path)
     if original and copy and not started:
         # The judge starts outside the copy.
-        redirect = _Redirect(original, copy if _within(os.getcwd(), copy) else original)
+        notes = os.environ.get("EVALGIT_NOTES")
+        redirect = _Redirect(original, copy if notes or _within(os.getcwd(), copy) else original)
         sys.path[:] = [redirect.twin(path) for path in sys.path]
         sys.meta_path.insert(0, redirect)
+        if notes:
+            _observe(original, copy, notes)
     # The interpreter may have a `sitecustomize` of its own, which this one hides.
     this = sys.modules.pop(__name__)
     try:

@@ -1,5 +1,6 @@
 """One run, from stamping to the verdict."""
 
+import time
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -25,6 +26,7 @@ from evalgit.suite.stamping import stamp_admitted
 
 if TYPE_CHECKING:
     from evalgit.running.calls import Progress
+    from evalgit.running.observing.observer import Observer
     from evalgit.running.prepared import PreparedPlan
 
 
@@ -37,6 +39,7 @@ class RunResult(Struct, kw_only=True):
     interrupted: bool = False
     capped: bool = False
     wants_proof: bool = False  # Whether a case that is still carried counts against it.
+    untracked: list[str] = []  # Files beyond the inputs that trials used, and git does not track.
     kept_sandboxes: list[tuple[str, str]] = []  # The case, and the folder.
 
     @property
@@ -59,6 +62,7 @@ class Run:
     def __init__(self, repo: Repository, request: Request) -> None:
         """Stamp what is admitted, and plan. Nothing is asked until `execute`."""
         self._repo = repo
+        self._since_ns = time.time_ns()
         self._request = request
         self.calls_left = request.max_calls  # It may be lowered before `execute`, which spends it.
         if has_private_cases(repo) and request.evidence and not request.dry:
@@ -88,6 +92,13 @@ class Run:
         untracked = self.before.snapshot.untracked
         return sorted({path for inputs in sets for path in inputs.files.keys() & untracked})
 
+    def on_trust(self) -> list[str]:
+        """A warning for each subject or judge whose reads will not be observed."""
+        from evalgit.running.observing.need import on_trust
+
+        cases = (job.case.entry.case for job in self.plan.jobs)
+        return on_trust(self._repo, self.before.suite.config, cases)
+
     def execute(self, progress: "Progress") -> RunResult:
         if self.prepared is None:
             return RunResult(after=self.before, selected=self.plan.selected)
@@ -95,7 +106,8 @@ class Run:
         from evalgit.running.trials import Trials
 
         request = msgspec.structs.replace(self._request, max_calls=self.calls_left)
-        trials = Trials(self.before, request, self.prepared.watch, self.prepared.cache)
+        work = self.prepared
+        trials = Trials(self.before, request, work.watch, work.cache, since_ns=self._since_ns)
         finished = False
         try:
             finished = trials.take(self.prepared.tasks, progress)
@@ -104,23 +116,29 @@ class Run:
             self.prepared.tasks.clear()  # Memory peaks in what follows.
             # Finished trials may have cost money: neither a fault nor a second Ctrl-C loses them.
             with undisturbed():
-                ran = self._keep(list(trials.results), self.prepared, finished)
+                ran = self._keep(list(trials.results), work, trials.observer, finished)
         ran.wants_proof = request.carried
         ran.capped, ran.kept_sandboxes = trials.loop.capped, trials.kept_sandboxes
         return ran
 
-    def _keep(self, taken: list[Result], work: "PreparedPlan", finished: bool) -> RunResult:
+    def _keep(
+        self, taken: list[Result], work: "PreparedPlan", observer: "Observer", finished: bool
+    ) -> RunResult:
         cases = [job.case for job in self.plan.jobs]
         work.watch.look_again()
         discarded = {case.id: paths for case in cases if (paths := work.watch.touched(case))}
-        discarded = self._changed_meanwhile(cases) | discarded
+        discarded = self._changed_meanwhile(cases, taken, observer) | discarded
         work.cache.finish(discarded)
         order = {case.id: number for number, case in enumerate(cases)}
         results = [result for result in taken if result.id not in discarded]
         results.sort(key=lambda result: order[result.id])
-        return self._record(results, discarded, finished)
+        ran = self._record(results, discarded, finished)
+        ran.untracked = sorted(observer.files_used(results) & self.before.snapshot.untracked)
+        return ran
 
-    def _changed_meanwhile(self, cases: list[Standing]) -> dict[str, list[str]]:
+    def _changed_meanwhile(
+        self, cases: list[Standing], taken: list[Result], observer: "Observer"
+    ) -> dict[str, list[str]]:
         """The same cases, bound again: this also sees a file that has joined their inputs."""
         suite = msgspec.structs.replace(
             self.before.suite, snapshot=Snapshot.of_worktree(self._repo)
@@ -132,7 +150,8 @@ class Run:
             sets: differing_files(sets, binder.bind(case.entry).sets)
             for sets, case in examples.items()
         }
-        return {case.id: paths for case in cases if (paths := changed[case.binding.sets])}
+        edited = observer.edited_meanwhile(taken, binder)
+        return edited | {case.id: paths for case in cases if (paths := changed[case.binding.sets])}
 
     def _record(
         self, results: list[Result], discarded: dict[str, list[str]], finished: bool

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from hashlib import sha256
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from evalgit.evidence.answer_cache import AnswerCache, CachedTrial
 from evalgit.evidence.answers import NEGATIVE_EXAMPLE, Outcome
 from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.evidence.digests import SCHEME
 from evalgit.running.plan import Job, Request
 from evalgit.suite.config import Config
 from evalgit.suite.schema import JUDGED_CHECKS, WORKSPACE_CHECKS, Case
@@ -52,7 +54,7 @@ def _answer_key(standing: Standing) -> str:
         return standing.binding.digest
     # What `verification` saw cannot be seen again, so it belongs to the answer.
     probe = fingerprint(case.verification) if case.verification and _inspects(case) else ""
-    named = f"{standing.entry.asked} {standing.binding.answer_sets} {probe}"
+    named = f"{SCHEME} {standing.entry.asked} {standing.binding.answer_sets} {probe}"
     return sha256(named.encode()).hexdigest()[:32]
 
 
@@ -70,6 +72,7 @@ def _usable(
         and (cached.trial not in counted or counted[cached.trial].status == "error")
         and (not cached.disk_state or cached.disk_state == disk_state(standing))
         and _is_complete(case, cached)
+        and (not cached.used or standing.binding.view.holds(cached.used))
     ]
     # Cases that ask the same may each hold one trial; it counts once, and the case's own is first.
     distinct: dict[str, CachedTrial] = {}
@@ -95,7 +98,10 @@ def _task(config: Config, job: Job, key: str, cached: CachedTrial | None, first:
     case = job.case.entry.case
     known = _NOTHING
     if cached:
-        same = cached.digest == job.case.binding.digest
+        binding = job.case.binding
+        same = cached.digest == binding.digest and binding.view.holds(cached.judge_used)
+        if cached.judge_used and not same:
+            cached = replace(cached, judge_used=())
         known = {
             outcome.evaluator: outcome
             for outcome in cached.outcomes

@@ -1,22 +1,30 @@
 """Taking the trials of a plan."""
 
 import time
+from functools import partial
 from typing import TYPE_CHECKING
 
+from msgspec.structs import force_setattr, replace
+
 from evalgit.base.errors import TrialError
+from evalgit.base.processes import Finished
 from evalgit.checks.grading import Grader
 from evalgit.checks.submission import Submission
-from evalgit.checks.workspace import Checkout, Folder, Workspace
+from evalgit.checks.workspace import Checkout, Folder, Observed, Workspace
 from evalgit.evidence.answer_cache import AnswerCache, CachedTrial
 from evalgit.evidence.answers import Answer, Outcome, Usage, overall
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.digests import SCHEME
 from evalgit.evidence.local_notes import note_key, remember
 from evalgit.evidence.reports import Result
-from evalgit.responders.base import Question
+from evalgit.evidence.uses import Used
+from evalgit.responders.base import Place, Question
 from evalgit.running.batches import Batches, calls_of
 from evalgit.running.calls import CallLoop, Progress
+from evalgit.running.observing.need import PROBES
+from evalgit.running.observing.observer import Observer, Trail, joined
 from evalgit.running.plan import Request, new_id
+from evalgit.running.scheduler import undisturbed
 from evalgit.running.tasks import Task
 from evalgit.running.watch import InputWatch
 from evalgit.suite.config import Responder
@@ -32,7 +40,7 @@ _WORTH_SAVING_SECONDS = 0.005
 class _Trial:
     """What one trial has gathered so far."""
 
-    __slots__ = ("record", "sandbox", "started", "task", "usage")
+    __slots__ = ("record", "sandbox", "started", "task", "trail", "usage")
 
     def __init__(self, task: Task, disk_state: str) -> None:
         standing, old = task.job.case, task.cached
@@ -46,7 +54,9 @@ class _Trial:
         )
         if old:
             self.record.answer = old.answer
+            self.record.used, self.record.judge_used = old.used, old.judge_used
             self.record.judge_model = old.judge_model if old.digest == self.record.digest else None
+        self.trail: Trail | None = None
         self.sandbox: Sandbox | None = None
         self.usage: Usage | None = None
         self.started = time.perf_counter()
@@ -64,8 +74,12 @@ class Trials:
         watch: InputWatch,
         cache: AnswerCache,
         copy: "Copy | None" = None,
+        since_ns: int | None = None,
     ) -> None:
-        """With a `copy`, subjects and checks work there instead of in the working tree."""
+        """With a `copy`, subjects and checks work there instead of in the working tree.
+
+        With `since_ns`, a time before the assessment began, what they read is observed.
+        """
         snapshot, config = assessment.snapshot, assessment.suite.config
         self.results: list[Result] = []
         self.kept_sandboxes: list[tuple[str, str]] = []
@@ -80,26 +94,37 @@ class Trials:
         self._checkout = Checkout(copy.snapshot if copy else snapshot, self._processes)
         self._rules = copy.with_rules_of(snapshot) if copy else self._checkout
         self._grader = Grader(self._redact)
+        self.observer = Observer(assessment, self._processes, since_ns)
 
     def take(self, tasks: list[Task], progress: Progress) -> bool:
         """False if the run was interrupted."""
         self._batches = batches = Batches(tasks, lambda: self.loop.calls_left)
 
         def tick(done: int, *_: object) -> None:
+            self.observer.settle()
             self._cache.flush()
             progress(done, max(done, batches.expected), self.results)
 
         case = tasks[0].job.case.entry.case
         role = self._config.subject_role(case) if case.prompts and not tasks[0].cached else None
-        self.loop.run(batches.queue, self._take_one, calls_of, tick, role)
+        try:
+            self.observer.expect(task.job.case for task in tasks)
+            first = partial(self.observer.place_of, tasks[0].job.case, role or "")
+            self.loop.run(batches.queue, self._take_one, calls_of, tick, role, first)
+        finally:
+            with undisturbed():
+                self.observer.close()
         return not self.loop.interrupted
 
     def _take_one(self, task: Task) -> None:
         trial = _Trial(task, self._watch.disk_state(task.job.case))
+        trial.trail = self.observer.trail(task.job.case)
         try:
             self._answer_and_grade(trial)
             self._record(trial)
         finally:
+            if trial.trail:
+                trial.trail.leave()
             if trial.sandbox:
                 self._leave(trial, trial.sandbox)
 
@@ -122,6 +147,8 @@ class Trials:
 
             env = importing_from(trial.sandbox, self._repo.top, self._processes.environment)
             workspace = Folder(trial.sandbox.root, self._processes, env, trial.sandbox.top)
+        elif trial.trail:
+            workspace = Observed(self._checkout, partial(self._probe, trial))
         rules = self._rules if case.prompts else self._checkout
         submission = Submission(
             case, record.answer, workspace, lambda text: self._judge(trial, text), rules
@@ -141,11 +168,26 @@ class Trials:
         question = Question(
             case.prompts, case.scenario_timeout, case.allowed_tools, trial.sandbox, case=case.id
         )
-        return self._ask(trial, role, question)
+        answer = self._ask(trial, role, question)
+        if answer.reads is None:
+            return answer
+        if trial.trail:
+            trial.trail.reads = answer.reads
+        return replace(answer, reads=None)
+
+    def _probe(self, trial: _Trial, command: str, timeout: float) -> Finished:
+        """It runs where the subject did, whose files it may check."""
+        role = self._config.subject_role(trial.task.job.case.entry.case)
+        if place := self._place(trial, role) or self._place(trial, PROBES):
+            return place.processes.shell(command, place.root, timeout)
+        return self._checkout.shell(command, timeout)
+
+    def _place(self, trial: _Trial, role: str) -> Place | None:
+        return trial.trail.enter(role) if trial.trail else None
 
     def _ask(self, trial: _Trial, role: str, question: Question) -> Answer:
         try:
-            answer = self.loop.ask(role, question)
+            answer = self.loop.ask(role, question, self._place(trial, role))
         except TrialError as error:
             trial.pay(error.usage)
             raise
@@ -153,7 +195,7 @@ class Trials:
         return answer
 
     def _judge(self, trial: _Trial, prompt: str) -> str:
-        self._cache.add(trial.record, now=True)  # Whatever happens to this call, keep the rest.
+        self._save(trial, None, now=True)  # Whatever happens to this call, keep the rest.
         reply = self._ask(trial, "judge", Question([prompt], case=trial.record.case_id))
         trial.record.judge_model = reply.model or (self._config.judge or Responder()).model
         return reply.response
@@ -163,7 +205,6 @@ class Trials:
         standing, case = job.case, job.case.entry.case
         outcome = overall(record.outcomes)
         seconds = time.perf_counter() - trial.started
-        self._cache.add(record, now=seconds > _WORTH_SAVING_SECONDS)
         subject = self._config.subject_of(case)
         judge, answer = self._config.judge or Responder(), record.answer
         result = Result(
@@ -188,8 +229,28 @@ class Trials:
         if self._is_recorded and result.status != "passed":
             remember(result, outcome.notes)
             self._cache.add_note(note_key(result), outcome.notes)
-        self.results.append(result)
+        self._save(trial, result, now=seconds > _WORTH_SAVING_SECONDS)
         self._batches.count(result)
+
+    def _save(self, trial: _Trial, result: Result | None, *, now: bool) -> None:
+        """Once it is known what the trial has used, which may be a moment later."""
+        record = (
+            trial.record if result else replace(trial.record, outcomes=[*trial.record.outcomes])
+        )
+
+        def keep(used: Used, judge_used: Used) -> None:
+            record.used = joined(record.used, used)
+            record.judge_used = joined(record.judge_used, judge_used)
+            if record.case_id not in self.observer.edited:
+                self._cache.add(record, now=now)
+            if result:
+                force_setattr(result, "used", joined(record.used, record.judge_used))
+                self.results.append(result)
+
+        if trial.trail:
+            self.observer.when_known(trial.trail, keep, soon=now)
+        else:
+            keep((), ())
 
     def _public_note(self, outcome: Outcome) -> str:
         note = outcome.public_note

@@ -18,8 +18,8 @@ else:
 
 _KINDS = ("command", "python", "provider", "agent")
 _KEYS_OF_KIND = {
-    "command": ("output", "free", "model"),
-    "python": ("interpreter", "free", "model"),
+    "command": ("output", "free", "model", "observe"),
+    "python": ("interpreter", "free", "model", "observe"),
     "provider": (
         "model",
         "base_url",
@@ -61,6 +61,7 @@ class Responder(Record, frozen=True):
     inputs: list[str] | None = None
     timeout: Seconds | None = None
     free: bool | None = None
+    observe: bool | None = None
 
     @property
     def kind(self) -> str | None:

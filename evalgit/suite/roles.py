@@ -36,4 +36,5 @@ RESPONDER_ROLES = {
     **_all("term", "workspace skills plugins temperature agent env"),
     **_all("label", "timeout executable interpreter api_key_env free"),
     "inputs": "binding",
+    "observe": "term",  # What was taken on trust must not count once reads are observed.
 }

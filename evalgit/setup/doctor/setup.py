@@ -9,6 +9,7 @@ from evalgit.base.terminal import command, count
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.guard.person_only import guard_is_installed
+from evalgit.running.observing.need import on_trust
 from evalgit.setup.doctor import responders
 from evalgit.suite import layout
 from evalgit.suite.config import Config
@@ -40,6 +41,7 @@ def _suite(repo: Repository) -> Findings:
     cases = [entry.case for entry in suite.entries.values() if entry.case.is_live]
     for role in _roles(config, cases):
         yield from carrying_on(role, responders.check(repo.root, role, config.responders.get(role)))
+    yield from (note("on-trust", sentence) for sentence in on_trust(repo, config, cases))
 
 
 def _roles(config: Config, cases: list[Case]) -> list[str]:

@@ -1,0 +1,1 @@
+"""Running code in a copy of the checkout, to see which files it reads."""

@@ -1,0 +1,226 @@
+"""One copy of the checkout, and what has been read in it."""
+
+import os
+import re
+import shutil
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from evalgit.base.processes import Finished, Processes
+from evalgit.git import access
+from evalgit.git.mirror import Mirror, stamp
+from evalgit.responders.base import Place
+from evalgit.running.observing.original import LEFT_OUT, Original
+
+# The kind of each read, which is a field of `Reads`, and its path from the top.
+Seen = frozenset[tuple[str, str]]
+
+# git opens these when it looks at its list of files, and at any object.
+_GIT_SIGNS = {".git/index": "searched", ".git/objects/info/alternates": "everything"}
+_VENVS = (".venv", "venv")  # They hold their own path, so they cannot move.
+_FEW_FILES = 500  # Such a copy is made and looked at in no time, so it is not kept.
+
+
+class ObservedCopy:
+    """Trials come and go, and each is credited with all that was read while it was there."""
+
+    def __init__(
+        self, original: Original, parent: str, processes: Processes, forgets: bool
+    ) -> None:
+        """Unless it `forgets`, each trial has used all that was ever read here."""
+        self._original = original
+        self._mirror = mirror = Mirror(parent, original.repo.top)
+        self._top = top = f"{mirror.top}/{original.place}"
+        self.is_small = len(original.files) < _FEW_FILES
+        self._watchdog = processes.watchdog
+        self._notes, self._noted = f"{mirror.slot}/notes", 0
+        try:
+            if self.is_small:
+                self._watchdog.hold(mirror.slot)
+            mirror.sync(original.contents(top))
+            original.add_git(top)
+            Path(self._notes).write_bytes(b"")
+            self._signs = [path for path in _GIT_SIGNS if os.path.exists(f"{top}/{path}")]
+            access.set_back(top, self._signs)
+            self._folders = {
+                each: os.lstat(f"{top}/{each}").st_mtime_ns for each in original.folders
+            }
+        except BaseException:
+            self._release(keep=False)
+            raise
+        root = os.path.normpath(f"{top}/{original.repo.folder}")
+        in_copy = _ProcessesInCopy(processes, original, top, root, self._notes)
+        self.place = Place(root, in_copy, (top, original.repo.top))
+        self.edited: set[str] = set()  # Files that trials changed here.
+        self.scan_seconds = 0.0
+        self._forgets = forgets
+        self._ever: Seen = frozenset()
+        self._scans: list[Seen] = []
+        self._is_scanned = True
+        self._lock = threading.Lock()
+
+    def enter(self, *, afresh: bool) -> int:
+        """A mark for `seen`. With `afresh`, the reads of those who have left are kept apart."""
+        with self._lock:
+            if afresh and not self._is_scanned:
+                self._scan()
+            return len(self._scans)
+
+    def mark(self) -> int:
+        with self._lock:
+            self._is_scanned = False
+            return len(self._scans)
+
+    def seen(self, start: int, end: int) -> Seen:
+        """All that was read between two marks, and perhaps more."""
+        with self._lock:
+            if end == len(self._scans):
+                self._scan()
+            first, *rest = {self._scans[at] for at in range(start, end + 1)}
+            return first.union(*rest) if rest else first
+
+    def close(self) -> None:
+        """What trials wrote goes to the checkout, except over a file that git tracks."""
+        try:
+            for path in list(self._written()):
+                with suppress(OSError):
+                    shutil.move(f"{self._top}/{path}", f"{self._original.repo.top}/{path}")
+        finally:
+            self._release(keep=not self.is_small)
+
+    def _release(self, keep: bool) -> None:
+        self._watchdog.release(self._mirror.slot)
+        self._mirror.release(keep=keep)
+
+    def _scan(self) -> None:
+        started, top, mirror = time.thread_time(), self._top, self._mirror
+        seen = set(self._read_notes())
+        for folder, modified in self._folders.items():
+            found = _stat(f"{top}/{folder}")
+            if not found or found.st_mtime_ns != modified:
+                self._forgets = False  # What a trial left here may stand for what it read.
+            if not found or access.was_read(found):
+                seen.add(("listed", folder))
+        seen |= {("files", path) for path in access.read_among(top, self._original.links)}
+        signs = access.read_among(top, self._signs)
+        if self._forgets:
+            marked = (
+                path for _, path in seen if path in self._folders or path in self._original.links
+            )
+            access.set_back(top, [*marked, *signs])
+        seen |= {(_GIT_SIGNS[path], "") for path in signs}
+        skipped = len(self._original.place) + 1
+        for name, before in mirror.stamps.items():
+            found = _stat(f"{mirror.top}/{name}")
+            if not found or found.st_mtime_ns != before[0] or found.st_size != before[1]:
+                self.edited.add(name[skipped:])
+                self._forgets = False
+            if not found or access.was_read(found):
+                seen.add(("files", name[skipped:]))
+                if found and self._forgets:
+                    access.mark_unread(f"{mirror.top}/{name}", found.st_mtime_ns)
+        if not seen <= self._ever:
+            self._ever |= seen
+        self._scans.append(frozenset(seen) if self._forgets else self._ever)
+        self._is_scanned = True
+        self.scan_seconds = time.thread_time() - started
+
+    def _read_notes(self) -> Iterator[tuple[str, str]]:
+        """What Python programs did that access times cannot show."""
+        with open(self._notes, "rb") as file:
+            file.seek(self._noted)
+            *records, partial = file.read().split(b"\0")
+            self._noted = file.tell() - len(partial)
+        for record in records:
+            kind, _, path = os.fsdecode(record).partition(" ")
+            if kind != "absent" and self._original.holds(path):
+                yield kind, path
+                continue
+            way = sorted(access.folders_of([f"{path}/"]))
+            first = next((each for each in way if each not in self._original.folders), "")
+            # What is there is ignored by git, or the trial's own work.
+            if first in self._original.links:
+                yield "absent", path
+            elif not (first.endswith(LEFT_OUT) or os.path.lexists(f"{self._top}/{first}")):
+                yield "absent", first
+
+    def _written(self) -> Iterator[str]:
+        original, mirror = self._original, self._mirror
+        for path in original.untracked & original.files:
+            name = f"{original.place}/{path}"
+            here, there = _stat(f"{self._top}/{path}"), _stat(f"{original.repo.top}/{path}")
+            is_edited = here and stamp(here)[:2] != mirror.stamps[name][:2]
+            if is_edited and there and stamp(there) == mirror.sources[name]:
+                yield path
+        for folder, modified in self._folders.items():
+            found = _stat(location := f"{self._top}/{folder}")
+            if not found or found.st_mtime_ns == modified or not _is_real_folder(location):
+                continue
+            for entry in os.scandir(location):
+                path = f"{folder}/{entry.name}".lstrip("/")
+                if original.holds(path) or entry.is_symlink() or entry.name in LEFT_OUT + _VENVS:
+                    continue
+                home = f"{original.repo.top}/{path}"
+                replaces_link = path in original.borrowed and entry.is_file()
+                if not os.path.lexists(home) or (replaces_link and os.path.isfile(home)):
+                    yield path
+
+
+class _ProcessesInCopy(Processes):
+    """The same children. Commands and variables name the copy, and output names the checkout."""
+
+    def __init__(
+        self, processes: Processes, original: Original, top: str, root: str, notes: str
+    ) -> None:
+        vars(self).update(vars(processes))
+        self._original, self._top = original, top
+        self._paths = re.compile(rf"(?<![\w./-]){re.escape(original.repo.top)}(?![\w.-])")
+        self.environment = {
+            name: value if name == "HOME" else self._in_copy(value)
+            for name, value in processes.environment.items()
+        }
+        self.environment.update(
+            PWD=root, EVALGIT_ORIGINAL=original.repo.top, EVALGIT_COPY=top, EVALGIT_NOTES=notes
+        )
+        self.environment.pop("PYTHONPYCACHEPREFIX", None)
+        if any(path.rpartition("/")[2] == ".venv" for path in original.borrowed):
+            # Otherwise `uv run` would install the copy into the checkout's environment.
+            self.environment["UV_NO_SYNC"] = "1"
+
+    def shell(
+        self,
+        command: str,
+        cwd: str,
+        timeout: float,
+        stdin: str = "",
+        env: Mapping[str, str] | None = None,
+    ) -> Finished:
+        done = super().shell(self._in_copy(command), cwd, timeout, stdin, env)
+        return Finished(done.code, self._as_at_home(done.stdout), self._as_at_home(done.stderr))
+
+    def _as_at_home(self, text: str) -> str:
+        return text.replace(self._top, self._original.repo.top)
+
+    def _in_copy(self, text: str) -> str:
+        def moved(found: re.Match[str]) -> str:
+            rest = re.split(r"""[\s:;'"]""", text[found.end() :], maxsplit=1)[0].strip("/")
+            is_borrowed = not self._original.borrowed.keys().isdisjoint(
+                access.folders_of([f"{rest}/"])
+            )
+            return found[0] if is_borrowed else self._top
+
+        return self._paths.sub(moved, text)
+
+
+def _stat(location: str) -> os.stat_result | None:
+    try:
+        return os.lstat(location)
+    except OSError:
+        return None
+
+
+def _is_real_folder(location: str) -> bool:
+    return os.path.isdir(location) and os.path.realpath(location) == os.path.normpath(location)

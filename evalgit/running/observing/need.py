@@ -1,0 +1,58 @@
+"""Whose reads must be observed, and whose inputs are taken on trust."""
+
+import os
+from collections.abc import Iterable
+
+from evalgit.evidence.digests import WHOLE_TREE
+from evalgit.git import access
+from evalgit.git.repository import Repository
+from evalgit.suite.config import Config, Responder
+from evalgit.suite.schema import Case
+
+PROBES = "probes"
+
+
+def is_code(settings: Responder | None) -> bool:
+    return bool(settings and (settings.command or settings.python))
+
+
+def may_read_more(repo: Repository, config: Config, case: Case) -> dict[str, Responder]:
+    """By role, the code of a case that could read a file which its digest does not hold."""
+    subject = config.subject_of(case) if case.prompts else None
+    has_sandbox = bool(subject and subject.agent)
+    found = {}
+    if subject and is_code(subject):
+        inputs = subject.inputs if case.inputs is None else case.inputs
+        if repo.folder or inputs not in (None, WHOLE_TREE):
+            found[config.subject_role(case)] = subject
+    elif case.probe.command and (repo.folder or case.affected_by) and not has_sandbox:
+        found[PROBES] = Responder()
+    judge = config.judge if is_code(config.judge) and case.is_judged else None
+    if judge and (repo.folder or judge.inputs != WHOLE_TREE):
+        found["judge"] = judge
+    return found
+
+
+def folder_for_copies(repo: Repository) -> str | None:
+    """A temporary folder outside the checkout, if its file system records reads."""
+    for name in (os.environ.get("TMPDIR") or "/tmp", "/tmp"):
+        folder = os.path.realpath(name)
+        if not f"{folder}/".startswith(f"{repo.top}/") and os.access(folder, os.W_OK):
+            return folder if access.records_reads(folder) else None
+    return None
+
+
+def on_trust(repo: Repository, config: Config, cases: Iterable[Case]) -> list[str]:
+    """A sentence for each role whose reads are not observed, though they could matter."""
+    roles: dict[str, Responder] = {}
+    for case in cases:
+        roles |= may_read_more(repo, config, case)
+    can_observe = not roles or folder_for_copies(repo)
+    blind = "the temporary folder records no access times. Set TMPDIR to one that does"
+    return [
+        f"The inputs of {role if role == PROBES else f'`{role}`'} are taken on trust, so an edit "
+        "to another file makes nothing stale: "
+        + ("it has `observe: false`." if settings.observe is False else f"{blind}.")
+        for role, settings in roles.items()
+        if settings.observe is False or not can_observe
+    ]
