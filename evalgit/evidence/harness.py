@@ -9,9 +9,11 @@ from urllib.parse import unquote
 from evalgit.evidence.agent_files import agent_patterns, files_at, named_by
 from evalgit.git.listing import Files
 from evalgit.git.patterns import escape
+from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
 from evalgit.suite.agent_profiles import PROFILES
+from evalgit.suite.discovery import in_any_suite
 from evalgit.suite.guidance import imported_names
 from evalgit.suite.loadables import loadables
 from evalgit.suite.refs import regular_files, select_inputs
@@ -24,7 +26,9 @@ _LINK = r"(?m)(?:\]\(<?|^ {0,3}\[[^\]\n]{1,200}\]:[ \t]*<?)([^\s)>#?\0]{1,1024})
 class Harness:
     """`start` is what the CLI loads whole at start, and `listed` what it only lists then."""
 
-    def __init__(self, snapshot: Snapshot, stage: Stage) -> None:
+    def __init__(self, snapshot: Snapshot, stage: Stage, history: Repository | None = None) -> None:
+        """`history` has the pinned commit, if the snapshot is of a copy."""
+        self.history = history or snapshot.repo
         self.snapshot = snapshot
         self.stage = stage
         self.commit, self.folder, self.is_tree = stage.commit, stage.folder, stage.is_tree
@@ -77,8 +81,10 @@ class Harness:
         return sorted(path for path in extra if not path.lower().endswith(DOCUMENTS))
 
     def hidden(self, workspace: Snapshot) -> set[str]:
-        """A workspace's own copies of the harness, which must not show through."""
-        return self._mentioned.union(select_inputs(workspace, self._patterns))
+        """A workspace's own copies of the harness, which and of evalgit's files, which must not show."""
+        own = filter(in_any_suite(workspace, layout.is_withheld), workspace.below(self.top))
+        copies = select_inputs(workspace, self._patterns)
+        return self._mentioned.union(copies, own if self.commit else ())
 
     @cached_property
     def _patterns(self) -> list[str]:

@@ -31,6 +31,7 @@ class Contents(Protocol):
 
     commit: str | None
     folder: str | None
+    history: Repository
 
     @property
     def view(self) -> Collection[str] | None:
@@ -102,7 +103,8 @@ class Template:
         if view is not None:
             wanted = {Path(self._suite.to_top(path)) for path in view}
             # A submodule stands for the files in it.
-            entries = [each for each in entries if not wanted.isdisjoint(_with_folders(each[:1]))]
+            kept = [each for each in entries if not wanted.isdisjoint(_with_folders(each[:1]))]
+            removed = removed | {path for path, _, _ in {*entries} - {*kept}}
         if removed:
             entries = _without(entries, removed, source)
         folders = set()
@@ -131,13 +133,13 @@ class Template:
     def _lay_under(self, contents: Contents) -> None:
         """Add the files of a commit or a folder, wherever the tree's own leave room."""
         suite = self._suite
-        if contents.commit and not suite.resolve(contents.commit):
+        if contents.commit and not contents.history.resolve(contents.commit):
             raise TrialError.plain(
                 f"`workspace` is pinned to {contents.commit[:12]}, which this clone lacks. "
                 f"Fetch it: git fetch origin {contents.commit}"
             )
         if contents.commit:
-            workspace = Snapshot.of_commit(suite, contents.commit)
+            workspace = Snapshot.of_commit(contents.history, contents.commit)
             files = workspace.at("").below("")
             files = {suite.from_top(path): entry for path, entry in files.items()}
         else:

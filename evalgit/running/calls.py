@@ -130,13 +130,17 @@ class CallLoop:
         from evalgit.git.sandbox import Sandboxes
         from evalgit.suite.staging import stage_of
 
+        original = self._snapshot.repo
         stage, repo = stage_of(subject, case), (self._copy or self._snapshot).repo
         with self._lock:
             if stage not in self._sandboxes:
                 # A snapshot of its own, since one lists itself as it is asked, from any thread.
                 tree = Snapshot.of_worktree(repo)
                 self._sandboxes[stage] = Sandboxes(
-                    tree, self.processes, withheld_in(repo), contents=Harness(tree, stage)
+                    tree,
+                    self.processes,
+                    withheld_in(original),
+                    contents=Harness(tree, stage, original),
                 )
         return self._sandboxes[stage].make()
 

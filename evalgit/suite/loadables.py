@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from hashlib import sha256
+from pathlib import PurePosixPath
 
 from msgspec import Struct
 
@@ -67,6 +68,7 @@ class Loadables:
                 yield inner, name
 
     def _take(self, found: dict[str, str]) -> None:
+        everything = dict(found)
         entries = {path: self._snapshot.below(path)[path] for path in found.values()}
         kinds = {
             seen: kind
@@ -84,16 +86,16 @@ class Loadables:
             names = frozenset({own.lower(), heading.name} - {""})
             self.items.append(item := Loadable(kind, found.pop(seen), names, heading))
             if kind == "skill":
-                held = self.of_skills.setdefault(item, set())
-                skills[posixpath.dirname(seen)] = held
-                held.add(item.path)
+                skills[posixpath.dirname(seen)] = self.of_skills.setdefault(item, set())
+        for seen, path in everything.items():
+            above = PurePosixPath(seen.partition("\0")[0])
+            for folder in map(str, (above, *above.parents)):
+                skills.get(folder, set()).add(path)
         for seen, path in found.items():
             place, is_link, _ = seen.partition("\0")
             folder = place
             while folder and folder not in skills:
                 folder = posixpath.dirname(folder)
-            if folder:
-                skills[folder].add(path)
             is_listed = (is_link and place == folder) or place.endswith(self._profile.skill_extras)
             if not folder or is_listed:
                 self.others[path] = entries[path]

@@ -103,6 +103,8 @@ def test_skills_are_found_and_left_out_through_links(project):
     assert set(only.listings) == {"skills/one/SKILL.md"}
     present = [path for path in held(project, skills=["one"]) if path.startswith("skills/")]
     assert present == ["skills/one/SKILL.md"]
+    with sandbox_of(project, skills=[]) as sandbox:
+        assert not sandbox.lost_links
 
 
 def test_the_harness_lies_over_a_pinned_commit(project):

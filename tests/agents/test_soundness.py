@@ -171,6 +171,22 @@ def test_a_plugins_skills_load_and_only_the_chosen_are_present(project, use_agen
     assert marked_in(sent, files) == bound_paths(project, files) == used
 
 
+def test_a_pinned_case_is_bound_to_what_its_verification_reads_of_the_harness(project, use_agent):
+    server = use_agent("claude")
+    files = dict.fromkeys(("src/app.py", "docs/checked.md", "docs/idle.md"), "")
+    plant(project, {**files, "CLAUDE.md": "See [a](docs/checked.md) and [b](docs/idle.md).\n"})
+    project.write("check.sh", "cat docs/checked.md src/app.py\n")
+    set_up(project, "claude", "Go.")
+    project.evalgit("pin")
+    check = {"command": "sh check.sh", "expected_contains": "MARK"}
+    project.cases({**CASE, "prompt": "Go.", "verification": check})
+
+    sent = run(project, server, Shell("grep -r MARK src"))
+
+    assert marked_in(sent, files) == {"src/app.py"}
+    assert bound_paths(project, files) == {"docs/checked.md"}
+
+
 def test_branches_that_edit_different_skills_merge_green(project, use_agent):
     server = use_agent("claude")
     plant(project, {f".claude/skills/{name}/SKILL.md": skill(name) for name in ("one", "two")})
