@@ -18,6 +18,7 @@ from evalgit.evidence.answers import ToolCall
 from evalgit.evidence.harness import DOCUMENTS, Harness
 from evalgit.evidence.used import Reads
 from evalgit.git.sandbox import Sandbox
+from evalgit.suite.fields import Verification
 from evalgit.suite.guidance import imports_in
 from evalgit.suite.loadables import Loadable
 
@@ -242,6 +243,12 @@ def sandbox_reads(sandbox: Sandbox) -> Reads:
     # Once the harness links to a workspace's document, the tree's copy takes its place.
     documents = (path for path in of_workspace if path.lower().endswith(DOCUMENTS))
     return Reads(dict.fromkeys(of_tree, "read"), dict.fromkeys(documents, "read in the workspace"))
+
+
+def verification_reads(sandbox: Sandbox, check: Verification) -> Reads:
+    assert isinstance(sandbox.contents, Harness)
+    searched = {sandbox.contents.top: "a command may list files"} if check.command else {}
+    return sandbox_reads(sandbox) | Reads(searched=searched)
 
 
 def _is_settings(path: str) -> bool:

@@ -44,7 +44,7 @@ class Binder:
         """List what these cases read, with as few git processes as can be."""
         patterns: set[str] = set()
         for case in {_binding_key(entry.case, ()): entry.case for entry in entries}.values():
-            patterns.update(_check_patterns(case), WHOLE_TREE * _reads_whole_tree(case))
+            patterns.update(_check_patterns(case), WHOLE_TREE * self._reads_whole_tree(case))
             if case.prompts and (subject := self._config.subject_of(case)):
                 patterns.update(_subject_inputs(subject, case), program_patterns(subject))
                 if subject.agent:
@@ -115,13 +115,20 @@ class Binder:
         parts += map(self._matching, pieces(named(case, "pattern")))
         if named(case, "command"):
             parts += self._matching(_command_patterns(case)), self._lock_files(refs)
-        if _reads_whole_tree(case):
+        if self._reads_whole_tree(case):
             parts.append(self._matching(WHOLE_TREE))
         for path in named(case, "file"):
             if (key := ("file", path)) not in self._parts:
                 self._parts[key] = InputSet(self._snapshot.follow([f"./{path}"]))
             parts.append(self._parts[key])
         return parts
+
+    def _reads_whole_tree(self, case: Case) -> bool:
+        """In an agent's sandbox, what a command reads is observed."""
+        if case.affected_by or not named(case, "command"):
+            return False
+        subject = self._config.subject_of(case) if case.prompts else None
+        return not (subject and subject.agent)
 
     def _lock_files(self, patterns: list[str]) -> InputSet:
         return self._matching([*LOCK_FILES, *(each for each in patterns if each.startswith("!"))])
@@ -212,10 +219,6 @@ def _binding_key(case: Case, refs: tuple[str, ...]) -> object:
 def _subject_inputs(subject: Responder, case: Case) -> list[str]:
     inputs = subject.inputs if case.inputs is None else case.inputs
     return WHOLE_TREE * (not subject.is_model) if inputs is None else inputs
-
-
-def _reads_whole_tree(case: Case) -> bool:
-    return not case.affected_by and bool(named(case, "command"))
 
 
 def _command_patterns(case: Case) -> list[str]:

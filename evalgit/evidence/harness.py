@@ -81,7 +81,7 @@ class Harness:
         return sorted(path for path in extra if not path.lower().endswith(DOCUMENTS))
 
     def hidden(self, workspace: Snapshot) -> set[str]:
-        """A workspace's own copies of the harness, which and of evalgit's files, which must not show."""
+        """A workspace's own copies of the harness and of evalgit's files, which must not show."""
         own = filter(in_any_suite(workspace, layout.is_withheld), workspace.below(self.top))
         copies = select_inputs(workspace, self._patterns)
         return self._mentioned.union(copies, own if self.commit else ())

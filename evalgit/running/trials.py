@@ -156,6 +156,10 @@ class Trials:
         thorough = bool(subject and subject.is_model)
         for outcome in self._grader.grade(submission, task.known, thorough=thorough):
             record.outcomes.append(outcome)
+        if trial.sandbox and trial.trail and trial.trail.reads and case.verification:
+            from evalgit.agents.observing import verification_reads
+
+            trial.trail.reads |= verification_reads(trial.sandbox, case.verification)
 
     def _ask_subject(self, trial: _Trial) -> Answer:
         case = trial.task.job.case.entry.case
