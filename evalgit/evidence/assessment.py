@@ -101,10 +101,7 @@ class Assessment:
         # The private cases that are left out, with the branch that has what each names.
         self.elsewhere = self._of_other_branches() if layout.PRIVATE_SET in self.suite.files else {}
         self.cases = [case for case in self.cases if case.id not in self.elsewhere]
-        digests = {case.binding.digest for case in self.cases}
-        self._old = self.ledger.old_results(digests, self.views)
-        digests.update(self._old_digests(self.cases).values())
-        self.reports = self.ledger.concerning(digests, self.views)
+        self.reports = self.reports_in(self.ledger, self.cases)
         self.weigh(self.cases, self.reports)
 
     @property
@@ -160,6 +157,14 @@ class Assessment:
             for entry in chosen
         ]
 
+    def reports_in(self, ledger: Ledger, cases: list[Standing]) -> dict[str, Report]:
+        """The reports of this tree, or of another, that may count for these cases."""
+        digests = {case.binding.digest for case in cases}
+        old = ledger.old_results(digests, self.views)
+        suspects = [case for case in cases if old.any and old.may_count(case.id, case.entry.tested)]
+        digests.update(self._old_binder.bind(case.entry).digest for case in suspects)
+        return ledger.concerning(digests, self.views)
+
     def as_recorded(self, case: Standing, result: Result) -> Binding:
         """The case as it is now, bound under the scheme that a result names."""
         return self._old_binder.bind(case.entry) if result.scheme == 1 else case.binding
@@ -172,24 +177,18 @@ class Assessment:
         binder.prefetch([case.entry for case in self.cases])
         return binder
 
-    def _old_digests(self, cases: list[Standing]) -> dict[str, str]:
-        """By id, for the cases that a result of scheme 1 may count for."""
-        return {
-            case.id: self._old_binder.bind(case.entry).digest
-            for case in (cases if self._old.any else ())
-            if self._old.may_count(case.id, case.entry.tested)
-        }
-
     def _with_old_trials(
         self, cases: list[Standing], reports: Mapping[str, Report]
     ) -> dict[str, Tally]:
         """By id, the tallies that results of scheme 1 add to."""
-        if not (digests := self._old_digests(cases)):
+        tested = {r.tested for each in reports.values() for r in each.cases if r.scheme == 1}
+        suspects = [case for case in cases if tested and case.entry.tested[:12] in tested]
+        if not (digests := {c.id: self._old_binder.bind(c.entry).digest for c in suspects}):
             return {}
         # An overrule names the digest of its day, which may since have changed again.
         later = [r for r in (self.ledger.overruling() | dict(reports)).values() if r.format > 1]
         overrules = [each for report in later if report.evidence for each in report.overruled]
-        wanted = set(digests.values())
+        wanted, renewed = set(digests.values()), self.ledger.old_results((), ())
         anew = [replace(each, digest=digests[each.id]) for each in overrules if each.id in digests]
         old = tally_trials({**reports, "": Report(format=1, overruled=anew, cases=[])}, wanted)
         graded = {
@@ -204,8 +203,7 @@ class Assessment:
                 {
                     trial
                     for trial, result in tally.trials.items()
-                    if case.binding.digest in graded
-                    or self._old.is_renewed(result.id, result.tested)
+                    if case.binding.digest in graded or renewed.is_renewed(result.id, result.tested)
                 },
             )
             for case in cases

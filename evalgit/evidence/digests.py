@@ -26,6 +26,7 @@ __all__ = ["SCHEME", "WHOLE_TREE", "Binder", "Binding", "InputSet"]
 SCHEME = 2
 
 _FEW_PATTERNS = 16
+_BY_A_CHECK = "named by a check"
 
 _Sets = tuple[InputSet, ...]
 
@@ -67,10 +68,13 @@ class Binder:
     def shared(self, role: str, responder: Responder, inputs: list[str]) -> InputSet:
         """A responder's settings and files as one set, without what an agent loads."""
         if (key := (role, canonical(responder), *inputs)) not in self._parts:
-            files = self._matching(inputs).files.copy()
-            for part in self._programs(responder, inputs):
-                files |= part.files
-            self._parts[key] = InputSet(files, inputs, _settings(role, responder))
+            parts = [
+                self._matching(f"the {role}'s inputs", inputs),
+                *self._programs(responder, inputs),
+            ]
+            whole = InputSet(_union(parts), inputs, _settings(role, responder))
+            whole.cause, whole.causes = parts[0].cause, _causes(parts[1:])
+            self._parts[key] = whole
         return self._parts[key]
 
     def _combine(self, case: Case) -> tuple[_Sets, str, str, View]:
@@ -94,11 +98,13 @@ class Binder:
         inputs = _subject_inputs(subject, case)
         if (key := (case.subject, sandbox_key(case), *inputs)) in self._subjects:
             return self._subjects[key]
-        parts = [*map(self._matching, pieces(inputs)), *self._programs(subject, inputs)]
+        cause = "the whole tree" if inputs is WHOLE_TREE else "inputs"
+        parts = [self._matching(cause, piece) for piece in pieces(inputs)]
+        parts += self._programs(subject, inputs)
         settings, listings, view = _settings("subject", subject), {}, self.view
         if subject.agent:
             agent = bind_agent(self._snapshot, subject, case)
-            parts.append(InputSet(agent.files))
+            parts.append(_part("loaded at start", agent.files))
             settings |= {f"subject.{name}": value for name, value in agent.settings.items()}
             listings = agent.listings
             view = view if agent.view is None else View(self._snapshot, agent.view)
@@ -106,20 +112,20 @@ class Binder:
         return self._subjects[key]
 
     def _programs(self, responder: Responder, inputs: list[str]) -> list[InputSet]:
-        own = self._matching(program_patterns(responder))
+        own = self._matching("named in its settings", program_patterns(responder))
         return [own] if responder.is_model else [own, self._lock_files(inputs)]
 
     def _of_checks(self, case: Case) -> list[InputSet]:
         refs = case.affected_by or []
         parts = [*map(self._referred_to, pieces(self._admission.refs.stand_ins(refs)))]
-        parts += map(self._matching, pieces(named(case, "pattern")))
+        parts += (self._matching(_BY_A_CHECK, piece) for piece in pieces(named(case, "pattern")))
         if named(case, "command"):
-            parts += self._matching(_command_patterns(case)), self._lock_files(refs)
+            parts += self._matching(_BY_A_CHECK, _command_patterns(case)), self._lock_files(refs)
         if self._reads_whole_tree(case):
-            parts.append(self._matching(WHOLE_TREE))
+            parts.append(self._matching("the whole tree", WHOLE_TREE))
         for path in named(case, "file"):
             if (key := ("file", path)) not in self._parts:
-                self._parts[key] = InputSet(self._snapshot.follow([f"./{path}"]))
+                self._parts[key] = _part(_BY_A_CHECK, self._snapshot.follow([f"./{path}"]))
             parts.append(self._parts[key])
         return parts
 
@@ -131,16 +137,17 @@ class Binder:
         return not (subject and subject.agent)
 
     def _lock_files(self, patterns: list[str]) -> InputSet:
-        return self._matching([*LOCK_FILES, *(each for each in patterns if each.startswith("!"))])
+        exclusions = [each for each in patterns if each.startswith("!")]
+        return self._matching("lock file", LOCK_FILES + exclusions)
 
-    def _matching(self, patterns: list[str]) -> InputSet:
-        if (key := ("patterns", *patterns)) not in self._parts:
-            self._parts[key] = InputSet(select_inputs(self._snapshot, patterns), patterns)
+    def _matching(self, cause: str, patterns: list[str]) -> InputSet:
+        if (key := (cause, *patterns)) not in self._parts:
+            self._parts[key] = _part(cause, select_inputs(self._snapshot, patterns), patterns)
         return self._parts[key]
 
     def _referred_to(self, refs: list[str]) -> InputSet:
         if (key := ("refs", *refs)) not in self._parts:
-            self._parts[key] = InputSet(dict(self._admission.refs.files_of(refs)), refs)
+            self._parts[key] = _part("affected_by", dict(self._admission.refs.files_of(refs)), refs)
         return self._parts[key]
 
     def _apart(
@@ -155,24 +162,26 @@ class Binder:
         Each large part is a set, which the cases that name it share. All the rest make one.
         """
         sets = list(earlier)
-        rest: Files = {}
+        small = []
         for part in sorted(parts, key=lambda each: (-len(each.files), each.id)):
             left = self._without(part, sets) if _is_large(part) else part
             if _is_large(left):
                 sets.append(left)
             else:
-                rest |= left.files
+                small.append(left)
+        rest = _union(small)
         rest = {path: rest[path] for path in rest if not any(path in each.files for each in sets)}
         if rest or settings:
             sets.append(InputSet(rest, (), settings, listings))
+            sets[-1].causes = _causes(small)
         return tuple(sets[len(earlier) :])
 
     def _without(self, part: InputSet, others: list[InputSet]) -> InputSet:
         for other in others:
-            if (key := (part.id, "less", other.id)) not in self._parts:
+            if (key := (part, other.id)) not in self._parts:
                 common = part.files.keys() & other.files.keys()
                 left = (item for item in part.files.items() if item[0] not in common)
-                self._parts[key] = InputSet(dict(left), part.patterns) if common else part
+                self._parts[key] = _part(part.cause, dict(left), part.patterns) if common else part
             part = self._parts[key]
         return part
 
@@ -193,6 +202,20 @@ def differing_files(one: Iterable[InputSet], other: Iterable[InputSet]) -> list[
 
 def code_digest(case_digests: Iterable[str]) -> str:
     return sha256(" ".join(sorted(case_digests)).encode()).hexdigest()
+
+
+def _part(cause: str, files: Files, patterns: Collection[str] = ()) -> InputSet:
+    part = InputSet(files, patterns)
+    part.cause = cause
+    return part
+
+
+def _union(parts: list[InputSet]) -> Files:
+    return {path: entry for part in parts for path, entry in part.files.items()}
+
+
+def _causes(parts: list[InputSet]) -> dict[str, str]:
+    return {path: part.cause for part in parts for path in part.files}
 
 
 def _is_large(inputs: InputSet) -> bool:
@@ -218,7 +241,7 @@ def _binding_key(case: Case, refs: tuple[str, ...]) -> object:
 
 def _subject_inputs(subject: Responder, case: Case) -> list[str]:
     inputs = subject.inputs if case.inputs is None else case.inputs
-    return WHOLE_TREE * (not subject.is_model) if inputs is None else inputs
+    return ([] if subject.is_model else WHOLE_TREE) if inputs is None else inputs
 
 
 def _command_patterns(case: Case) -> list[str]:

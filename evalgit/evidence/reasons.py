@@ -1,12 +1,15 @@
 """Why each case stands where it does."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+
+from msgspec.structs import replace
 
 from evalgit.base.terminal import command, count, excerpt, some
 from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.evidence.changed_uses import Earlier, changed_uses, describe
 from evalgit.evidence.local_notes import LocalNotes
 from evalgit.evidence.recorded_inputs import Changes, Comparison
-from evalgit.evidence.reports import Result
+from evalgit.evidence.reports import Report, Result
 from evalgit.suite import layout
 
 # How far back to look for the last pass of a case that now fails.
@@ -44,22 +47,31 @@ def changes_since(
         if any(looked[name] < (_REPORTS_SEARCHED if passing else 1) for name in ids):
             paths.append(path)
             looked.update((name, looked[name] + 1) for name in ids)
-    comparison = Comparison(assessment.snapshot.repo)
+    comparison, earlier = Comparison(assessment.snapshot.repo), Earlier(assessment.snapshot)
     found = {}
-    for report in assessment.ledger.read(paths).values():
-        for result in report.cases:
-            case = pending.get(result.id)
-            if case is None or result.digest == case.binding.digest:
-                continue
-            if not passing or result.status == "passed":
-                del pending[result.id]
-                sets = case.binding.sets
-                found[result.id] = comparison.changes(report, result, case.entry.tested, sets)
+    for path, report in assessment.ledger.read(paths).items():
+        for name, results in _by_case(report, pending, passing).items():
+            case, view = pending[name], pending[name].binding.view
+            binding = assessment.as_recorded(case, results[0])
+            used = view.lapsed({use for result in results for use in result.used})
+            if results[0].digest != binding.digest or used:
+                del pending[name]
+                then = earlier.view(path, view) if any(u.kind != "file" for u in used) else None
+                changes = comparison.changes(report, results[0], case.entry.tested, binding.sets)
+                found[name] = replace(changes, used=tuple(changed_uses(view, used, then)))
+    return found
+
+
+def _by_case(report: Report, ids: Container[str], passing: bool) -> dict[str, list[Result]]:
+    found: dict[str, list[Result]] = {}
+    for result in report.cases:
+        if result.id in ids and (result.status == "passed" or not passing):
+            found.setdefault(result.id, []).append(result)
     return found
 
 
 def only_untracked(changes: Changes, untracked: set[str]) -> bool:
-    others = changes.case or changes.settings or changes.edited or changes.removed
+    others = changes.case or changes.settings or changes.edited or changes.removed or changes.used
     return bool(changes.added) and not others and untracked.issuperset(changes.added)
 
 
@@ -140,3 +152,4 @@ def _phrases(case: Standing, changes: Changes) -> Iterator[str]:
     for paths, verb in ((changes.added, "added"), (changes.removed, "removed")):
         if paths:
             yield f"{some(paths)} {'was' if len(paths) == 1 else 'were'} {verb}"
+    yield from describe(changes.used)

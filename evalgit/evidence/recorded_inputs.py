@@ -12,6 +12,7 @@ from msgspec import Struct
 from evalgit.base.errors import EvalgitError
 from evalgit.base.limits import read_limited
 from evalgit.base.terminal import printable
+from evalgit.evidence.changed_uses import ChangedUse
 from evalgit.evidence.input_sets import LARGE_FOLDER, InputSet
 from evalgit.evidence.reports import RecordedInputs, Report, Result
 from evalgit.git.listing import Files, list_tree, object_id
@@ -30,10 +31,11 @@ class Changes(Struct, frozen=True):
     edited: tuple[str, ...] = ()
     added: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
+    used: tuple[ChangedUse, ...] = ()
 
     @property
     def paths(self) -> tuple[str, ...]:
-        return (*self.edited, *self.added, *self.removed)
+        return (*self.edited, *self.added, *self.removed, *(each.path for each in self.used))
 
 
 def record_inputs(repo: Repository, inputs: InputSet, words: Mapping[str, str]) -> RecordedInputs:
@@ -52,7 +54,8 @@ def record_inputs(repo: Repository, inputs: InputSet, words: Mapping[str, str]) 
 
     visit("", inputs.files)
     own = {printable(path): words[path] for path in sorted(words) if path in inputs.files}
-    return RecordedInputs(dict(sorted(recorded.items())), inputs.settings, own)
+    listings = {printable(path): inputs.listings[path] for path in sorted(inputs.listings)}
+    return RecordedInputs(dict(sorted(recorded.items())), inputs.settings, listings, own)
 
 
 def uncommitted_words(worktree: Snapshot, sets: Iterable[InputSet]) -> dict[str, str]:
@@ -143,6 +146,8 @@ class Comparison:
         after = {printable(path): entry for inputs in new for path, entry in inputs.files.items()}
         for folder in [path for path in before if path.endswith("/")]:
             self._unfold(folder, before, after)
+        before = {path: id for inputs in old for path, id in inputs.listings.items()} | before
+        after = {printable(p): id for inputs in new for p, id in inputs.listings.items()} | after
         was = {name: value for inputs in old for name, value in inputs.settings.items()}
         now = {name: value for inputs in new for name, value in inputs.settings.items()}
         return Changes(

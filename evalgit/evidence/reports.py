@@ -1,6 +1,7 @@
 """The format of a report."""
 
 import io
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
@@ -174,8 +175,12 @@ def skim_report(path: str, content: bytes) -> Report:
 
 
 def check_seal(path: str, report: Report) -> None:
-    if report.seal != _seal(report, shared_uses(path, report)):
+    if report.seal != expected_seal(path, report):
         raise _edited(path)
+
+
+def expected_seal(path: str, report: Report) -> str:
+    return _seal(report, shared_uses(path, report))
 
 
 def _edited(path: str) -> EvalgitError:
@@ -206,9 +211,15 @@ def _seal(report: Report, used: list[SharedUses]) -> str:
         (c.id, c.digest, c.used, c.passed, c.batch, c.reason, c.scheme, c.tested, c.inputs)
         for c in report.carried
     ]
-    inputs = {name: msgspec.json.format(raw, indent=-1) for name, raw in report.inputs.items()}
-    covered = msgspec.json.encode((first, rows, reasons, carries, used, sorted(inputs)))
-    return sha256(b"".join([covered, *map(inputs.__getitem__, sorted(inputs))])).hexdigest()[:16]
+    try:
+        inputs = {name: msgspec.json.decode(raw) for name, raw in report.inputs.items()}
+        groups = [(each.results, each.uses) for each in used]
+        covered = msgspec.json.encode(
+            (first, rows, reasons, carries, groups, inputs), order="sorted"
+        )
+    except (ValueError, RecursionError):
+        return os.urandom(8).hex()  # No release wrote that, so no seal fits it.
+    return sha256(covered).hexdigest()[:16]
 
 
 def intact(contents: Iterable[tuple[str, bytes]]) -> dict[str, Report]:

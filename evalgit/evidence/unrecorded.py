@@ -83,13 +83,16 @@ def restore_failures(worktree: Assessment) -> list[str]:
 
 
 def _failed_with(judged: Assessment, local: dict[str, Report]) -> list[Standing]:
-    failed = {
-        each.digest for report in local.values() for each in report.cases if each.status == "failed"
-    }
+    failures = [
+        each for report in local.values() for each in report.cases if each.status == "failed"
+    ]
+    failed = {each.digest for each in failures}
+    old = {each.tested for each in failures if each.scheme == 1}
     cases = [
         replace(case)
         for case in judged.cases
-        if case.binding.digest in failed and case.state != "failed"
+        if (case.binding.digest in failed or case.entry.tested[:12] in old)
+        and case.state != "failed"
     ]
     if cases:
         judged.weigh(cases, judged.reports | local)

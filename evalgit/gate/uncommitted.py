@@ -9,6 +9,7 @@ from msgspec import Struct
 from evalgit.base.errors import EvalgitError
 from evalgit.base.terminal import some
 from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.evidence.changed_uses import differing_used
 from evalgit.evidence.digests import differing_files
 from evalgit.evidence.verdict import NOT_BLOCKING
 from evalgit.git.repository import Repository
@@ -66,8 +67,7 @@ def find_uncommitted(judged: Assessment) -> dict[str, Uncommitted]:
     private = any(case.entry.private for case in judged.cases)
     try:
         worktree = Assessment(Snapshot.of_worktree(repo), private=private)
-        digests = {case.binding.digest for case in judged.blocking}
-        reports = judged.reports | worktree.ledger.concerning(digests)
+        reports = judged.reports | judged.reports_in(worktree.ledger, judged.blocking)
     except EvalgitError:
         return {}  # A broken working tree takes nothing from the verdict on a commit.
     committed = set(judged.ledger.paths)
@@ -90,10 +90,12 @@ def find_uncommitted(judged: Assessment) -> dict[str, Uncommitted]:
                 differences[key] = differing_files(*sets)
             own = [now.entry.path] if case.entry.case != now.entry.case else []
             own += [layout.CONFIG] * (judged.suite.config != worktree.suite.config)
-            untracked = [path for path in differences[key] if path in worktree.snapshot.untracked]
+            used = differing_used(now.binding.view, case.binding.view, now.tally)
+            paths = sorted({*differences[key], *used})
+            untracked = [path for path in paths if path in worktree.snapshot.untracked]
             found[case.id] = Uncommitted(
                 _new_reports(now, committed),
-                (*own, *sorted(set(differences[key]).difference(untracked))),
+                (*own, *sorted(set(paths).difference(untracked))),
                 tuple(path for path in untracked if not is_secret(path)),
                 tuple(filter(is_secret, untracked)),
             )

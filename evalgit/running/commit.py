@@ -12,6 +12,7 @@ from evalgit.base.processes import Watchdog
 from evalgit.base.reaper import remove_tree
 from evalgit.base.terminal import printable, some
 from evalgit.evidence.assessment import Assessment
+from evalgit.evidence.changed_uses import differing_used
 from evalgit.evidence.digests import differing_files
 from evalgit.evidence.reports import Report
 from evalgit.evidence.verdict import tally_trials
@@ -154,9 +155,13 @@ def _assess(repo: Repository, tree: str) -> Assessment:
 
 def _uncommitted_inputs(tested: Assessment, made: Assessment) -> list[str]:
     """`made` has no private case, so neither has this."""
-    bound = {case.id: case.binding.sets for case in made.cases}
-    pairs = {(bound[case.id], case.binding.sets) for case in tested.cases if case.id in bound}
-    return sorted({path for pair in pairs for path in differing_files(*pair)})
+    bound = {case.id: case.binding for case in made.cases}
+    cases = [case for case in tested.cases if case.id in bound]
+    pairs = {(bound[case.id].sets, case.binding.sets) for case in cases}
+    paths = {path for pair in pairs for path in differing_files(*pair)}
+    for case in cases:
+        paths.update(differing_used(case.binding.view, bound[case.id].view, case.tally))
+    return sorted(paths)
 
 
 def _evidence_paths(assessment: Assessment, committed: Files) -> list[str]:

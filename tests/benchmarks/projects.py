@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 
+from evalgit.evidence.uses import SharedUses, Use, share
 from tests.support.reports import sealed
 
 WORDS = ["refund", "invoice", "parcel", "warranty", "voucher", "account", "courier", "receipt"]
@@ -62,6 +63,62 @@ def old_reports(project, count, full_every):
         report = sealed({**template, "inputs": inputs, "cases": results})
         name = f"Eval/EvalHistory/2026-01-01_{number:06}_manual_{rng.randbytes(4).hex()}.json"
         yield name, report.encode()
+
+
+def add_reports_with_used(project, count, full_every):
+    """Record and commit a history in which only used files change: 50 of 500 for each trial."""
+    rng = random.Random(count)
+    paths = [f"lib/{number // 50}/module_{number}.py" for number in range(500)]
+    for path in paths:
+        project.write(path, f"# {path}\n")
+    project.record()
+    [latest] = project.reports()
+    template = json.loads(latest.read_text())
+    latest.unlink()
+    listed = (line.split() for line in project.git("ls-files", "-s", "lib").out.splitlines())
+    now = {path: Use(path, "file", f"{mode} {blob}", "read") for mode, blob, _, path in listed}
+    own = [sorted(rng.sample(paths, 50)) for _ in template["cases"]]
+    everyone = range(len(own))
+    whole = share([tuple(map(now.get, held)) for held in own])
+    for age in range(count):
+        places = rng.sample(everyone, 5) if age % full_every else everyone
+        groups = (
+            whole if places is everyone else share([tuple(map(now.get, own[at])) for at in places])
+        )
+        batch = rng.randbytes(8).hex()
+        results = [
+            template["cases"][at] | {"batch": batch, "trial": rng.randbytes(8).hex()}
+            for at in places
+        ]
+        used = [
+            SharedUses(g.results, tuple(map(now.get, (u.path for u in g.uses)))) for g in groups
+        ]
+        text = sealed({**template, "used": used, "cases": results})
+        project.write(f"Eval/EvalHistory/2026-01-01_{count - age:06}_manual_{batch[:8]}.json", text)
+        for path in rng.sample(paths, 5):  # Going back in time.
+            now[path] = Use(path, "file", f"100644 {rng.randbytes(20).hex()}", "read")
+    project.commit()
+    project.git("gc", "-q")
+
+
+def shared_folder_project(bench, cases):
+    """Passing cases, each of which names a folder of 2,000 files and a file of its own."""
+    project = bench.machine.project(f"shared-{cases}")
+    add_files(project, 2000)
+    for number in range(cases):
+        project.write(f"own/{number}.md", f"Rule {number}\n")
+    project.cases(
+        *(
+            {
+                "id": f"case-{number}",
+                "affected_by": ["src/", f"own/{number}.md"],
+                "verification": {"file": f"own/{number}.md", "grep": f"Rule {number}"},
+            }
+            for number in range(cases)
+        )
+    )
+    project.record()
+    return project
 
 
 def source_file(number):

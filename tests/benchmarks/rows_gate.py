@@ -1,10 +1,32 @@
 """The gate and the git hooks: 200 cases and 1,000 reports."""
 
 from tests.benchmarks.harness import drop_cache
-from tests.benchmarks.projects import add_old_reports, keyword_project
+from tests.benchmarks.projects import (
+    add_old_reports,
+    add_reports_with_used,
+    keyword_project,
+    shared_folder_project,
+)
 
 
 def measure(bench):
+    _other_digests(bench)
+    for label, full_every, cold in (("", 10, 1), (", every report full", 1, 2)):
+        project = keyword_project(bench, f"used-{full_every}", 200)
+        add_reports_with_used(project, 1000, full_every)
+        _warm_and_cold(bench, project, f"gate, 50 used files{label}", 0.5, cold)
+    for cases in (1000, 2000):  # Twice the cases show whether it is linear.
+        project = shared_folder_project(bench, cases)
+        _warm_and_cold(bench, project, f"gate, {cases} cases share a folder", cases / 1000, None)
+
+
+def _warm_and_cold(bench, project, title, warm, cold):
+    bench.row_beside_no_op(f"{title}, warm", warm, project, "evalgit", "gate")
+    options = {"before": lambda: drop_cache(project)}
+    bench.row_beside_no_op(f"{title}, no cache", cold, project, "evalgit", "gate", **options)
+
+
+def _other_digests(bench):
     for label, full_every in (("", 10), (", every report full", 1)):
         project = keyword_project(bench, f"gate-{full_every}", 200)
         project.record()

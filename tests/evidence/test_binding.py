@@ -3,6 +3,7 @@
 import msgspec
 import pytest
 
+from evalgit.evidence import scheme_1
 from evalgit.evidence.digests import InputSet, differing_files
 from evalgit.suite.schema import Case
 from evalgit.suite.stamps import hashes
@@ -26,6 +27,7 @@ JUDGED = ASKS | {"assertions": ["Is polite"]}
 PROBE = {"command": "sh check.sh", "negative_command": "sh break.sh"}
 BARE_NAMES = {"command": "check.sh", "negative_command": "break.sh"}
 ON_RULES = {"affected_by": ["rules.md"]}
+BIG = {f"big/{number}": "" for number in range(40)}
 EVERYTHING = " ".join(FILES)
 
 READS = [
@@ -89,8 +91,45 @@ def test_names_modes_and_content_all_count():
 
 
 def test_the_digest_of_a_case_with_every_kind_of_input_is_pinned():
-    [binding] = bindings([JUDGED | {"affected_by": ["other.md", "rules.md"]}])
+    case = JUDGED | {"id": "c0", "affected_by": ["other.md", "rules.md"]}
+    judged = assess([case], FILES, CONFIG)
+    binding = scheme_1.Binder(judged.admission).bind(judged.cases[0].entry)
     assert binding.digest == "c6fa0eb790a257278136364d0990575905ab91b9bccf2ec3f5f5e72154f6747d"
+    [binding] = bindings([case])
+    assert binding.digest == "5d7fc1189a11e64cdda2366008192d8d3ef776f3e2d1a23f7c2347540194704a"
+    large = case | {"affected_by": ["big/", "other.md"], "verification": PROBE}
+    [binding] = bindings([large], FILES | BIG | {"uv.lock": "1"})
+    assert binding.digest == "218144dd8debd825a651a411bb7fcf58b564366165ee3c1da41357df14c97b9e"
+
+
+@pytest.mark.parametrize(
+    ("subject", "path", "counts"),
+    [
+        ({"agent": "claude", "model": "m", "executable": "./bin/wrap"}, "bin/wrap", True),
+        ({"agent": "claude", "model": "m", "executable": "wrap"}, "wrap", False),
+        ({"agent": "claude", "model": "m"}, "uv.lock", False),
+        ({"provider": "openai", "model": "m"}, "rules.md", False),
+        ({"python": "bot:ask", "interpreter": "bin/py", "inputs": []}, "bin/py", True),
+        ({"command": "ask", "inputs": []}, "uv.lock", True),
+        ({"command": "ask", "inputs": []}, "sub/uv.lock", False),
+        ({"command": "ask", "inputs": ["rules.md", "!uv.lock"]}, "uv.lock", False),
+    ],
+)
+def test_a_tracked_program_counts_and_for_code_a_lock_file(subject, path, counts):
+    [was], [now] = (bindings([ASKS], FILES | {path: n}, {"subject": subject}) for n in "12")
+    assert (was.digest != now.digest) is counts
+
+
+def test_cases_share_a_large_folder_and_naming_a_file_again_changes_nothing():
+    refs = ["big/", "doc.md"], ["big/", "other.md"], ["big/1", "doc.md", "rules.md", "big/"]
+    one, other, again = bindings([ASKS | {"affected_by": each} for each in refs], FILES | BIG)
+    assert one.sets[1] is other.sets[1] and one.sets[1].files.keys() == BIG.keys()
+    assert one.digest == again.digest != other.digest
+    assert {path: each.cause_of(path) for each in one.sets for path in each.files} == {
+        "rules.md": "inputs",
+        "bot.py": "named in its settings",
+        **dict.fromkeys([*BIG, "doc.md", "sub/doc.md"], "affected_by"),
+    }
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from hashlib import sha256
 
 import pytest
 
+from evalgit.evidence import scheme_1
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.digests import InputSet
 from evalgit.evidence.named_files import support_patterns
@@ -40,7 +41,10 @@ def test_the_digest_scheme_is_pinned(project):
     setting = sha('"cat"')[:16]
     files = "100644 e69de29bb2d1d6434b8b29ae775ad8c2e48c5391 a.md\0"
     inputs = sha(f'{{"subject.command":"{setting}"}}{files}')
-    assert digest(project) == sha(f"1 {tested} {inputs}")
+    judged = Assessment(worktree(project))
+    old = scheme_1.Binder(judged.admission).bind(judged.cases[0].entry)
+    assert old.digest == sha(f"1 {tested} {inputs}")
+    assert digest(project) == sha(f"2 {tested} {inputs}")
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,17 @@ import json
 
 import msgspec
 
-from evalgit.evidence.reports import parse_report, sealed_fields
+from evalgit.evidence.reports import expected_seal, sealed_fields, skim_report
+
+_NAME = "a test's report"
 
 
 def sealed(fields):
     """The JSON of a report with these fields, and the seal that fits them."""
     fields = msgspec.to_builtins(fields)
-    report = parse_report("a test's report", json.dumps(fields).encode())
-    own = msgspec.to_builtins(sealed_fields(report))
-    if "used" in own:
-        fields = fields | {"used": own["used"], "cases": own["cases"]}
-    return json.dumps({**fields, "seal": own["seal"]}, separators=(",", ":"))
+    report = skim_report(_NAME, msgspec.json.encode(fields))
+    if any(result.used for result in report.cases):
+        fields |= msgspec.to_builtins(sealed_fields(report))
+    else:
+        fields["seal"] = expected_seal(_NAME, report)
+    return json.dumps(fields, separators=(",", ":"))

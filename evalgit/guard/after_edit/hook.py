@@ -110,16 +110,24 @@ def _news(assessment: Assessment, edited: set[str], before: Told) -> tuple[Told,
 
 def _affected(assessment: Assessment, edited: set[str]) -> list[Standing]:
     unproven = [case for case in assessment.cases if case.state != "passed"]
-    gone = {path for path in edited if not os.path.lexists(assessment.snapshot.repo.path(path))}
-    # A deleted file, or a section that lost its label, is an input no more.
-    lost = [case for case in unproven if gone or case.problems]
-    changes = changes_since(assessment, lost)
-    return [
-        case
+    bound = {
+        case.id
         for case in unproven
         if any(inputs.files.keys() & edited for inputs in case.binding.sets)
-        or (case.id in changes and not edited.isdisjoint(changes[case.id].removed))
-    ]
+    }
+    # Only a report names a file that was used, or is an input no more.
+    changes = changes_since(assessment, [case for case in unproven if case.id not in bound])
+    bound.update(
+        name
+        for name, since in changes.items()
+        if any(_is_among(path, since.paths) for path in edited)
+    )
+    return [case for case in unproven if case.id in bound]
+
+
+def _is_among(path: str, changed: tuple[str, ...]) -> bool:
+    folders = tuple([each.removeprefix("./") for each in changed if each.endswith("/")])
+    return path in changed or path.startswith(folders)
 
 
 def _faults(assessment: Assessment, affected: list[Standing]) -> dict[str, str]:
