@@ -5,14 +5,18 @@ import re
 
 import pytest
 
-from tests.agents.test_agents import HOOK_FILES, SKILLS, every_agent
+from tests.agents.test_agents import HOOK_FILES, SKILLS
 from tests.support.agent_clis import MODELS, RULES_FILES
 from tests.support.agent_servers import Call, Read, Say, Shell
 from tests.support.agent_trees import bound_paths, mark, marked_in, plant, skill
 
 CASE = {"id": "a", "allowed_tools": ["Bash"], "expected_response_contains": "Done"}
 # Temporary paths, ids, times and sizes of a run.
-INCIDENTAL = r"evalgit-[0-9a-f]{12}(/scratch/\w+)?|[0-9a-f-]{36}|\b[0-9a-f]{6,}\b|\d+"
+INCIDENTAL = r"evalgit-[0-9a-f]{12}(/scratch/\w+)?|[0-9a-f-]{36}|[0-9a-f]{6,}|\d+"
+each_agent = pytest.mark.parametrize(
+    "agent",
+    ["claude", *(pytest.param(a, marks=pytest.mark.exhaustive) for a in ("codex", "gemini"))],
+)
 
 
 def script(agent):
@@ -70,10 +74,11 @@ def set_up(project, agent, prompt, **keys):
 def run(project, server, *steps):
     server.play(*steps, Say("Done."))
     project.evalgit("run", "--all")
-    return "\n".join(request.text for request in server.requests)
+    sent = ({**request.json, "client_metadata": None} for request in server.requests)
+    return "\n".join(map(json.dumps, sent))
 
 
-@every_agent
+@each_agent
 def test_all_that_reaches_the_model_is_bound(project, use_agent, agent):
     server = use_agent(agent)
     files = generate(project, agent)
@@ -94,7 +99,7 @@ def test_all_that_reaches_the_model_is_bound(project, use_agent, agent):
     assert re.sub(INCIDENTAL, "", again) == re.sub(INCIDENTAL, "", first)
 
 
-@pytest.mark.parametrize("program", ["hook", "server"])
+@pytest.mark.parametrize("program", ["hook", pytest.param("server", marks=pytest.mark.exhaustive)])
 def test_a_program_that_starts_with_claude_binds_only_the_skill_that_it_reads(
     project, use_agent, program
 ):
@@ -132,11 +137,10 @@ def test_what_codex_reads_without_bash_is_bound(project, use_agent):
     assert marked_in(sent, files) == bound_paths(project, files) == used
 
 
+@each_agent
 @pytest.mark.parametrize(
-    "agent",
-    ["claude", *(pytest.param(a, marks=pytest.mark.exhaustive) for a in ("codex", "gemini"))],
+    "way", ["history", pytest.param("start-up hook", marks=pytest.mark.exhaustive)]
 )
-@pytest.mark.parametrize("way", ["history", "start-up hook"])
 def test_a_skill_that_is_printed_by_another_way_is_bound(project, use_agent, way, agent):
     server = use_agent(agent)
     path = f"{SKILLS[agent]}/idle/SKILL.md"
@@ -179,6 +183,7 @@ def test_a_pinned_case_is_bound_to_what_its_verification_reads_of_the_harness(pr
     set_up(project, "claude", "Go.")
     project.evalgit("pin")
     check = {"command": "sh check.sh", "expected_contains": "MARK"}
+    check["negative_command"] = "sh check.sh | grep -q absent || echo FAIL"
     project.cases({**CASE, "prompt": "Go.", "verification": check})
 
     sent = run(project, server, Shell("grep -r MARK src"))
