@@ -98,15 +98,15 @@ class Checkout:
 
 
 class Observed:
-    """The checkout, whose commands run wherever `shell` takes them."""
+    """A workspace whose commands go through `shell`, which sees what they read."""
 
-    def __init__(self, checkout: Checkout, shell: Callable[[str, float], Finished]) -> None:
-        self.root = checkout.root
-        self._checkout = checkout
+    def __init__(self, files: Workspace, shell: Callable[[str, float], Finished]) -> None:
+        self.root = files.root
+        self._files = files
         self._shell = shell
 
     def text(self, path: str) -> str:
-        return self._checkout.text(path)
+        return self._files.text(path)
 
     def shell(self, command: str, timeout: float) -> Finished:
         return self._shell(command, timeout)

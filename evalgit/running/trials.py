@@ -147,8 +147,8 @@ class Trials:
 
             env = importing_from(trial.sandbox, self._repo.top, self._processes.environment)
             workspace = Folder(trial.sandbox.root, self._processes, env, trial.sandbox.top)
-        elif trial.trail:
-            workspace = Observed(self._checkout, partial(self._probe, trial))
+        if trial.trail:
+            workspace = Observed(workspace, partial(self._probe, trial, workspace))
         rules = self._rules if case.prompts else self._checkout
         submission = Submission(
             case, record.answer, workspace, lambda text: self._judge(trial, text), rules
@@ -179,12 +179,15 @@ class Trials:
             trial.trail.reads = answer.reads
         return replace(answer, reads=None)
 
-    def _probe(self, trial: _Trial, command: str, timeout: float) -> Finished:
+    def _probe(self, trial: _Trial, workspace: Workspace, command: str, timeout: float) -> Finished:
         """It runs where the subject did, whose files it may check."""
         role = self._config.subject_role(trial.task.job.case.entry.case)
         if place := self._place(trial, role) or self._place(trial, PROBES):
             return place.processes.shell(command, place.root, timeout)
-        return self._checkout.shell(command, timeout)
+        done = workspace.shell(command, timeout)
+        if trial.sandbox and trial.trail:
+            trial.trail.add_probe_in(trial.sandbox)
+        return done
 
     def _place(self, trial: _Trial, role: str) -> Place | None:
         return trial.trail.enter(role) if trial.trail else None

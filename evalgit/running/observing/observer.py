@@ -17,6 +17,7 @@ from evalgit.running.observing import need
 from evalgit.suite.config import Responder
 
 if TYPE_CHECKING:
+    from evalgit.git.sandbox import Sandbox
     from evalgit.running.observing.copies import Copies, Visit
 
 # Looking at a large copy takes longer than a trial, so it gets only a share of the run's time.
@@ -46,6 +47,12 @@ class Trail:
             worker = role if self._roles[role].python or role == "judge" else ""
             self.visits[role] = self._copies.enter(worker, self.case.binding.sets)
         return self.visits[role].copy.place
+
+    def add_probe_in(self, sandbox: "Sandbox") -> None:
+        from evalgit.agents.observing import sandbox_reads
+
+        names = Reads(searched={sandbox.source.from_top(""): "a probe may list files"})
+        self.reads = (self.reads or Reads()) | sandbox_reads(sandbox) | names
 
     def leave(self) -> None:
         if self._copies:
