@@ -20,6 +20,7 @@ home = pathlib.Path.home()
 with open(home / "calls", "a") as log:
     log.write(sys.stdin.read().replace("\\n", " ") + "\\n")
 text = "No idea." if (home / "outage").exists() else open("rules.md").read()
+text += open("lib/signature.txt").read()
 steps = [{"tool": "Read", "input": {"path": "rules.md"}}]
 print(json.dumps({"response": text, "trajectory": steps, "retrieved": ["faq", "returns"]}))
 """
@@ -52,6 +53,14 @@ cases:
     expected_response_contains: *days
     trials: 3
     min_pass: 2
+  - id: adaptive
+    prompt: Is delivery free?
+    expected_response_contains: [free]
+    trials: auto
+  - id: carried
+    prompt: What does the FAQ say of returns?
+    expected_response_contains: *days
+    affected_by: [faq.md]
   - id: pinned
     verification: {file: rules.md, grep: 'R2: .*free'}
   - id: canary
@@ -89,6 +98,8 @@ def record_cases(project):
         "bot.py": BOT,
         "judge.py": JUDGE,
         "rules.md": RULES,
+        "faq.md": "Retruns are easy.\n",
+        "lib/signature.txt": "The shop\n",
         "Eval/config.yaml": CONFIG,
         "Eval/golden_set.yaml": GOLDEN_SET,
     }.items():
@@ -107,6 +118,8 @@ def record_cases(project):
     project.evalgit("run", "--shard", "1/2")
     project.record()
     project.evalgit("scheduled", "--force")
+    project.write("faq.md", "Returns are easy.\n")
+    project.evalgit("carry", "carried", "--reason", "A typo")
 
 
 def record_private_cases(project):
