@@ -51,6 +51,7 @@ class Model:
         self.answers = {}  # trial -> (question, status)
         self.trials = {}  # run id -> [(content, batch, trial, status)]
         self.set_aside = {}  # run id -> {(content, trial)}
+        self.carried = defaultdict(set)  # run id -> {content}
 
     def learn(self, tree, report, said, overruling):
         """Take in the report of a run on `tree`, in which the subject said [(case id, word)]."""
@@ -72,6 +73,8 @@ class Model:
         seen = {(each[0], each[2]) for run in self._runs(tree) for each in self.trials[run]}
         assert aside <= seen, "an overrule covers a trial that was not in the tree"
         self.trials[report["run_id"]], self.set_aside[report["run_id"]] = trials, aside
+        for carry in report.get("carried", []):
+            self.carried[report["run_id"]].add(content_of(cases[carry["id"]], tree))
 
     def states(self, tree):
         """`unproven` stands for stale, never run and error."""
@@ -81,13 +84,19 @@ class Model:
             if case.get(STAMP) != stamp_of(case) and (is_live or STAMP in case):
                 states[name] = "unstamped"
             elif is_live:
-                states[name] = _state(case, self._batches(runs, content_of(case, tree)))
+                content = content_of(case, tree)
+                is_carried = any(content in self.carried[run] for run in runs)
+                states[name] = _state(case, self._batches(runs, content), is_carried)
         return states
 
     def is_green(self, tree):
         cases, states = cases_in(tree), self.states(tree)
         gating = [state for name, state in states.items() if cases[name].get("gating") != "watch"]
-        return set(gating) == {"passed"} and "unstamped" not in states.values()
+        return (
+            bool(gating)
+            and set(gating) <= {"passed", "carried"}
+            and "unstamped" not in states.values()
+        )
 
     def _runs(self, tree):
         return [json.loads(tree[path])["run_id"] for path in reports_in(tree)]
@@ -102,11 +111,26 @@ class Model:
         return [Counter(batch.values()) for batch in batches.values()]
 
 
-def _state(case, batches):
+def _outcome(case, batch):
     trials = case.get("trials", 1)
-    may_fail = 0 if case.get("redline") else trials - case.get("min_pass", trials)
-    if any(batch["failed"] > may_fail for batch in batches):
+    if trials == "auto":
+        may_fail, needed = 0 if case.get("redline") else 3, batch["failed"] + 2
+    else:
+        needed = trials if case.get("redline") else case.get("min_pass", trials)
+        may_fail = trials - needed
+    if batch["failed"] > may_fail:
         return "failed"
-    if any(batch["passed"] + batch["failed"] >= trials for batch in batches):
+    if batch["passed"] >= needed:
         return "passed"
+    return "in doubt" if batch["failed"] else "open"
+
+
+def _state(case, batches, is_carried):
+    outcomes = {_outcome(case, batch) for batch in batches}
+    if "failed" in outcomes:
+        return "failed"
+    if "passed" in outcomes and "in doubt" not in outcomes:
+        return "passed"
+    if is_carried and not case.get("redline") and not any(each["failed"] for each in batches):
+        return "carried"
     return "unproven"

@@ -28,6 +28,7 @@ POLICIES = {
     "plain": {"assertions": ["It agrees."]},
     "voted": {"trials": 3, "min_pass": 2},
     "strict": {"trials": 2, "redline": True},
+    "raced": {"trials": "auto"},
 }
 FILES = ["shared.md", "unrelated.md", *(f"{name}.md" for name in POLICIES)]
 # Each edit moves a field between two values, so that old content keeps coming back.
@@ -36,6 +37,8 @@ CASE_EDITS = [
     ("voted", "expected_response_contains", ["yes"], ["indeed"]),
     ("voted", "min_pass", 2, 3),
     ("strict", "trials", 2, 3),
+    ("raced", "trials", "auto", 2),
+    ("raced", "redline", False, True),
     ("plain", "gating", "gate", "watch"),
     ("voted", "tier", "active", "archived"),
     ("strict", "notes", "", "Seen in support."),
@@ -59,6 +62,8 @@ DECK = {
     "run": 2,
     "run_all": 3,
     "overrule": 1,
+    "carry": 1,
+    "abandon_batch": 1,
     "repair": 5,
     "commit": 1,
     "switch": 2,
@@ -181,6 +186,30 @@ class Walk:
         self._run(FLAKY, "--all")
         self.commit()
 
+    def carry(self):
+        """From fresh passes, a shared edit is carried for all but the red lines."""
+        self.repair()
+        self._run(STEADY, "--all")
+        self.project.append("shared.md", f"Typo {self.random.random()}\n")
+        before = self._tree()
+        done = self.project.evalgit("carry", "--reason", "A typo", "--json", code=1)
+        [path] = self._tree().keys() - before.keys()
+        self.model.learn(before, json.loads(self.project.read(path)), [], None)
+        live = {name: self._case(name) for name in self.model.states(before)}
+        assert set(done.json["carried"]) == {name for name in live if not live[name].get("redline")}
+        self._run(STEADY)
+        self.commit()
+        self._run(FLAKY, "--carried", self.random.choice(done.json["carried"]))
+
+    def abandon_batch(self):
+        """A batch that began with a failure is not got round by a fresh one."""
+        self._write_case(self._case("raced") | {"trials": "auto", "redline": False})
+        self.repair()
+        self._run(["no"], "--all", "raced", "--max-calls", "1")
+        self._run(STEADY, "--all", "raced")
+        assert self.model.states(self._tree())["raced"] == "unproven"
+        self.commit()
+
     def overrule(self):
         if not self._failed():
             self._run(["no"], "--all")
@@ -288,7 +317,7 @@ class Walk:
         if overruling:
             arguments = overruling, "--overrule", "The service was down"
         home, before = self.project.machine.home, self._tree()
-        (home / "script").write_text(" ".join(self.random.choices(words, k=12)) + "\n")
+        (home / "script").write_text(" ".join(self.random.choices(words, k=24)) + "\n")
         (home / "calls").write_text("")
         done = self.project.evalgit("run", "-j1", "--json", *arguments, code=None)
         said, after = [line.split() for line in self.project.machine.calls()], self._tree()
@@ -394,4 +423,4 @@ def test_the_gate_agrees_with_the_model_at_every_step(project, seed):
     print(walk.seen)
     # A walk that is nearly always blocked would prove little.
     assert walk.seen["green"] >= max(4, walk.seen["blocked"] / 5)
-    assert walk.seen["blocked"] and walk.seen["failed"]
+    assert walk.seen["blocked"] and walk.seen["failed"] and walk.seen["carried"]
