@@ -140,7 +140,7 @@ def _show_warnings(started: Run) -> None:
 
 
 def _show_plan(started: Run) -> None:
-    ids = [job.case.id for job in started.plan.jobs]
+    ids = list({job.case.id: None for job in started.plan.jobs})
     trials = sum(job.trials for job in started.plan.jobs)
     if refused := [case.id for case in started.plan.selected if case.problems]:
         warn(f"Not admitted, so they would not run: {some(refused)}. See: {command('validate')}")
@@ -159,7 +159,7 @@ def _plans_as_json(runs: Runs) -> dict[str, object]:
     return {
         **joined_json(suites.map(lambda started: Findings(started.before).as_json())),
         "plan": {
-            "cases": [suites.prefix(folder) + job.case.id for folder, job in jobs],
+            "cases": list({suites.prefix(folder) + job.case.id: None for folder, job in jobs}),
             "trials": sum(job.trials for _, job in jobs),
             "usual_trials": sum(job.usual_trials for _, job in jobs),
         },

@@ -163,7 +163,10 @@ class Assessment:
         old = ledger.old_results(digests, self.views)
         suspects = [case for case in cases if old.any and old.may_count(case.id, case.entry.tested)]
         digests.update(self._old_binder.bind(case.entry).digest for case in suspects)
-        return ledger.concerning(digests, self.views)
+        reports = ledger.concerning(digests, self.views)
+        # Even a stale trial can end a carry.
+        carried = {each.digest for report in reports.values() for each in report.carried}
+        return reports | ledger.concerning(carried.intersection(digests)) if carried else reports
 
     def as_recorded(self, case: Standing, result: Result) -> Binding:
         """The case as it is now, bound under the scheme that a result names."""

@@ -96,28 +96,31 @@ class Policy:
 
     def state(self, tally: Tally) -> State:
         """`stale` here means too few results; whether the case ever ran is another question."""
-        proven = in_doubt = False
+        proven = False
         for batch in tally.batches:
             failures, definite = tally.counts(batch)
             if failures and self._has_failed(tally, batch):
                 return "failed"
-            if definite - failures >= self._passes_needed(failures):
-                proven = True
-            elif failures and tally.must_be_finished(batch):
-                in_doubt = True
-        if proven and not in_doubt:
+            proven = proven or definite - failures >= self._passes_needed(failures)
+        if proven and (len(tally.batches) == 1 or not self.in_doubt(tally)):
             return "passed"
         return "error" if tally.with_status("error") else "stale"
 
+    def in_doubt(self, tally: Tally) -> list[str]:
+        """The batches that have to be finished before any counts."""
+        return [batch for batch in self._unfinished(tally) if tally.must_be_finished(batch)]
+
     def open_batch(self, tally: Tally) -> str | None:
         """The batch to complete. One with failures comes first, so that they are never left out."""
+        return max(self._unfinished(tally), key=tally.counts, default=None)
+
+    def _unfinished(self, tally: Tally) -> list[str]:
         counts = {batch: tally.counts(batch) for batch in sorted(tally.batches)}
-        unfinished = (
+        return [
             batch
             for batch, (failures, definite) in counts.items()
             if self.passes_to_go(definite - failures, failures)
-        )
-        return max(unfinished, key=counts.__getitem__, default=None)
+        ]
 
     def _passes_needed(self, failures: int) -> int:
         return self.passes + failures if self.is_auto else self.passes

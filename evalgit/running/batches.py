@@ -52,11 +52,11 @@ def _is_known_to_fail(task: Task) -> bool:
     return any(outcome.status == "failed" for outcome in task.known.values())
 
 
-def _batches(tasks: Iterable[Task]) -> dict[str, _Batch]:
-    by_case: dict[str, list[Task]] = {}
+def _batches(tasks: Iterable[Task]) -> dict[tuple[str, str], _Batch]:
+    by_batch: dict[tuple[str, str], list[Task]] = {}
     for task in tasks:
-        by_case.setdefault(task.job.case.id, []).append(task)
-    return {name: _Batch(own) for name, own in by_case.items()}
+        by_batch.setdefault((task.job.case.id, task.job.batch), []).append(task)
+    return {name: _Batch(own) for name, own in by_batch.items()}
 
 
 def usual_tasks(tasks: Iterable[Task]) -> list[Task]:
@@ -70,12 +70,12 @@ class Batches:
     def __init__(self, tasks: Iterable[Task], calls_left: Callable[[], int | None]) -> None:
         self.queue: deque[Task] = deque()
         self.expected = 0
-        self._by_case = _batches(tasks)
+        self._batches = _batches(tasks)
         self._calls_left = calls_left
         self._waiting: deque[_Batch] = deque()
         self._owed = 0  # The calls that the batches under way are likely to make yet.
         self._lock = threading.Lock()
-        for batch in self._by_case.values():
+        for batch in self._batches.values():
             likely = batch.likely()
             self.expected += len(likely)
             if calls_left() is not None and any(map(calls_of, likely)):
@@ -86,7 +86,7 @@ class Batches:
 
     def count(self, result: Result) -> None:
         with self._lock:
-            batch = self._by_case[result.id]
+            batch = self._batches[result.id, result.batch]
             self.expected -= len(batch.likely()) - 1
             batch.count(result)
             self.queue.extend(batch.start())

@@ -49,7 +49,8 @@ class Carrying:
 
     def record(self) -> Carried:
         before = self._before
-        batches = batches_of(before.reports, (case.binding.digest for case, _ in self._passes))
+        digests = {case.binding.digest for case, _ in self._passes}
+        batches = batches_of(before.ledger.concerning(digests), digests)
         by_folder: dict[str, list[Carry]] = {}
         for case, last in self._passes:
             folder = layout.PRIVATE_HISTORY if case.entry.private else layout.HISTORY

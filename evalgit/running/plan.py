@@ -46,6 +46,7 @@ class Job(Struct, frozen=True, gc=False):
     trials: int
     failures: int = 0  # Those that the batch already has.
     passes: int = 0
+    uses_cache: bool = True  # Only one job of a case does, or an answer would count twice.
     shared_with: tuple[Policy, ...] = ()  # The rules of other cases that count the same trials.
 
     @property
@@ -87,10 +88,10 @@ def make_plan(assessment: Assessment, request: Request) -> Plan:
     for case in selected:
         if case.problems or (case.state == "carried" and not (request.carried or request.afresh)):
             continue
-        if job := _job(case, batch, request.afresh):
+        for job in _jobs(case, batch, request.afresh):
             # Cases that differ only in their labels or repeats share their trials, as long
             # as those go to the same report.
-            key = case.binding.digest, case.entry.private, case.entry.case.is_live
+            key = case.binding.digest, case.entry.private, case.entry.case.is_live, job.batch
             if rival := jobs.get(key):
                 job, rival = (job, rival) if rival.trials < job.trials else (rival, job)
                 job = replace(job, shared_with=job.shared_with + rival.policies)
@@ -99,16 +100,18 @@ def make_plan(assessment: Assessment, request: Request) -> Plan:
     return Plan(selected, list(jobs.values()), overrules)
 
 
-def _job(case: Standing, new_batch: str, afresh: bool) -> Job | None:
-    if afresh or not case.tally.trials:
-        return Job(case, new_batch, case.policy.trials)
-    if case.is_settled:
-        return None
-    batch = case.policy.open_batch(case.tally)
-    if batch is None:
-        return Job(case, new_batch, case.policy.trials)
-    failures, definite = case.tally.counts(batch)
-    return Job(case, batch, case.policy.trials - definite, failures, definite - failures)
+def _jobs(case: Standing, new_batch: str, afresh: bool) -> list[Job]:
+    if not afresh and case.is_settled:
+        return []
+    first = None if afresh else case.policy.open_batch(case.tally)
+    if first is None:
+        return [Job(case, new_batch, case.policy.trials)]
+    jobs = []
+    for batch in dict.fromkeys([first, *case.policy.in_doubt(case.tally)]):
+        failures, definite = case.tally.counts(batch)
+        left = case.policy.trials - definite
+        jobs.append(Job(case, batch, left, failures, definite - failures, batch == first))
+    return jobs
 
 
 def select(assessment: Assessment, request: Request) -> list[Standing]:
@@ -156,7 +159,7 @@ def _overrules(
     reason = recordable_reason(request.overrule or "", "--overrule", assessment.suite.config)
     overrules = []
     for case in selected:
-        batches = case.policy.failed_batches(case.tally)
+        batches = {*case.policy.failed_batches(case.tally), *case.policy.in_doubt(case.tally)}
         if case.state != "failed":
             state = case.state.replace("_", " ")
             raise EvalgitError(f"`{case.id}` has no failure to overrule: its state is {state}")

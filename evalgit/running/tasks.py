@@ -43,7 +43,7 @@ def make_tasks(
     for job, key in zip(jobs, keys, strict=True):
         usable = _usable(job.case, found[key], overruled, disk_state) if key in found else []
         for number in range(job.trials):
-            cached = usable[number] if number < len(usable) else None
+            cached = usable[number] if job.uses_cache and number < len(usable) else None
             tasks.append(_task(assessment.suite.config, job, key, cached, first=not number))
     return tasks
 

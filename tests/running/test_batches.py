@@ -51,6 +51,21 @@ def test_a_capped_batch_is_resumed_with_its_failure(project, machine):
     assert len(machine.calls()) == 4
 
 
+def test_one_run_finishes_every_batch_that_holds_a_failure(project, machine):
+    with_bot(project, SCRIPTED, case("one", trials=3, min_pass=2))
+    for _ in range(2):
+        run_scripted(project, "no", "--all", "--max-calls", "1", code=1)
+    run_scripted(project, "yes yes yes yes yes", code=0)
+    assert len(machine.calls()) == 6
+
+
+def test_an_overrule_also_sets_aside_an_unfinished_batch(project):
+    with_bot(project, SCRIPTED, case("one", trials=3, min_pass=2))
+    run_scripted(project, "no no", code=1)
+    run_scripted(project, "no", "--all", "--max-calls", "1", code=1)
+    run_scripted(project, "yes yes", "one", "--overrule", "the API was down", code=0)
+
+
 def test_a_cap_proves_whole_cases_in_parallel(project):
     with_bot(project, "print('yes')", *(case(f"c{n}", trials=3) for n in range(5)))
     states = project.evalgit("run", "--max-calls", "6", "--json", code=1).states
