@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 import yaml
 
 STAMP = "validated_by_4gate"
-SHARED_INPUTS = ("bot.sh", "shared.md")
+SHARED_INPUTS = ("bot.sh", "shared.md", "read.md")  # The config does not name the last.
 STATUS_OF = {"yes": "passed", "no": "failed", "503": "error"}
 
 

@@ -14,6 +14,7 @@ SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.exhaustive) for seed in (1, 2
 # Each call takes the next word of ~/script, and logs it.
 BOT = """\
 name=$(cat)
+read -r unused < read.md
 read -r word rest < ~/script
 echo "$rest" > ~/script
 echo "$name $word" >> ~/calls
@@ -30,7 +31,7 @@ POLICIES = {
     "strict": {"trials": 2, "redline": True},
     "raced": {"trials": "auto"},
 }
-FILES = ["shared.md", "unrelated.md", *(f"{name}.md" for name in POLICIES)]
+FILES = ["shared.md", "read.md", "unrelated.md", *(f"{name}.md" for name in POLICIES)]
 # Each edit moves a field between two values, so that old content keeps coming back.
 CASE_EDITS = [
     ("plain", "expected_response_contains", ["yes"], ["indeed"]),
@@ -51,6 +52,7 @@ STEADY, FLAKY = ["yes"], ["yes", "yes", "yes", "no", "no", "503"]
 # A walk shuffles this deck, so that it takes every kind of step.
 DECK = {
     "edit_file": 3,
+    "edit_what_is_read": 2,
     "edit_case": 2,
     "edit_config": 1,
     "swap_subject": 1,
@@ -97,8 +99,11 @@ class Walk:
         project.git("branch", "side")
         self.branch, self.other = "main", "side"
 
-    def edit_file(self):
-        path = self.random.choice(FILES)
+    def edit_what_is_read(self):
+        self.edit_file("read.md")
+
+    def edit_file(self, path=None):
+        path = path or self.random.choice(FILES)
         self.project.write(path, "two\n" if self.project.read(path) == "one\n" else "one\n")
         self._check_worktree()
 
@@ -190,7 +195,8 @@ class Walk:
         """From fresh passes, a shared edit is carried for all but the red lines."""
         self.repair()
         self._run(STEADY, "--all")
-        self.project.append("shared.md", f"Typo {self.random.random()}\n")
+        edited = self.random.choice(["shared.md", "read.md"])
+        self.project.append(edited, f"Typo {self.random.random()}\n")
         before = self._tree()
         done = self.project.evalgit("carry", "--reason", "A typo", "--json", code=1)
         [path] = self._tree().keys() - before.keys()
