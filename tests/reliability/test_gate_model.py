@@ -291,7 +291,11 @@ class Walk:
             if any(line["status"] == "failed" for line in report["cases"]):
                 path.write_text(forge(report))
         self.project.git("add", "-A")
-        assert "Eval/EvalHistory/" in self.project.evalgit("gate", "--staged", code=2).err
+        if forge in ERASURES:  # The gate may then have no cause to open it, as if it were deleted.
+            refusal = self.project.evalgit("hook", "pre-commit", code=None)
+            assert refusal.code and "Eval/EvalHistory/" in refusal.text
+        else:
+            assert "Eval/EvalHistory/" in self.project.evalgit("gate", "--staged", code=2).err
         self.project.git("reset", "-q", "--hard")
 
     def spoil_cache(self):
@@ -338,6 +342,8 @@ class Walk:
         if arguments == ("--all",):  # It exits on its own trials alone.
             own = {path: after[path] for path in after.keys() - reports_in(before)}
             assert (done.code == 0) == self.model.is_green(own)
+        elif "--carried" in arguments:  # It fails while the case is still only carried.
+            self._check_worktree()
         elif "--all" not in arguments:
             self._compare(after, done)
             assert arguments or (done.code == 0) == self.model.is_green(after)
@@ -396,10 +402,10 @@ def _without_failures(report):
     return json.dumps(report | {"cases": lines})
 
 
+ERASURES = [lambda report: _with_failures(report, digest="0" * 64), _without_failures]
 FORGERIES = [
+    *ERASURES,
     lambda report: _with_failures(report, status="passed"),
-    lambda report: _with_failures(report, digest="0" * 64),
-    _without_failures,
     lambda report: _with_failures(_without_seal(report), status="passed"),
     lambda report: json.dumps(report | {"evidence": False}),
     lambda report: json.dumps(report)[:-40],
