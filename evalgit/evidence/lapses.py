@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable
 
 from msgspec import Struct
 
-from evalgit.evidence.reports import Report, shared_uses
+from evalgit.evidence.reports import Report, each_shared, shared_uses
 from evalgit.evidence.used import View
-from evalgit.evidence.uses import Use, places
+from evalgit.evidence.uses import Use, Used, places
 
 _MOST_LISTINGS = 4
 
@@ -29,14 +29,16 @@ class Lapses:
         self._listings = 0
 
     def find(self, path: str, report: Report) -> Lapse:
-        groups = shared_uses(path, report)
-        self.look_at(use for group in groups for use in group.uses)
+        """It reads only as far as it must, which for an old report is not far."""
         uses: list[Use] = []
         seen: set[str] = set()
         pending = set(range(len(report.cases)))
-        for group in groups:
+        for group in each_shared(path, report):
             if not pending:
                 break
+            if not self._is_quick(group.uses):
+                self.look_at(use for each in shared_uses(path, report) for use in each.uses)
+            self.look_at(group.uses)
             if use := next(filter(self._gone.__contains__, group.uses), None):
                 spans = set(group.results.split()) - seen
                 seen |= spans
@@ -49,8 +51,13 @@ class Lapses:
         left = (*map(report.cases.__getitem__, pending), *report.overruled, *report.carried)
         return Lapse(tuple(uses), tuple(sorted({each.digest for each in left})))
 
+    def _is_quick(self, uses: Used) -> bool:
+        """Whether these need no git process. One that does may as well list for a whole report."""
+        is_known = self._gone.issuperset(uses) or self._held.issuperset(uses)
+        return is_known or next(iter(self._views)).has_listed(uses)
+
     def stands(self, lapse: Lapse) -> bool:
-        self.look_at(lapse.uses)
+        """After a `look_at` its uses."""
         return self._gone.issuperset(lapse.uses)
 
     def look_at(self, uses: Iterable[Use]) -> None:

@@ -123,6 +123,8 @@ class _Versioned(Struct):
 
 
 _decode = msgspec.json.Decoder(Report).decode
+_split = msgspec.json.Decoder(list[msgspec.Raw]).decode
+_decode_group = msgspec.json.Decoder(SharedUses).decode
 _decode_used = msgspec.json.Decoder(list[SharedUses]).decode
 
 
@@ -150,6 +152,13 @@ def with_used(path: str, report: Report) -> Report:
 def shared_uses(path: str, report: Report) -> list[SharedUses]:
     try:
         return _decode_used(report.used)
+    except ValueError:
+        raise _edited(path) from None
+
+
+def each_shared(path: str, report: Report) -> Iterator[SharedUses]:
+    try:
+        yield from map(_decode_group, _split(report.used))
     except ValueError:
         raise _edited(path) from None
 

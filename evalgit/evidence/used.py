@@ -106,7 +106,8 @@ class View:
         return tuple(sorted({self._use(use.path, use.kind, use.cause) for use in uses}))
 
     def has_listed(self, used: Iterable[Use]) -> bool:
-        return all(self.snapshot.has_listed(use.path) for use in used)
+        new = (use.path for use in used if (use.path, use.kind) not in self._ids)
+        return all(map(self.snapshot.has_listed, new))
 
     def at(self, snapshot: Snapshot) -> "View":
         """The same view of a snapshot that has the same names."""
