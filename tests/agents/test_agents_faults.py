@@ -157,7 +157,9 @@ def test_a_patch_is_a_call_for_each_file_with_relative_paths():
 
 @pytest.mark.parametrize(("command", "code"), [("cat a", 0), ("rm a", 2)])
 def test_the_tool_hook_finds_the_shell_parser_without_site_packages(tmp_path, command, code):
-    trial = SimpleNamespace(root=str(tmp_path), private=str(tmp_path), allowed=["Read"])
+    trial = SimpleNamespace(
+        opened_at_start=[], root=str(tmp_path), private=str(tmp_path), allowed=["Read"]
+    )
     hook = tool_hooks("codex", trial, "PreToolUse")["PreToolUse"][0]["hooks"][0]["command"]
     call = {
         "hook_event_name": "PreToolUse",
