@@ -111,10 +111,11 @@ class Observer:
         """Call `keep` with what the trial has used so far: in order, and at latest on `close`."""
         marks = [(role, visit.copy.mark()) for role, visit in trail.visits.items()]
         self._pending.append((trail, trail.reads, marks, keep))
-        if soon:
-            self.settle(at_once=all(each.copy.is_small for each in trail.visits.values()))
+        if soon and all(each.copy.is_small for each in trail.visits.values()):
+            self.settle(at_once=True)
 
     def settle(self, *, at_once: bool = False) -> None:
+        """Unless `at_once`, it does nothing while the last look at a copy is recent."""
         if not (at_once or time.monotonic() > self._rested_at):
             return
         with self._settling:
