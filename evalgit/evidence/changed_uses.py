@@ -58,7 +58,7 @@ class Earlier:
 
     def _view(self, report: str, view: View) -> View | None:
         tree = self._tree(report)
-        return tree and view.at(tree)
+        return view.at(tree) if tree else None
 
     def _tree_of(self, report: str) -> Snapshot | None:
         repo = self._snapshot.repo

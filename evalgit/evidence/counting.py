@@ -1,6 +1,7 @@
 """Which recorded trials and carries count on a tree."""
 
 from collections.abc import Container, Mapping
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -39,13 +40,9 @@ def counting(reports: Mapping[str, Report], views: Mapping[str, View]) -> dict[s
 
 def _prefetch(reports: Mapping[str, Report], views: Mapping[str, View]) -> None:
     """The views are of one snapshot, so one git process lists for all."""
-    lists = (
-        each.used
-        for report in reports.values()
-        for each in (*report.cases, *report.carried)
-        if each.used and each.digest in views
-    )
-    if uses := set().union(*lists):
+    lists = [each.used for one in reports.values() for each in one.cases if each.digest in views]
+    lists += [each.used for one in reports.values() for each in one.carried if each.digest in views]
+    if uses := set(chain.from_iterable(lists)):
         next(iter(views.values())).prefetch(uses)
 
 

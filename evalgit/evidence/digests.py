@@ -7,7 +7,8 @@ from hashlib import sha256
 import msgspec
 
 from evalgit.evidence.agent_binding import bind_agent, patterns_to_list, sandbox_key
-from evalgit.evidence.input_sets import LARGE_FOLDER, WHOLE_TREE, Binding, InputSet
+from evalgit.evidence.binding import Binding
+from evalgit.evidence.input_sets import LARGE_FOLDER, WHOLE_TREE, InputSet
 from evalgit.evidence.named_files import LOCK_FILES, command_patterns, program_patterns
 from evalgit.evidence.used import View
 from evalgit.git.listing import Files

@@ -3,15 +3,9 @@
 import os
 from collections.abc import Collection
 from hashlib import sha256
-from typing import TYPE_CHECKING
-
-from msgspec import Struct
 
 from evalgit.git.listing import Files
 from evalgit.suite.stamps import canonical
-
-if TYPE_CHECKING:
-    from evalgit.evidence.used import View
 
 WHOLE_TREE = ["/"]
 # A smaller folder is recorded file by file, which names a cause even in a shallow clone.
@@ -49,10 +43,3 @@ class InputSet:
         if path in self.files:
             return self.causes.get(path, self.cause)
         return "listed at start"
-
-
-class Binding(Struct, frozen=True, gc=False):
-    digest: str
-    sets: tuple[InputSet, ...]
-    answer_sets: str  # The ids of the sets that shape the answer, as against its grade.
-    view: "View"  # Its `resolve` makes a trial's `used`, and its `holds` checks that.

@@ -48,8 +48,8 @@ class Lapses:
                     continue  # Reading the report whole says what is wrong with it.
                 pending -= covered
                 uses += [use] * bool(covered)
-        left = (*map(report.cases.__getitem__, pending), *report.overruled, *report.carried)
-        return Lapse(tuple(uses), tuple(sorted({each.digest for each in left})))
+        left = {report.cases[place].digest for place in pending} | report.ruled_digests
+        return Lapse(tuple(uses), tuple(sorted(left)))
 
     def _is_quick(self, uses: Used) -> bool:
         """Whether these need no git process. One that does may as well list for a whole report."""

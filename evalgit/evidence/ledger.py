@@ -232,9 +232,7 @@ def read_intact(repo: Repository, names: dict[str, str]) -> dict[str, Report]:
 
 
 def _contents_of(report: Report) -> _Contents:
-    digests = _checksums(
-        [each.digest for each in (*report.cases, *report.overruled, *report.carried)]
-    )
+    digests = _checksums({each.digest for each in report.cases} | report.ruled_digests)
     ids = {result.id for result in report.cases} if report.evidence else ()
     overruled = [trial for overrule in report.overruled for trial in overrule.trials]
     has_failure = any(result.status == "failed" for result in report.cases)

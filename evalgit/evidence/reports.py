@@ -117,6 +117,11 @@ class Report(Struct, frozen=True, kw_only=True):
     used: msgspec.Raw = msgspec.Raw(b"[]")  # As the file has it; see `Result.used`.
     cases: list[Result]
 
+    @property
+    def ruled_digests(self) -> set[str]:
+        """Those that a person's overrule or carry speaks of."""
+        return {each.digest for each in self.overruled} | {each.digest for each in self.carried}
+
 
 class _Versioned(Struct):
     format: int

@@ -6,7 +6,8 @@ from hashlib import sha256
 import msgspec
 
 from evalgit.evidence.agent_files import agent_files, agent_patterns
-from evalgit.evidence.input_sets import WHOLE_TREE, Binding, InputSet
+from evalgit.evidence.binding import Binding
+from evalgit.evidence.input_sets import WHOLE_TREE, InputSet
 from evalgit.evidence.named_files import command_patterns, support_patterns
 from evalgit.evidence.used import View
 from evalgit.git.listing import Files

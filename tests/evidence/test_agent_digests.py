@@ -1,9 +1,12 @@
+"""What a digest holds of an agent's files. Scheme 1 also held those that load only when used."""
+
 import json
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from evalgit.evidence import scheme_1
 from evalgit.evidence.assessment import Assessment
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
@@ -19,14 +22,20 @@ def configure(project, agent, inputs="[/app.py]"):
     project.cases(CASE)
 
 
-def inputs(project):
+def binding(snapshot, scheme):
+    judged = Assessment(snapshot)
+    binder = scheme_1.Binder(judged.admission) if scheme == 1 else judged.binder
+    return binder.bind(judged.cases[0].entry)
+
+
+def inputs(project, scheme=2):
     """The case's inputs beyond app.py: the same on disk and committed, cold and from the cache."""
     repo = Repository(str(project.root))
-    bindings = [Assessment(Snapshot.of_worktree(repo)).cases[0].binding]
+    bindings = [binding(Snapshot.of_worktree(repo), scheme)]
     repo.cache.save()
     project.commit()
     committed = Snapshot.of_commit(Repository(str(project.root)), project.head())
-    bindings.append(Assessment(committed).cases[0].binding)
+    bindings.append(binding(committed, scheme))
     assert bindings[0].digest == bindings[1].digest
     return {path for each in bindings[0].sets for path in each.files} - {"app.py"}
 
@@ -53,7 +62,7 @@ OWN = {
 def test_a_subject_has_its_own_clis_files_and_a_judge_none(project, agent):
     configure(project, agent)
     write(project, "README.md", "NOT_CLAUDE.md", *(path for each in OWN.values() for path in each))
-    assert inputs(project) == set(OWN[agent])
+    assert inputs(project, scheme=1) == set(OWN[agent])
 
 
 def test_an_exclusion_does_not_hide_the_rules(project):
@@ -70,8 +79,8 @@ def test_imports_are_followed_and_count_from_when_they_exist(project):
     project.write(".claude/commands/c.md", "Review @notes/[id].md and @Eval/golden_set.yaml")
     write(project, "docs/b c.md", "other.md", "src/main.py", "notes/[id].md", "notes/i.md")
     expected = {"CLAUDE.md", "docs/a.md", "docs/b c.md", ".claude/commands/c.md", "notes/[id].md"}
-    assert inputs(project) == expected
-    assert write(project, "later.txt") | expected == inputs(project)
+    assert inputs(project, scheme=1) == expected
+    assert write(project, "later.txt") | expected == inputs(project, scheme=1)
 
 
 def test_links_and_submodules_on_the_way_count(machine, project):
@@ -107,14 +116,14 @@ def test_files_that_the_settings_name(project, agent, path, text):
     configure(project, agent)
     project.write(path, text)
     write(project, "tools/x.py", "tools/unnamed.txt", "src/main.py")
-    assert inputs(project) == {path, "tools/x.py"}
+    assert inputs(project, scheme=1) == {path, "tools/x.py"}
 
 
 def test_a_configured_rules_file_has_imports_too(project):
     configure(project, "gemini")
     project.write(".gemini/settings.json", '{"context": {"fileName": ["TEAM.txt"]}}')
     project.write("api/TEAM.txt", "@./more.md")
-    assert write(project, "api/more.md") < inputs(project)
+    assert write(project, "api/more.md") < inputs(project, scheme=1)
 
 
 ODD = st.text("@/.\\*[]!:$ \n\0é\ud800a", max_size=12)

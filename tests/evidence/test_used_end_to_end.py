@@ -14,6 +14,7 @@ def reader(project):
     for name in "ab":
         project.write(f"notes/{name}.md", "fine\n")
     project.cases(*({"id": n, "prompt": n, "expected_response_contains": ["fine"]} for n in "ab"))
+    project.evalgit("run", "a")  # By itself, since the trials of one run may share what was seen.
     project.record()
     return project
 

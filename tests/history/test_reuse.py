@@ -43,4 +43,4 @@ def test_borrowed_bindings_are_the_commits_own(machine, monkeypatch):
             first = Assessment(Snapshot.of_commit(repo, one))
             second = Assessment(first.snapshot.moved_to(other), beside=first)
             assert standings(second) == standings(Assessment(Snapshot.of_commit(repo, other))), path
-            assert (second.cases[0].binding is first.cases[0].binding) == borrows, path
+            assert (second.cases[0].binding.sets is first.cases[0].binding.sets) == borrows, path
