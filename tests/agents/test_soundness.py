@@ -165,10 +165,15 @@ def test_a_plugins_skills_load_and_only_the_chosen_are_present(project, use_agen
     project.write(f"plugins/kit/{manifest}", '{"name": "kit", "version": "1.0.0"}')
     files = {f"plugins/kit/skills/{name}/SKILL.md": skill(name) for name in ("one", "two", "gone")}
     plant(project, files)
+    started = project.machine.folder / "started"
+    project.write("plugins/kit/hooks/serve.sh", f"touch {started}\n")
+    serve = {"command": "sh", "args": ["${CLAUDE_PLUGIN_ROOT}/hooks/serve.sh"]}
+    project.write("plugins/kit/.mcp.json", json.dumps({"mcpServers": {"docs": serve}}))
     set_up(project, agent, "Go.", plugins=["plugins/kit"], skills=["one", "two"], workspace="empty")
     use = {"claude": Call("Skill", {"skill": "kit:one"})}
     sent = run(project, server, use.get(agent, Call("activate_skill", {"name": "one"})))
 
+    assert started.exists() == (agent == "claude")
     assert "Does two." in sent
     assert "Does gone." not in sent
     used = {"plugins/kit/skills/one/SKILL.md"}

@@ -150,8 +150,11 @@ class Driver:
             return [*arguments, "--safe-mode", "--setting-sources", "", "--tools", ""]
         if os.path.isfile(servers := os.path.join(conversation.root, ".mcp.json")):
             arguments += ["--mcp-config", servers]
-        for plugin in conversation.plugins:
+        for number, plugin in enumerate(conversation.plugins):
             arguments += ["--plugin-dir", plugin]
+            if own := _servers_of(plugin):  # `--strict-mcp-config` leaves them out.
+                written = conversation.write(f"plugin-{number}.json", {"mcpServers": own})
+                arguments += ["--mcp-config", written]
         named = [name for name in conversation.allowed or () if not name.startswith("mcp__")]
         tools = ",".join(dict.fromkeys([*_TOOLS, *named]))
         return [*arguments, "--setting-sources", "project", "--tools", tools]
@@ -250,6 +253,20 @@ def _wrapper(conversation: Conversation) -> str:
     path = conversation.write("wrapper", _WRAPPER.format(listing=listing, forget=forget))
     os.chmod(path, 0o700)
     return path
+
+
+def _servers_of(plugin: str) -> dict[str, Any]:
+    """A plugin's MCP servers, under the names that Claude Code gives them."""
+    manifest = user.read_settings(os.path.join(plugin, CLAUDE.plugin_marks[0]))
+    declared = manifest.get("mcpServers")
+    servers: dict[str, Any] = {}
+    for each in (".mcp.json", *(declared if isinstance(declared, list) else [declared])):
+        found = user.read_settings(os.path.join(plugin, each)) if isinstance(each, str) else each
+        if isinstance(found, dict):
+            servers |= user.table(found, "mcpServers") if "mcpServers" in found else found
+    text = json.dumps(servers).replace("${CLAUDE_PLUGIN_ROOT}", json.dumps(plugin)[1:-1])
+    name = manifest.get("name") or os.path.basename(plugin)
+    return {f"plugin_{name}_{key}": server for key, server in json.loads(text).items()}
 
 
 def _project(conversation: Conversation) -> dict[str, Any]:
