@@ -185,7 +185,8 @@ def test_pin_writes_and_moves_the_pin_along_the_default_branch(project):
 
     project.git("branch", "-f", "main", "topic")
     project.evalgit("pin", "main")
-    assert project.read("Eval/config.yaml") == pinned.replace(first, project.head())
+    moved = project.read("Eval/config.yaml").replace('"', "")  # Only some ids need quotes.
+    assert moved == f"{config}  workspace: {{commit: {project.head()}}}\n"
 
 
 def test_a_short_commit_id_is_refused(project):
