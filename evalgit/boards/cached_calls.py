@@ -9,6 +9,7 @@ from evalgit.base.errors import TrialError
 from evalgit.base.terminal import some
 from evalgit.evidence.answer_cache import AnswerCache, CachedTrial
 from evalgit.evidence.boards.digests import BoardBinding
+from evalgit.evidence.uses import Used
 from evalgit.git.snapshot import Snapshot
 from evalgit.running.calls import CallLoop, Progress
 from evalgit.running.plan import Request, new_id
@@ -38,6 +39,7 @@ class CachedCalls:
         responder: tuple[str, Responder],
         calls: list[Call],
         request: Request,
+        holds: Callable[[Used], bool] = lambda used: not used,
     ) -> None:
         """Fill the calls that the cache can. Nothing is asked until `execute`."""
         self._role, self._settings = responder
@@ -50,9 +52,8 @@ class CachedCalls:
         cached = {} if request.afresh else self._cache.find(call.key for call in calls)
         for call in calls:
             states = ("", self._watch.disk_state(call))
-            call.record = next(
-                (k for k in cached.get(call.key, ()) if k.disk_state in states), None
-            )
+            records = (each for each in cached.get(call.key, ()) if each.disk_state in states)
+            call.record = next((each for each in records if holds(each.used)), None)
         self._open = [call for call in calls if call.record is None]
 
     @property
@@ -103,15 +104,19 @@ class CachedCalls:
             if (touched := self._watch.touched(call)) or call.id in changed:
                 discarded.append(_cache_id(call))
                 call.record = None
-                call.fault = (
-                    f"{some(touched) or 'its inputs'} changed during the run. If the run itself "
-                    "writes there, have git ignore it or narrow `inputs`"
-                )
+                call.fault = changed_meanwhile(touched)
         # Those of a killed run that this one took up are vouched for along with its own.
         for call in self._calls:
             if call.record and call.record.disk_state:
                 self._cache.add(call.record, now=False)
         self._cache.finish(discarded)
+
+
+def changed_meanwhile(paths: list[str]) -> str:
+    return (
+        f"{some(paths) or 'its inputs'} changed during the run. If the run itself writes there, "
+        "have git ignore it or narrow `inputs`"
+    )
 
 
 def _cache_id(call: Call) -> str:

@@ -48,6 +48,7 @@ def _field(node: Any, name: str) -> Any:
 
 def _entry(sample: Sample) -> Any:
     answer = {"output": sample.output, "digest": sample.digest, "spread": sample.spread}
+    answer |= {"used": sample.used} if sample.used else {}
     return _node({**msgspec.to_builtins(sample.challenge), **answer, "checksum": sample.checksum})
 
 

@@ -10,8 +10,10 @@ from evalgit.base.terminal import suggestion
 from evalgit.boards.cached_calls import CachedCalls, Call
 from evalgit.boards.dataset_file import save_samples
 from evalgit.boards.folder import Board
+from evalgit.boards.observing import ObservedSubject
 from evalgit.evidence.answer_cache import CachedTrial
 from evalgit.evidence.boards.digests import BoardBinder, changed_parts
+from evalgit.evidence.boards.records import lines_of, uses_from
 from evalgit.git.snapshot import Snapshot
 from evalgit.responders.base import Question
 from evalgit.running.calls import Progress
@@ -43,6 +45,7 @@ class _Epochs(Struct):
     challenge: Challenge
     digest: str
     texts: list[str]
+    used: list[str] = []
     fault: str | None = None
 
 
@@ -54,24 +57,31 @@ class BoardRun:
         self._config = load_config(self._snapshot)
         self._selected = _select(board, role)
         self._challenges = {each.id: each for each in self._selected if each.written}
-        binder = self._binder(self._snapshot)
+        self._bound = binder = self._binder(self._snapshot)
         self._subject = binder.subject
         roles = dict.fromkeys(each.role for each in self._challenges.values())
         self._systems = {name: self._system(binder, name) for name in roles}
         self._bindings = {id: binder.bind(each) for id, each in self._challenges.items()}
         samples = {sample.challenge.id: sample for sample in board.samples}
         self._held = {
-            id: [] if request.afresh else _still_valid(samples.get(id), binding.digest)
-            for id, binding in self._bindings.items()
+            id: self._still_valid(id, None if request.afresh else samples.get(id))
+            for id in self._challenges
         }
         self._calls_of = {id: self._missing(id) for id in self._challenges}
         calls = [call for each in self._calls_of.values() for call in each]
         self.wanted = [id for id, each in self._calls_of.items() if each]
         responder = "subject", self._subject
-        self.calls = CachedCalls(self._snapshot, self._config, responder, calls, request)
+        self.calls = CachedCalls(
+            self._snapshot, self._config, responder, calls, request, binder.view.holds
+        )
+        self._observed = ObservedSubject(binder, self.calls.loop)
 
     def execute(self, progress: Progress) -> Answered:
-        self.calls.execute(self._fill, progress, self._changed)
+        try:
+            self.calls.execute(self._fill, progress, self._changed)
+        finally:
+            with undisturbed():
+                self._observed.close()
         with undisturbed():
             gathered = [self._gather(id) for id in self._challenges]
             result = _save(self._board, self._config, self._selected, gathered)
@@ -98,7 +108,7 @@ class BoardRun:
         binding, turns = self._bindings[id], len(self._challenges[id].prompts)
         return [
             Call(id, f"{binding.answer_key} {epoch} {id}", binding, turns)
-            for epoch in range(len(self._held[id]), self._board.settings.epochs)
+            for epoch in range(len(self._held[id].texts), self._board.settings.epochs)
         ]
 
     def _fill(self, call: Call, record: CachedTrial) -> None:
@@ -107,7 +117,7 @@ class BoardRun:
         try:
             system = self._systems[challenge.role]
             question = Question(challenge.prompts, sandbox=sandbox, system=system)
-            record.answer = self.calls.loop.ask("subject", question)
+            record.answer, record.used = self._observed.ask(question, call.binding)
         finally:
             if sandbox:
                 sandbox.remove()
@@ -119,15 +129,37 @@ class BoardRun:
             return []
         binder = self._binder(Snapshot.of_worktree(self._snapshot.repo))
         now = {id: binder.bind(self._challenges[id]).answer_key for id in self.wanted}
-        return [id for id in self.wanted if now[id] != self._bindings[id].answer_key]
+        return [
+            id
+            for id in self.wanted
+            if now[id] != self._bindings[id].answer_key
+            or any(
+                not binder.view.holds(call.record.used) or self._observed.touched(call.record.used)
+                for call in self._calls_of[id]
+                if call.record and call.record.used
+            )
+        ]
+
+    def _still_valid(self, id: str, sample: Sample | None) -> _Epochs:
+        """The subject is never shown the roster, so its answers outlive a change there."""
+        challenge, binding = self._challenges[id], self._bindings[id]
+        if sample and sample.digest and sample.epochs:
+            digest = self._bound.expected(binding, sample.digest)
+            holds = sample.digest == digest or changed_parts(sample.digest, digest) == [
+                "the roster"
+            ]
+            if holds and self._bound.view.holds(uses_from(sample.used)):
+                return _Epochs(challenge, digest, sample.epochs, sample.used)
+        return _Epochs(challenge, binding.digest, [])
 
     def _gather(self, id: str) -> _Epochs:
-        epochs = _Epochs(self._challenges[id], self._bindings[id].digest, list(self._held[id]))
+        epochs = self._held[id]
         for call in self._calls_of[id]:
             if not (call.record and call.record.answer):
                 epochs.fault = call.fault
                 break
             epochs.texts.append(call.record.answer.response.strip())
+            epochs.used = lines_of((*uses_from(epochs.used), *call.record.used))
         return epochs
 
 
@@ -169,14 +201,6 @@ def _select(board: Board, role: str | None) -> list[Challenge]:
     return selected
 
 
-def _still_valid(sample: Sample | None, digest: str) -> list[str]:
-    """The subject never sees the roster, so its answers outlive a change there."""
-    if sample is None or not sample.digest:
-        return []
-    holds = sample.digest == digest or changed_parts(sample.digest, digest) == ["the roster"]
-    return sample.epochs if holds else []
-
-
 def _save(
     board: Board,
     config: Config,
@@ -191,7 +215,9 @@ def _save(
         _withhold(epochs, redactor)
         id, texts = epochs.challenge.id, epochs.texts
         if texts:
-            samples.append(Sample(epochs.challenge, texts[0], epochs.digest, texts[1:]))
+            samples.append(
+                Sample(epochs.challenge, texts[0], epochs.digest, texts[1:], epochs.used)
+            )
         if epochs.fault:
             result.unanswered[id] = f"epoch {len(texts) + 1}: {redactor(epochs.fault)}"
         else:

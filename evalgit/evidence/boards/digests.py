@@ -7,9 +7,11 @@ from functools import cached_property
 from msgspec import Struct
 
 from evalgit.base.errors import EvalgitError
+from evalgit.evidence.agent_binding import AgentBinding, bind_agent
+from evalgit.evidence.digests import SCHEME, Binder
 from evalgit.evidence.input_sets import WHOLE_TREE, InputSet
 from evalgit.evidence.named_files import support_patterns
-from evalgit.evidence.scheme_1 import SCHEME, Binder
+from evalgit.evidence.used import View
 from evalgit.git.listing import Files
 from evalgit.git.patterns import escape, pattern
 from evalgit.git.snapshot import Snapshot
@@ -26,6 +28,7 @@ from evalgit.suite.boards.records import (
 from evalgit.suite.config import Config, Responder
 from evalgit.suite.loading import BOARD_SETTINGS, Suite
 from evalgit.suite.refs import real_file
+from evalgit.suite.schema import Case
 from evalgit.suite.stamps import fingerprint
 
 BOARD_RECORDS = (CHALLENGES_FILE, DATASET_FILE, ANNOTATIONS_FILE)
@@ -33,6 +36,7 @@ BOARD_RECORDS = (CHALLENGES_FILE, DATASET_FILE, ANNOTATIONS_FILE)
 # A digest is one short hash for each of these, so that an old one shows what has changed.
 _PARTS = ("the roster", "the system prompt", "the subject", "the subject's inputs", "the question")
 _WIDTH = 16
+_INPUTS = slice(3 * _WIDTH, 4 * _WIDTH)  # The one part that differs between the digest schemes.
 
 
 class BoardBinding(Struct, frozen=True, gc=False):
@@ -71,10 +75,31 @@ class BoardBinder:
         if role not in self._roles:
             roster, subject = self._roster, self._subject_set
             system = self._named(self.system_name(role))
-            parts = roster.id, system.id, subject.settings, sorted(subject.files.items())
+            inputs = sorted(subject.files.items()), subject.listings, self._agent.settings
+            parts = roster.id, system.id, subject.settings, (SCHEME, inputs)
             self._roles[role] = "".join(map(_short, parts)), (roster, system, subject)
         shared, sets = self._roles[role]
         return BoardBinding(shared + question, fingerprint(shared[_WIDTH:] + question), sets)
+
+    def expected(self, binding: BoardBinding, answered: str) -> str:
+        """The digest that an answer should have, under the scheme that it was made with."""
+        digest = binding.digest
+        if len(answered) != len(digest) or answered[_INPUTS] == digest[_INPUTS]:
+            return digest
+        if answered[_INPUTS] != self._inputs_in_scheme_1:
+            return digest
+        return digest[: _INPUTS.start] + answered[_INPUTS] + digest[_INPUTS.stop :]
+
+    @cached_property
+    def view(self) -> View:
+        """What the subject could read, which its own answers and grades are no part of."""
+        if self._agent.view is not None:
+            return View(self._snapshot, self._without_records(self._agent.view))
+        top = "/".join([".."] * self._snapshot.repo.folder.count("/"))
+        files = View(self._snapshot).below(top)
+        if self._folder.startswith(layout.BOARDS):
+            files |= self._snapshot.below(self._folder)
+        return View(self._snapshot, self._without_records(files))
 
     @cached_property
     def subject(self) -> Responder:
@@ -120,18 +145,40 @@ class BoardBinder:
 
     @cached_property
     def _subject_set(self) -> InputSet:
-        binder = Binder(Admission(Suite(self._snapshot, self._config, {}, {})))
-        inputs = WHOLE_TREE if self.subject.inputs is None else self.subject.inputs
-        shared = binder.shared("subject", self.subject, inputs)
-        files = shared.files | self._kept_with_boards()
-        files = {path: entry for path, entry in files.items() if not self._is_record(path)}
-        return InputSet(files, shared.patterns, shared.settings)
+        has_whole_tree = self.subject.inputs is None and not self.subject.is_model
+        inputs = WHOLE_TREE if has_whole_tree else self.subject.inputs or []
+        shared = Binder(self._admission).shared("subject", self.subject, inputs)
+        files = shared.files | self._agent.files | self._kept_with_boards(has_whole_tree)
+        return InputSet(self._without_records(files), inputs, shared.settings, self._agent.listings)
 
-    def _kept_with_boards(self) -> Files:
+    @cached_property
+    def _inputs_in_scheme_1(self) -> str:
+        from evalgit.evidence import scheme_1
+
+        inputs = WHOLE_TREE if self.subject.inputs is None else self.subject.inputs
+        files = scheme_1.Binder(self._admission).shared("subject", self.subject, inputs).files
+        files = files | self._kept_with_boards(self.subject.inputs is None)
+        return _short(sorted(self._without_records(files).items()))
+
+    @cached_property
+    def _admission(self) -> Admission:
+        return Admission(Suite(self._snapshot, self._config, {}, {}))
+
+    @cached_property
+    def _agent(self) -> AgentBinding:
+        if not self.subject.agent:
+            return AgentBinding(files={})
+        return bind_agent(self._snapshot, self.subject, Case(""))
+
+    def _without_records(self, files: Files) -> Files:
+        names = (BOARD_SETTINGS, *BOARD_RECORDS)
+        return {p: files[p] for p in files if not (p.endswith(names) and self._is_record(p))}
+
+    def _kept_with_boards(self, has_whole_tree: bool) -> Files:
         """No case's inputs reach into a board's folder, but its subject's script may lie there."""
         files = self._snapshot.follow(self.subject.inputs or [])
         files |= self._snapshot.follow(support_patterns(self.subject))
-        if self.subject.inputs is None and self._folder.startswith(layout.BOARDS):
+        if has_whole_tree and self._folder.startswith(layout.BOARDS):
             system = escape(posixpath.normpath(self._settings.system or "\0"))
             prompts = pattern(f"**/{system.replace(escape('{role}'), '*')}")
             for path, entry in self._snapshot.below(self._folder).items():
@@ -146,4 +193,5 @@ class BoardBinder:
 
 
 def _short(value: object) -> str:
-    return fingerprint((SCHEME, value))[:_WIDTH]
+    """Datasets hold these, so the form is fixed."""
+    return fingerprint((1, value))[:_WIDTH]

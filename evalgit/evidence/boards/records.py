@@ -1,17 +1,22 @@
 """A board's challenges, answers and grades in one snapshot, cut down to what a verdict needs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import get_args
+from urllib.parse import quote, unquote
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from evalgit.evidence.boards.digests import BOARD_RECORDS, question_of
+from evalgit.evidence.uses import Kind, Use, Used
 from evalgit.git.listing import object_id
 from evalgit.git.objects import hash_object
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite.boards import records as board
 from evalgit.suite.loading import BOARD_SETTINGS
 from evalgit.suite.stamps import fingerprint
+
+_ANY_NAME = "surrogateescape"
 
 
 class Mark(Struct, frozen=True, array_like=True, gc=False):
@@ -28,6 +33,7 @@ class Mark(Struct, frozen=True, array_like=True, gc=False):
     label: str | None  # Of a grade on that answer, against the current target.
     retargeted: bool  # The dataset holds an older target.
     epochs: int  # How many are answered.
+    used: Used
 
     @property
     def is_deduction(self) -> bool:
@@ -38,6 +44,27 @@ class Records(Struct, frozen=True):
     challenges: list[board.Challenge]  # Only the written ones.
     samples: dict[str, board.Sample]
     grades: dict[str, board.Annotation]  # Only those that apply.
+
+
+def lines_of(used: Iterable[Use]) -> list[str]:
+    """As a dataset holds them, such as `file 100644:3fa9… ./app/policy.py`."""
+    lines = {
+        f"{use.kind} {use.id.replace(' ', ':') or '-'} ./{quote(use.path, errors=_ANY_NAME)}"
+        for use in used
+    }
+    return sorted(lines, key=lambda line: line.split()[::-1])
+
+
+def uses_from(lines: Iterable[str]) -> Used:
+    """A line that cannot be read gives a use that never holds."""
+    kinds: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
+    uses = []
+    for line in lines:
+        kind, id, path = [*line.split(" ", 2), "", ""][:3]
+        id = id.replace(":", " ").strip("-") if kind in kinds and path else "unreadable"
+        path = unquote(path.removeprefix("./"), errors=_ANY_NAME)
+        uses.append(Use(path, kinds.get(kind, "file"), id, "read"))
+    return tuple(uses)
 
 
 def read_settings(snapshot: Snapshot, folder: str) -> board.BoardSettings:
@@ -63,7 +90,7 @@ def read_marks(snapshot: Snapshot, folder: str) -> list[Mark]:
         if all(hash_object("blob", contents[path], blob) == blob for path, blob in blobs.items()):
             yield key, marks
 
-    return snapshot.repo.cache.lookup("board-marks-2", list[Mark], [key], derive).get(key, marks)
+    return snapshot.repo.cache.lookup("board-marks-3", list[Mark], [key], derive).get(key, marks)
 
 
 def read_records(snapshot: Snapshot, folder: str) -> Records:
@@ -104,4 +131,5 @@ def _marks(records: Records) -> Iterator[Mark]:
             grade.label if grade else None,
             sample is not None and sample.challenge.target != challenge.target,
             len(sample.epochs) if sample else 0,
+            uses_from(sample.used) if sample else (),
         )

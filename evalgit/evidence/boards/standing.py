@@ -10,6 +10,7 @@ from evalgit.base.terminal import count, some
 from evalgit.evidence.boards.digests import BoardBinder, changed_parts
 from evalgit.evidence.boards.records import Mark, read_marks, read_settings
 from evalgit.evidence.digests import InputSet
+from evalgit.evidence.uses import Used
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite.boards.records import CHALLENGES_FILE, DATASET_FILE, EDITED, BoardSettings
 from evalgit.suite.loading import BOARD_SETTINGS, Suite
@@ -27,6 +28,7 @@ class BoardStanding(Struct):
     marks: list[Mark] = []
     outdated: set[str] = set()  # The challenges with no current answer.
     sets: set[InputSet] = set()
+    used: Used = ()  # What its answers used, as that is here.
 
     @property
     def name(self) -> str:
@@ -73,16 +75,22 @@ def _weigh(board: BoardStanding, settings: BoardSettings, binder: BoardBinder) -
         fix = f"Give a challenge in {board.folder}/{CHALLENGES_FILE} a prompt and a target"
         board.hold("never_run", "it has no written challenge", "run", fix=fix)
         return
-    digests = {}
+    digests, current = {}, []
     for mark in board.marks:
         binding = binder.bind_question(mark.role, mark.question)
-        digests[mark.id] = binding.digest
+        digests[mark.id] = binder.expected(binding, mark.answered or "")
+        current.append(binding.digest + mark.target)
         board.sets.update(binding.sets)
-    board.digest = fingerprint(sorted(digests[mark.id] + mark.target for mark in board.marks))
+    board.digest = fingerprint(sorted(current))
+    if used := {use for mark in board.marks for use in mark.used}:
+        board.used = binder.view.renewed(used)
+    lapsed = used.difference(board.used)
     outdated = [
         mark
         for mark in board.marks
-        if mark.answered != digests[mark.id] or mark.epochs < settings.epochs
+        if mark.answered != digests[mark.id]
+        or mark.epochs < settings.epochs
+        or not lapsed.isdisjoint(mark.used)
     ]
     board.outdated = {mark.id for mark in outdated}
     state = "stale" if any(mark.answered is not None for mark in board.marks) else "never_run"
@@ -107,6 +115,9 @@ def _causes(
         named = [f"{part} {files.get(part) or ''}".strip() for part in parts]
         if named:
             cause = f"{' and '.join(named)} changed"
+        elif mark.used and mark.answered != EDITED and (lapsed := binder.view.lapsed(mark.used)):
+            paths = [use.path if use.kind == "file" else f"{use.path or '.'}/" for use in lapsed]
+            cause = f"{some(paths)} changed, which the subject used"
         elif mark.answered == digests[mark.id]:
             cause = f"only {mark.epochs} of {count(settings.epochs, 'epoch')} answered"
         elif mark.answered == EDITED:

@@ -27,6 +27,7 @@ class _Answer(Struct):
     output: str = ""
     digest: str | None = None
     spread: list[str] = []
+    used: list[str] = []
     checksum: str | None = None
 
 
@@ -92,7 +93,7 @@ def parse_dataset(path: str, content: bytes) -> list[Sample]:
             raise document.error(place, "this entry has no `output`")
         answer = document.build(_known(item, _Answer), _Answer, place)
         challenge = document.challenge(place, item)
-        sample = Sample(challenge, answer.output, answer.digest, answer.spread)
+        sample = Sample(challenge, answer.output, answer.digest, answer.spread, answer.used)
         intact = answer.checksum in (None, sample.checksum)
         samples.append(sample if intact else replace(sample, digest=EDITED))
     return samples

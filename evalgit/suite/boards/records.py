@@ -77,6 +77,7 @@ class Sample(Struct, frozen=True):
     output: str
     digest: str | None = None
     spread: list[str] = []
+    used: list[str] = []  # A line for each thing beyond the digest that any epoch depended on.
 
     @property
     def epochs(self) -> list[str]:
@@ -85,7 +86,7 @@ class Sample(Struct, frozen=True):
 
     @property
     def checksum(self) -> str:
-        return fingerprint([self.output, *self.spread])[:16]
+        return fingerprint([self.output, *self.spread, *[self.used] * bool(self.used)])[:16]
 
 
 class Annotation(Struct, frozen=True, omit_defaults=True):
