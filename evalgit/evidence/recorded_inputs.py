@@ -1,7 +1,7 @@
 """Input sets as reports hold them, and what has changed since."""
 
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
@@ -38,7 +38,10 @@ class Changes(Struct, frozen=True):
         return (*self.edited, *self.added, *self.removed, *(each.path for each in self.used))
 
 
-def record_inputs(repo: Repository, inputs: InputSet, words: Mapping[str, str]) -> RecordedInputs:
+def record_inputs(
+    repo: Repository, inputs: InputSet, words: Mapping[str, str], used: Container[str] = ()
+) -> RecordedInputs:
+    """`used` holds further files whose words are to be kept with this set."""
     recorded: Files = {}
 
     def visit(prefix: str, files: Files) -> None:
@@ -53,14 +56,20 @@ def record_inputs(repo: Repository, inputs: InputSet, words: Mapping[str, str]) 
                 visit(f"{prefix}{name}/", held)
 
     visit("", inputs.files)
-    own = {printable(path): words[path] for path in sorted(words) if path in inputs.files}
+    own = {
+        printable(path): words[path]
+        for path in sorted(words)
+        if path in inputs.files or path in used
+    }
     listings = {printable(path): inputs.listings[path] for path in sorted(inputs.listings)}
     return RecordedInputs(dict(sorted(recorded.items())), inputs.settings, listings, own)
 
 
-def uncommitted_words(worktree: Snapshot, sets: Iterable[InputSet]) -> dict[str, str]:
+def uncommitted_words(
+    worktree: Snapshot, sets: Iterable[InputSet], used: Iterable[str] = ()
+) -> dict[str, str]:
     """What lets a review tell a fix from a blank line, for files that git may never store."""
-    repo, files = worktree.repo, {path for inputs in sets for path in inputs.files}
+    repo, files = worktree.repo, {path for inputs in sets for path in inputs.files}.union(used)
     edited = repo.ask("diff-index", "--name-only", "-z", "HEAD", "--") if files else ""
     paths = sorted(files & worktree.untracked.union(map(repo.from_top, (edited or "").split("\0"))))
     words = {}
@@ -118,7 +127,9 @@ class Comparison:
         is_edited = not tested.startswith(result.tested)
         return Changes(is_edited, found.settings, found.edited, added, removed)
 
-    def only_space(self, report: Report, result: Result, now: Snapshot, paths: list[str]) -> bool:
+    def only_space(
+        self, report: Report, result: Result, now: Snapshot, paths: list[str], used: Files
+    ) -> bool:
         """Whether these files say what they said for that trial. False if that cannot be told."""
         old = _recorded(report, result.inputs)
         if old is None or len(paths) > _MOST_COMPARED:
@@ -127,6 +138,7 @@ class Comparison:
         for folder in [path for path in before if path.endswith("/")]:
             if any(path.startswith(folder) for path in paths):
                 self._unfold(folder, before, {})
+        before |= used
         words = {path: text for inputs in old for path, text in inputs.words.items()}
         try:
             return all(

@@ -7,6 +7,8 @@ from msgspec import Struct
 
 # `folder` is all content below a path, `listed` a folder's own names, `searched` all names below.
 Kind = Literal["file", "folder", "listed", "searched"]
+# The cause of what only a judge read. To edit that is to change the terms, not to make a fix.
+JUDGES_READ = "read by the judge"
 
 
 class Use(Struct, frozen=True, array_like=True, order=True, gc=False):

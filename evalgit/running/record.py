@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -62,9 +63,17 @@ def write_report(assessment: Assessment, path: str, report: Report) -> None:
     named.update(name for carry in report.carried for name in carry.inputs)
     sets = {inputs.name: inputs for case in cases for inputs in case.binding.sets}
     failed = {name for each in report.cases if each.status == "failed" for name in each.inputs}
-    words = uncommitted_words(assessment.snapshot, (sets[name] for name in failed))
+    used: dict[str, set[str]] = {}  # By the first set of each failure.
+    for each in report.cases:
+        if each.status == "failed" and each.inputs:
+            used.setdefault(each.inputs[0], set()).update(use.path for use in each.used)
+    words = uncommitted_words(
+        assessment.snapshot, (sets[name] for name in failed), chain(*used.values())
+    )
     inputs = {
-        name: msgspec.Raw(msgspec.json.encode(record_inputs(repo, sets[name], words)))
+        name: msgspec.Raw(
+            msgspec.json.encode(record_inputs(repo, sets[name], words, used.get(name, ())))
+        )
         for name in sorted(named)
     }
     sealed = sealed_fields(msgspec.structs.replace(report, inputs=inputs))

@@ -8,7 +8,9 @@ from typing import Any
 import msgspec
 
 from evalgit.base.terminal import excerpt, some
-from evalgit.evidence.digests import Binder
+from evalgit.evidence import scheme_1
+from evalgit.evidence.agent_binding import sandbox_key
+from evalgit.evidence.digests import SCHEME, Binder
 from evalgit.evidence.verdict import Policy
 from evalgit.gate.weakening.reasons import real_reason
 from evalgit.gate.weakening.record import Weakening, weakening
@@ -182,14 +184,16 @@ def _quoted(items: list[str]) -> str:
 class Rebinding:
     """Binds both forms of a case to the new tree, so that a deleted file is no narrowing."""
 
-    def __init__(self, old: Suite, new: Suite) -> None:
+    def __init__(self, old: Suite, new: Suite, scheme: int = SCHEME) -> None:
+        self._scheme = scheme
         self._suites = msgspec.structs.replace(old, snapshot=new.snapshot), new
         self._same_responders = old.config.responders == new.config.responders
         self._known: dict[object, tuple[list[str], list[str]]] = {}
 
     @cached_property
-    def _binders(self) -> list[Binder]:
-        binders = [Binder(Admission(suite)) for suite in self._suites]
+    def _binders(self) -> list[Binder | scheme_1.Binder]:
+        kind = scheme_1.Binder if self._scheme == 1 else Binder
+        binders = [kind(Admission(suite)) for suite in self._suites]
         for binder, suite in zip(binders, self._suites, strict=True):
             binder.prefetch([entry for entry in suite.entries.values() if entry.case.is_live])
         return binders
@@ -201,12 +205,16 @@ class Rebinding:
         return self._difference(was, now)[1]
 
     def _difference(self, was: Entry, now: Entry) -> tuple[list[str], list[str]]:
-        old, new = ((e.case.inputs, e.case.affected_by, e.case.subject) for e in (was, now))
+        old, new = (
+            (c.inputs, c.affected_by, c.subject, sandbox_key(c)) for c in (was.case, now.case)
+        )
         if self._same_responders and old == new:
             return [], []
         sides = self._binders[0].bind(was).sets, self._binders[1].bind(now).sets
         key = tuple(tuple(each.id for each in sets) for sets in sides)
         if key not in self._known:
-            before, after = ({path for each in sets for path in each.files} for sets in sides)
+            before, after = (
+                {path for each in sets for path in (*each.files, *each.listings)} for sets in sides
+            )
             self._known[key] = sorted(before - after), sorted(after - before)
         return self._known[key]

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
+from msgspec.structs import replace
+
 from evalgit.base.terminal import count, excerpt
-from evalgit.evidence.assessment import Assessment
+from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.ledger import committed_reports, read_intact
 from evalgit.evidence.reports import Report
 from evalgit.gate.weakening.record import Weakening
@@ -46,26 +48,28 @@ def deleted(
     reports: Mapping[str, Report], now: Assessment, *, only_failures: bool = False
 ) -> Iterator[Weakening]:
     """The results in these reports that would count now, and that no report holds."""
-    ids = _current_ids(now)
-    kept = [each for path, each in now.reports.items() if each.evidence and layout.is_report(path)]
-    held = {(each.digest, each.trial, each.status) for report in kept for each in report.cases}
-    set_aside = {
-        (each.digest, trial)
-        for report in kept
-        for each in report.overruled
-        for trial in each.trials
-    }
-    for path, report in reports.items():
+    if not reports:
+        return
+    # Under another name, since a report that was edited is both gone and there.
+    gone = {f"{path}\0": replace(each, overruled=[], carried=[]) for path, each in reports.items()}
+    cases = [case for case in now.cases if not case.entry.private]
+    restored = [Standing(case.entry, case.binding, case.policy, case.problems) for case in cases]
+    now.weigh(restored, now.reports | gone)
+    for case, whole in zip(cases, restored, strict=True):
         failed: dict[str, bool] = {}
-        for result in report.cases if report.evidence else ():
-            name, trial = ids.get(result.digest), (result.digest, result.trial)
-            if name and trial not in set_aside and (*trial, result.status) not in held:
-                failed[name] = failed.get(name, False) or result.status == "failed"
-        for name, is_red in failed.items():
+        for trial, result in whole.tally.trials.items():
+            path, kept = whole.tally.reports[trial], case.tally.trials.get(trial)
+            if path in gone and not (kept and kept.status == result.status):
+                failed[path] = failed.get(path, False) or result.status == "failed"
+        if not failed and whole.blocks and not case.blocks:
+            # A result that has lapsed may be all that keeps an older pass or a carry from counting.
+            holders = (path for path in gone if any(r.id == case.id for r in gone[path].cases))
+            failed = dict.fromkeys(holders, False)
+        for path, is_red in failed.items():
             if is_red or not only_failures:
                 what = "a failure" if is_red else "results"
-                message = f"{what} for the current content went with the report {path}"
-                yield Weakening(name, "report_deleted", message)
+                message = f"{what} for the current content went with the report {path[:-1]}"
+                yield Weakening(case.id, "report_deleted", message)
 
 
 def _current_ids(now: Assessment) -> dict[str, str]:

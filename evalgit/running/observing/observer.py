@@ -12,6 +12,7 @@ from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.digests import Binder, Binding, InputSet
 from evalgit.evidence.reports import Result
 from evalgit.evidence.used import Reads, Used, View
+from evalgit.evidence.uses import JUDGES_READ, Use
 from evalgit.responders.base import Place
 from evalgit.running.observing import need
 from evalgit.suite.config import Responder
@@ -166,6 +167,8 @@ class Observer:
         if key not in self._resolved:
             held = binding.sets if judge else _of_answer(binding)
             used = binding.view.resolve(self._copies.reads(seen), held)
+            if judge:
+                used = tuple([Use(each.path, each.kind, each.id, JUDGES_READ) for each in used])
             edited = set(map(self._snapshot.repo.from_top, copy.edited))
             if edited:
                 edited &= _files(binding, used).union(*(inputs.files for inputs in binding.sets))
