@@ -99,7 +99,9 @@ def _show_commit(history: History, name: str, as_json: bool) -> None:
 def _show_run(repo: Repository, path: str, report: Report, as_json: bool) -> None:
     check_seal(path, report)
     if as_json:
-        say_json({"path": printable(path), **msgspec.structs.asdict(report)})
+        fields = msgspec.structs.asdict(report)
+        del fields["used"]  # Each result has its own.
+        say_json({"path": printable(path), **fields})
         return
     say(path, "bold")
     agent = f" ({report.agent})" if report.agent else ""
@@ -112,6 +114,8 @@ def _show_run(repo: Repository, path: str, report: Report, as_json: bool) -> Non
         say(f"  {result.status:9} {result.id}{notes}", _STYLES.get(result.status, "yellow"))
     for overrule in report.overruled:
         say(f"  overruled {overrule.id}  {overrule.reason}", "yellow")
+    for carry in report.carried:
+        say(f"  carried   {carry.id}  {carry.reason}", "yellow")
     passed = sum(result.status == "passed" for result in report.cases)
     say(f"{passed:,} of {count(len(report.cases), 'trial')} passed")
     if any(map(local.is_elsewhere, report.cases)):

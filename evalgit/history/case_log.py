@@ -6,7 +6,11 @@ from msgspec import Struct
 
 from evalgit.base.terminal import printable
 from evalgit.evidence.assessment import Standing
+from evalgit.evidence.changed_uses import changed_uses
 from evalgit.evidence.digests import differing_files
+from evalgit.evidence.used import View
+from evalgit.evidence.uses import Use
+from evalgit.history.summaries import uses_in
 from evalgit.history.timeline import Commit, History
 from evalgit.suite import layout
 
@@ -57,14 +61,28 @@ class _Tracer:
     def __init__(self, history: History, case_id: str) -> None:
         self._history = history
         self._id = case_id
+        self._suspects: set[Use] = set()  # What a failure used, which the commits before it lack.
 
     def state(self, commit: Commit) -> str:
         summary = self._history.summary(commit)
         return "unreadable" if summary.error else summary.states.get(self._id, "absent")
 
     def same_inputs(self, one: Commit, other: Commit) -> bool:
-        ours, theirs = (self._history.summary(each).digests.get(self._id) for each in (one, other))
+        return self._same_digest(one, other) and not self._used_changes(one, other)
+
+    def _same_digest(self, *commits: Commit) -> bool:
+        ours, theirs = (self._history.summary(each).digests.get(self._id) for each in commits)
         return ours == theirs
+
+    def _used_changes(self, *commits: Commit) -> list[str]:
+        """What differs between two commits, of all that the case used in either."""
+        summaries = [self._history.summary(each) for each in commits]
+        if len({each.used.get(self._id) for each in summaries}) == 1 and not self._suspects:
+            return []
+        sides = [self._history.summaries.assess(each.tree) for each in commits]
+        used = self._suspects.union(*(uses_in(each).get(self._id, ()) for each in sides))
+        ours, theirs = (View(each.snapshot) for each in sides)
+        return [each.path for each in changed_uses(theirs, ours.renewed(used), ours)]
 
     def went_red(self, red: Commit) -> WentRed:
         line = [red]
@@ -75,6 +93,8 @@ class _Tracer:
         recorded, start = line[first], line[-1]
         if self.state(start) != "passed":
             return WentRed(recorded.id, [], recorded.id, None, [])
+        failing = self._history.summaries.assess(recorded.tree)
+        self._suspects = set(uses_in(failing).get(self._id, ()))
         files = self._changed(recorded, start)
         edits = [
             Edit(commit.id, commit.subject, lasting)
@@ -98,7 +118,11 @@ class _Tracer:
         )
 
     def _changed(self, commit: Commit, earlier: Commit) -> list[str]:
-        if self.same_inputs(commit, earlier):
+        used = map(printable, self._used_changes(commit, earlier))
+        return sorted({*self._digest_changes(commit, earlier), *used})
+
+    def _digest_changes(self, commit: Commit, earlier: Commit) -> list[str]:
+        if self._same_digest(commit, earlier):
             return []
         if self._id.startswith("board:"):
             return self._changed_on_board(commit, earlier)

@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from evalgit.base.errors import EvalgitError
 from evalgit.evidence.assessment import Assessment
-from evalgit.evidence.reports import Report
+from evalgit.evidence.reports import Report, Result
+from evalgit.evidence.same_content import Content
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.history.runs import all_reports
@@ -66,16 +67,26 @@ def health(assessment: Assessment) -> Health:
 
 
 def flake_rates(reports: Iterable[Report]) -> dict[str, float]:
-    """0 to 0.5, for each case that passed or failed at least twice on one digest."""
-    trials: dict[tuple[str, str], dict[str, bool]] = {}
+    """0 to 0.5, for each case that passed or failed at least twice on the same content."""
+    trials: dict[tuple[str, str], list[tuple[Content, dict[str, bool]]]] = {}
     for report in reports:
+        batches: dict[tuple[str, str, str], list[Result]] = {}
         for result in report.cases:
             if result.status != "error":
-                failed = trials.setdefault((result.id, result.digest), {})
+                batches.setdefault((result.id, result.digest, result.batch), []).append(result)
+        for (name, digest, _), results in batches.items():
+            used = [use for result in results for use in result.used]
+            groups, content = trials.setdefault((name, digest), []), Content(used)
+            alike = next((each for each in reversed(groups) if each[0].agrees_with(content)), None)
+            if alike is None:
+                groups.append(alike := (content, {}))
+            seen, failed = alike
+            seen.add(used)
+            for result in results:
                 failed[result.trial] = failed.get(result.trial) or result.status == "failed"
     repeated: Counter[str] = Counter()
     dissenting: Counter[str] = Counter()
-    for (name, _), failed in trials.items():
+    for name, failed in ((key[0], each) for key, groups in trials.items() for _, each in groups):
         if len(failed) > 1:
             failures = sum(failed.values())
             repeated[name] += len(failed)

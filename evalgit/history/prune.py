@@ -1,13 +1,16 @@
 """Which reports can leave the working tree without any case noticing."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from msgspec import Struct
 
 from evalgit.base.errors import EvalgitError
-from evalgit.evidence.assessment import Assessment
-from evalgit.evidence.reports import parse_report
+from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.evidence.ledger import Ledger
+from evalgit.evidence.reports import Report, Result, parse_report
+from evalgit.evidence.same_content import Content
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.history.monitoring.state import latest_state
@@ -24,10 +27,15 @@ class Pruning(Struct, frozen=True):
 
 
 class _Facts(Struct, frozen=True):
-    digests: set[int]
-    failed: set[int]
-    overrules: bool
-    monitored: set[str] | None  # The cases of a report that is not evidence.
+    """Hashes keep this small; a collision only spares a report."""
+
+    digests: set[int] = set()
+    failed: set[int] = set()
+    batches: set[int] = set()
+    observed: set[int] = set()  # The batches that lapse if something that is used here changes.
+    carried: set[str] = set()  # The reports that its carries name.
+    overrules: bool = False
+    monitored: set[str] | None = None  # The cases of a report that is not evidence.
 
 
 def plan_pruning(repo: Repository) -> Pruning:
@@ -43,7 +51,7 @@ def plan_pruning(repo: Repository) -> Pruning:
     needed.update(_latest_monitoring(facts, set(assessments[0].suite.entries)))
     on_disk, staged, committed = (view.below(layout.HISTORY[:-1]) for view in views)
     held = {path for path in paths if on_disk[path] == staged.get(path) == committed.get(path)}
-    removed = _without_hiding_failures(held - needed, facts)
+    removed = _without_changing_the_rest(held - needed, facts, worktree)
     return Pruning(
         # Failures go last, so that a prune which is cut short does not leave only the passes.
         sorted(removed, key=lambda path: (bool(facts[path].failed), path)),
@@ -64,12 +72,14 @@ def remove_reports(repo: Repository, paths: list[str]) -> None:
 
 def _in_use(assessment: Assessment) -> Iterator[str]:
     ledger, entries = assessment.ledger, assessment.suite.entries
-    yield from assessment.reports
     if holds_alert_state := latest_state(ledger)[0]:
         yield holds_alert_state
     # A case that was set back to a draft finds its results again when it is promoted.
     drafts = assessment.stand(entry for entry in entries.values() if entry.case.tier == "draft")
-    yield from ledger.concerning({case.binding.digest for case in drafts})
+    of_drafts = assessment.reports_in(ledger, drafts)
+    assessment.weigh(drafts, of_drafts)
+    yield from _counted(assessment.cases + drafts, assessment.reports | of_drafts)
+    yield from _outdating(assessment.cases + drafts, ledger)
     # The latest result is what makes a case stale rather than never run.
     unseen = set(entries)
     # The latest pass is what names the cause of a failure.
@@ -87,6 +97,43 @@ def _in_use(assessment: Assessment) -> Iterator[str]:
                 yield path
 
 
+def _counted(cases: list[Standing], reports: Mapping[str, Report]) -> Iterator[str]:
+    """Having the digest of a case is not enough, since what a trial used may have changed."""
+    trials = {trial for case in cases for trial in case.tally.trials}
+    views = {case.binding.digest: case.binding.view for case in cases}
+    for path, report in reports.items():
+        carries = [each for each in report.carried if each.digest in views]
+        if report.evidence and (
+            any(each.trial in trials for each in report.cases)
+            or any(views[each.digest].holds(each.used) for each in carries)
+        ):
+            yield path
+
+
+def _outdating(cases: list[Standing], ledger: Ledger) -> Iterator[str]:
+    """Results that have lapsed, but keep a carry or a pass of scheme 1 from counting again."""
+    views = {case.binding.digest: case.binding.view for case in cases if case.may_be_carried}
+    reports = ledger.concerning(views.keys())
+    carries = (each for report in reports.values() for each in report.carried)
+    replaced = {c.digest for c in carries if c.digest in views and views[c.digest].holds(c.used)}
+    yield from ledger.concerning(replaced)
+    old = ledger.old_results((), ())
+    tested = {case.id: case.entry.tested for case in cases if old.any}
+    renewed = {name for name in tested if old.is_renewed(name, tested[name])}
+    for path, ids in ledger.naming(renewed):
+        if ids & renewed and not layout.is_private(path):
+            results = (each for each in ledger.read([path])[path].cases if each.id in renewed)
+            graded = {
+                each.id
+                for each in results
+                if each.scheme != 1
+                and each.status != "error"
+                and tested[each.id].startswith(each.tested)
+            }
+            renewed -= graded
+            yield from [path] * bool(graded)
+
+
 def _latest_monitoring(facts: dict[str, _Facts], unseen: set[str]) -> Iterator[str]:
     """The last runs, and the last of each case, since some cases are monitored less often."""
     runs = {path: ids for path, each in facts.items() if (ids := each.monitored) is not None}
@@ -96,26 +143,64 @@ def _latest_monitoring(facts: dict[str, _Facts], unseen: set[str]) -> Iterator[s
             yield path
 
 
-def _without_hiding_failures(unused: set[str], facts: dict[str, _Facts]) -> set[str]:
-    """A failure stays while any trial of its digest does, or a revert would find only passes."""
+def _without_changing_the_rest(
+    unused: set[str], facts: dict[str, _Facts], snapshot: Snapshot
+) -> set[str]:
+    """Spare what the reports that stay depend on, on this tree or on one that a revert brings.
+
+    That is the pass that a carry names, the rest of a batch, and a failure on the same content.
+    """
+
+    @lru_cache(maxsize=16)
+    def read(path: str) -> dict[int, list[tuple[Content, bool]]]:
+        return _batches(parse_report(path, dict(snapshot.read([path]))[path]))
+
+    def may_hide(path: str, failing: str, digest: int) -> bool:
+        failures = [content for content, has_failure in read(failing)[digest] if has_failure]
+        return any(not one.contradicts(f) for one, _ in read(path)[digest] for f in failures)
+
     failures: dict[int, list[str]] = {}
+    parts: dict[int, list[str]] = {}
     for path in unused:
         for digest in facts[path].failed:
             failures.setdefault(digest, []).append(path)
+        for batch in facts[path].observed:
+            parts.setdefault(batch, []).append(path)
     removed, staying = set(unused), list(facts.keys() - unused)
     while staying:
-        for digest in facts[staying.pop()].digests & failures.keys():
-            spared = removed.intersection(failures.pop(digest))
-            removed -= spared
-            staying += spared
+        fact = facts[path := staying.pop()]
+        spared = {each for batch in fact.batches & parts.keys() for each in parts.pop(batch)}
+        spared.update(fact.carried)
+        for digest in fact.digests & failures.keys():
+            doubtful = (each for each in failures[digest] if each in removed and each not in spared)
+            spared.update([each for each in doubtful if may_hide(path, each, digest)])
+        staying += spared & removed
+        removed -= spared
     return removed
+
+
+def _batches(report: Report) -> dict[int, list[tuple[Content, bool]]]:
+    """By digest: what each batch used, and whether it has a failure."""
+    batches: dict[tuple[str, str], list[Result]] = {}
+    for result in report.cases:
+        batches.setdefault((result.digest, result.batch), []).append(result)
+    found: dict[int, list[tuple[Content, bool]]] = {}
+    for (digest, _), results in batches.items():
+        content = Content(use for result in results for use in result.used)
+        has_failure = any(result.status == "failed" for result in results)
+        found.setdefault(hash(digest), []).append((content, has_failure))
+    return found
 
 
 def _facts(path: str, content: bytes) -> _Facts:
     report = parse_report(path, content)
     if not report.evidence:
-        return _Facts(set(), set(), False, {result.id for result in report.cases})
-    # Hashes keep this small; a collision only spares a report.
-    failed = {hash(result.digest) for result in report.cases if result.status == "failed"}
-    digests = {hash(result.digest) for result in report.cases}
-    return _Facts(digests, failed, bool(report.overruled), None)
+        return _Facts(monitored={result.id for result in report.cases})
+    return _Facts(
+        {hash(each.digest) for each in report.cases},
+        {hash(each.digest) for each in report.cases if each.status == "failed"},
+        {hash((each.digest, each.batch)) for each in report.cases},
+        {hash((each.digest, each.batch)) for each in report.cases if each.used},
+        {carry.passed for carry in report.carried},
+        bool(report.overruled),
+    )

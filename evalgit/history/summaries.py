@@ -7,9 +7,12 @@ from msgspec import Struct
 
 from evalgit.base.errors import EvalgitError
 from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.evidence.latest_uses import latest_uses
+from evalgit.evidence.uses import Used
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite.schema import full_dimension
+from evalgit.suite.stamps import fingerprint
 
 Verdict = Literal["green", "blocked", "unreadable", "none"]
 
@@ -22,6 +25,7 @@ class Summary(Struct, frozen=True):
     digests: dict[str, str] = {}  # Shortened: they only show where a case's inputs changed.
     dimensions: dict[str, float] = {}
     error: str | None = None
+    used: dict[str, str] = {}  # The same for the present content of what its trials used.
 
 
 class Summaries:
@@ -46,6 +50,16 @@ class Summaries:
         return self._last
 
 
+def uses_in(assessment: Assessment) -> dict[str, Used]:
+    """By id, what its latest trials used, as that is here."""
+    found = {board.id: board.used for board in assessment.boards}
+    latest = latest_uses(assessment, assessment.cases)
+    for case in assessment.cases:
+        if used := latest.get(case.id):
+            found[case.id] = case.binding.view.renewed(used)
+    return found
+
+
 def percent(part: int, whole: int) -> float:
     """To one decimal, and 100 only for all."""
     return min(round(100 * part / whole, 1), 100.0 if part == whole else 99.9) if whole else 0.0
@@ -68,6 +82,7 @@ def _summarise(assessment: Assessment) -> Summary:
         {case.id: case.binding.digest[:12] for case in assessment.cases}
         | {board.id: board.digest[:12] for board in assessment.boards},
         {name: percent(_passed(group), len(group)) for name, group in groups.items()},
+        used={name: fingerprint(uses)[:12] for name, uses in uses_in(assessment).items() if uses},
     )
 
 

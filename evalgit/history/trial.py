@@ -37,7 +37,11 @@ def latest_trial(assessment: Assessment, case_id: str) -> TrialDetail:
     recorded = _recorded(assessment, case_id)
     if standing.state == "failed":
         tally = standing.tally
-        recorded = [(tally.reports[each.trial], each) for each in tally.with_status("failed")]
+        # As its report has it: a tally gives the trials of an older scheme today's digest.
+        last = tally.with_status("failed")[-1].trial
+        held = assessment.reports[tally.reports[last]].cases
+        recorded = [(tally.reports[last], each) for each in held if each.trial == last]
+        recorded.sort(key=lambda each: (each[1].status == "failed", each[1].id == case_id))
     repo = assessment.snapshot.repo
     cached = AnswerCache(repo).of_case(case_id)
     path, result = recorded[-1] if recorded else (None, None)
@@ -61,12 +65,13 @@ def latest_trial(assessment: Assessment, case_id: str) -> TrialDetail:
             replace(each, verdicts=convert(mask(to_builtins(each.verdicts)), tuple[Verdict, ...]))
             for each in checks
         ]
+    binding = assessment.as_recorded(standing, result) if result else standing.binding
     return TrialDetail(
         id=case_id,
         trial=source.trial,
         status=result.status if result else _status(record, entry.case.checks),
         at=_time(record) if record else at,
-        current=source.digest == standing.binding.digest,
+        current=source.digest == binding.digest and binding.view.holds(source.used),
         prompts=entry.case.prompts,
         answer=answer,
         checks=checks,
