@@ -176,6 +176,7 @@ IN_PROSE = {
     "guard.md": ["evalgit uninstall"],
     "history.md": [f"evalgit {name}" for name in ("log", "prune", "report", "scheduled", "canary")],
     "hooks.md": [],
+    "inputs.md": [],
     "start.md": ["evalgit validate", "evalgit run"],
     "subjects.md": [],
     "agents.md": [],

@@ -40,6 +40,7 @@ _SECTIONS = {
     },
     "The golden set": {
         "case": "case",
+        "inputs": "inputs",
         "teeth": "teeth",
         "audit": "audit",
     },

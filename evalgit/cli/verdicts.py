@@ -17,6 +17,7 @@ from evalgit.gate.suites_display import exit_code, joined_json, show_suites
 from evalgit.suite.per_suite import PerSuite
 
 if TYPE_CHECKING:
+    from evalgit.curation.inputs.advice import Advice
     from evalgit.running.spending import Spending
 
 
@@ -48,6 +49,7 @@ class _Status:
         self.findings = findings
         self.spending = _spending(findings.assessment)
         self.hints = _hints(findings.assessment)
+        self.advice = _advice(findings.assessment)
 
 
 def _as_json(found: _Status) -> dict[str, Any]:
@@ -55,6 +57,7 @@ def _as_json(found: _Status) -> dict[str, Any]:
         **found.findings.as_json(),
         "spending": found.spending,
         "background": found.hints,
+        "advice": found.advice,
         "watched_passing": passing_watched(found.findings.assessment),
     }
 
@@ -87,6 +90,19 @@ def _show(found: _Status) -> None:
         from evalgit.cli.spending import describe
 
         say("\n".join(["A run would take up to:", *describe(spending)]), "dim")
+    if found.advice:
+        from evalgit.cli.inputs import show_advice
+
+        say("To go stale less often:")
+        show_advice(found.advice)
+
+
+def _advice(assessment: Assessment) -> "list[Advice]":
+    if not (stale := [case for case in assessment.cases if case.state == "stale"]):
+        return []
+    from evalgit.curation.inputs.advice import advise
+
+    return advise(assessment, stale, only_causes=True)
 
 
 def _hints(assessment: Assessment) -> dict[str, Outcome]:

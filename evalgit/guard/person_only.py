@@ -24,7 +24,7 @@ _OPEN_VERBS = {
 _EXCUSES = frozenset({"--help", "-h", "--dry-run", "--free", "--check"})
 # Any other option is taken to have a value, so a new one cannot open a way through.
 _FLAGS = _EXCUSES | {"--all", "--json", "--yes", "-y", "--stamp", "--commit", "--force", "--keep"}
-_FLAGS |= {"--carried", "--public"}
+_FLAGS |= {"--carried", "--public", "--write"}
 
 
 def current_agent() -> str | None:
@@ -43,6 +43,8 @@ def reserved_command(arguments: list[str]) -> str | None:
         return "case add --from-correction"  # It spends on the judge.
     if name == "validate" and "--stamp" in options:
         return "validate --stamp"
+    if name == "inputs" and "--write" in options:
+        return "inputs --write"
     if name == "board" and words[1:2] == ["derive"] and "--into" in options:
         return None if "--check" in options else "board derive --into"
     if name in _OPEN_VERBS and words[1:] and words[1] not in _OPEN_VERBS[name]:

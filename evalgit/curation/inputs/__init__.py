@@ -1,0 +1,1 @@
+"""What cases are bound to, and how to bind them to less."""
