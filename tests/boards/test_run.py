@@ -19,6 +19,14 @@ from tests.support.model_apis import ModelServer
 FOLDER = "Eval/boards/diner"
 TWO = [pair("cook")[0], pair("waiter")[0]]
 COUNT = 'echo >> "$HOME/calls"; n=$(wc -l < "$HOME/calls")'
+DIGESTS_OF_SCHEME_1 = [
+    "33a6d1e22b9c4160dc43b5598657359e71ecf460ad37793e1788f993b4772e35952d151a3990a4cc",
+    "33a6d1e22b9c416091b4a7ec8ec78f3b71ecf460ad37793e1788f993b4772e353c7133222f137902",
+]
+STORED = [
+    each | {"output": "Old", "digest": digest}
+    for each, digest in zip(TWO, DIGESTS_OF_SCHEME_1, strict=True)
+]
 
 
 def board(project, script="echo answer $n", **keys):
@@ -156,10 +164,48 @@ def test_a_secret_reaches_neither_the_dataset_nor_the_output(project, secret):
 
 
 def test_an_edit_during_the_run_discards_the_answers_even_if_undone(project):
-    board(project, 'touch "$FILE"; echo answer $n')
-    result = run(project, code=1, env={"FILE": "prompts/cook.md"})
+    board(project, 'touch "$HOME/../$FILE"; echo answer $n')
+    result = run(project, code=1, env={"FILE": "project/prompts/cook.md"})
     assert "prompts/cook.md changed" in result["unanswered"]["cook-cm-in"]
     assert list(dataset(project)) == ["waiter-cm-in"]
+
+
+def state(project):
+    found = project.evalgit("status", "--json")
+    return found.states["board:diner"], found.reasons["board:diner"]
+
+
+def test_an_answer_is_bound_to_what_its_subject_read(project):
+    board(project, "cat 'the menu.md'", epochs=1)
+    project.write("the menu.md", "Soup")
+    run(project)
+    grade_all(project)
+    before = state(project)
+    project.write("unread.md", "")
+    assert state(project) == before and before[0] != "stale"
+    project.write("the menu.md", "Stew")
+    assert state(project)[0] == "stale" and "the menu.md changed" in state(project)[1]
+    run(project)
+    assert epochs(project) == [["Stew"]] * 2 and counted_grades(project) == []
+
+
+def test_a_subject_that_edits_what_it_read_gives_no_answer(project):
+    board(project, "cat menu.md; echo more >> menu.md", epochs=1)
+    project.write("menu.md", "Soup")
+    assert "menu.md changed" in run(project, code=1)["unanswered"]["cook-cm-in"]
+
+
+def test_answers_of_scheme_1_count_until_their_inputs_change(project):
+    board(project, epochs=1)
+    project.write("uv.lock", "Only scheme 2 binds this.")
+    project.write(f"{FOLDER}/dataset.yaml", json.dumps({"dataset": STORED}))
+    grade_all(project)
+    run(project)
+    assert state(project)[0] != "stale" and project.machine.calls() == []
+    assert [each["digest"] for each in dataset(project).values()] == DIGESTS_OF_SCHEME_1
+    assert len(counted_grades(project)) == 2
+    project.append("prompts/cook.md", "Be brief.")
+    assert state(project) == ("stale", "the system prompt prompts/cook.md changed: cook-cm-in")
 
 
 def test_unwritten_challenges_are_named_and_removed_ones_dropped(project):

@@ -48,7 +48,8 @@ class Narrowing:
             if (subject := config.responders[role]) and subject.inputs != []
             for case in cases[:: -(-len(cases) // _MOST_ASKED)]
         ]
-        self._learning = Learning(before, asked, max_calls)
+        # One at a time, since trials that overlap share what was seen.
+        self._learning = Learning(before, asked, max_calls, jobs=1)
 
     @property
     def spending(self) -> Spending:

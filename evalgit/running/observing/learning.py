@@ -54,7 +54,8 @@ class Learning:
                 try:
                     question = Question(case.prompts, case.scenario_timeout, case=case.id)
                     self._loop.ask(role, question, visit.copy.place)
-                    answered.append((standing, visit, visit.copy.mark()))
+                    answered.append((standing, visit, end := visit.copy.mark()))
+                    visit.copy.seen(visit.start, end)  # Now, before the next case reads more.
                 finally:
                     copies.leave(visit)
             except TrialError as error:
