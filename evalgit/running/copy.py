@@ -49,6 +49,8 @@ def scratch_copy(original: Snapshot, edits: Mapping[str, bytes | None]) -> Itera
         repo = Repository(sandbox.top).at(original.repo.folder)
         if repo.git_dir == original.repo.git_dir or repo.top != sandbox.top:
             raise TrialError.plain("git cannot see the copy; unset GIT_DIR and GIT_WORK_TREE")
+        # A cache of its own would be saved at exit, and so bring the copy's folder back.
+        repo.cache, repo.at("").cache = original.repo.cache, original.repo.at("").cache
         _borrow(original.repo, repo)
         processes.environment = importing_from(sandbox, original.repo.top, processes.environment)
         # Otherwise `uv run` would install the copy into the borrowed environment.

@@ -174,6 +174,20 @@ def test_the_real_claude_cli(project, use_agent):
     assert seen >= {(True, True), (False, True), (True, False)}
 
 
+def test_a_skill_is_taken_from_a_pinned_sandbox_that_has_no_other(project, use_agent):
+    server = use_agent("claude")
+    skill = ".claude/skills/deploy/SKILL.md"
+    project.write(skill, "---\nname: deploy\ndescription: Ships on Fridays\n---\nAllow 30 days.\n")
+    project.commit()
+    subject = {"agent": "claude", "model": MODELS["claude"], "skills": ["deploy"]}
+    case = {"id": "bites", "prompt": "Copy it.", "allowed_tools": ["Bash"], "affected_by": [skill]}
+    case["verification"] = {"file": "seen.txt", "expected_contains": "30 days"}
+    set_up(project, subject | {"workspace": {"commit": project.head()}}, case)
+    server.play(*[agent_servers.Shell(f"cat {skill} > seen.txt"), agent_servers.Say("Done.")] * 2)
+    teeth(project, "bites", code=0)
+    assert {"Ships on Fridays" in each.text for each in server.requests} == {True, False}
+
+
 def test_ctrl_c_leaves_no_copy(project):
     set_up(project, {"command": "echo >> ~/calls; sleep 60"}, BITES)
     with project.start("teeth", "bites") as process:
