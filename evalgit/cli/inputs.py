@@ -128,7 +128,7 @@ def _write(max_calls: int | None, yes: bool, as_json: bool) -> int:
     if not done.inputs:
         say("Nothing was changed." if done.errors else "There is nothing to narrow.")
         return code
-    say("Any other file that a trial reads is still bound, for that case alone.")
+    say("Any other file that a trial reads is still bound.")
     if done.stale:
         say(f"This makes {len(done.stale):,} stale, once: {some(done.stale)}.")
         say(f"Run the evals: {command('run', '--commit')}", "bold")

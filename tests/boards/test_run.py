@@ -176,7 +176,7 @@ def state(project):
 
 
 def test_an_answer_is_bound_to_what_its_subject_read(project):
-    board(project, "cat 'the menu.md'", epochs=1)
+    board(project, 'cat "$(echo the) menu.md"', epochs=1)
     project.write("the menu.md", "Soup")
     run(project)
     grade_all(project)

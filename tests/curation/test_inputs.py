@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from evalgit.curation.inputs.bindings import folded
 from evalgit.guard.person_only import reserved_command
-from tests.support.agent_servers import Say
+from tests.support.agent_servers import Say, Shell
 from tests.support.readers import record_reads, with_reader
 from tests.support.subjects import case, with_bot
 
@@ -46,7 +46,8 @@ def test_write_narrows_the_whole_tree_and_changes_no_other_byte(project):
     done = project.evalgit("inputs", "--write").out
     assert "makes 2 stale, once" in done
     assert project.read(CONFIG).encode() == before + b'    inputs: ["/bot.py", "/shared.md"]\r\n'
-    project.record()
+    project.record("a")
+    project.record("b")  # The trials of one run may share what was seen.
     assert "nothing to narrow" in project.evalgit("inputs", "--write").out
     project.write("README.md", "Unread.\n")
     project.write("a.md", "Edited\n")
@@ -68,9 +69,9 @@ def test_advice_for_an_agent(project, use_agent):
     project.write("CLAUDE.md", "Be kind.\n")
     project.write("docs/unread.md", "Unread.\n")
     project.write(CONFIG, "subject:\n  agent: claude\n  model: m\n  inputs: [CLAUDE.md, docs/]\n")
-    project.cases(case("one", prompt="/deploy now"))
+    project.cases(case("one", prompt="/deploy now", allowed_tools=["Bash"]))
     project.commit()
-    server.play(Say("yes"))
+    server.play(Shell("ls"), Say("yes"))
     project.record()
 
     project.append("CLAUDE.md", "Be brief.\n")
@@ -80,6 +81,10 @@ def test_advice_for_an_agent(project, use_agent):
     found = advice(project)
     assert found.keys() == {"all_skills", "broad_inputs"}
     assert "`skills: [deploy]`" in found["all_skills"]["text"]
+    project.write("src/new.py", "")
+    assert "evalgit pin" in advice(project)["live_tree"]["text"]
+    shown = project.evalgit("inputs", "one").out
+    assert "(only its front matter):\n    .claude/skills/deploy/SKILL.md" in shown
     assert project.evalgit("inputs", "--write", "--json").json["inputs"] == {"subject": []}
 
 

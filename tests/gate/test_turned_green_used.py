@@ -1,9 +1,19 @@
 """The review of a failure that turns green, where the trials read files beyond their digest."""
 
-import pytest
+import json
 
+import pytest
+from msgspec import to_builtins
+
+from evalgit.evidence import scheme_1
+from evalgit.evidence.assessment import Assessment
+from evalgit.evidence.recorded_inputs import record_inputs
+from evalgit.git.repository import Repository
+from evalgit.git.snapshot import Snapshot
 from tests.gate.test_turned_green import CONFIG, blocking, review
+from tests.support.judges import JUDGE, judged, with_judge
 from tests.support.readers import record_reads, with_reader
+from tests.support.reports import sealed
 from tests.support.subjects import case
 
 RED = case("red", redline=True)
@@ -93,3 +103,62 @@ def test_a_deleted_failure_whose_reads_still_hold(flaked):
     clone = flaked.clone("clone")
     record_reads(clone)
     assert blocking(clone, "origin/main") == ["report_deleted"]
+
+
+def test_an_edit_to_what_only_the_judge_read_is_no_fix(project):
+    project.write("strict.txt", "grade")
+    with_judge(project, judged("one"), settings="  inputs: []\n")
+    verdict = json.dumps({"verdicts": [{"id": 1, "pass": False, "explanation": "No."}]})
+    strict = f"if open('strict' + '.txt').read() == 'fail': exit(print({verdict!r}))\n"
+    project.write("judge.py", strict + JUDGE)
+    project.write("strict.txt", "fail")
+    record_reads(project, code=1)
+    project.git("checkout", "-qb", "topic")
+    project.write("strict.txt", "grade")
+    record_reads(project)
+    assert "the judge's strict.txt" in review(project)["loosened"]["message"]
+
+
+@pytest.fixture
+def failed_of_old(project):
+    """A branch off a main whose one result is a failure of scheme 1."""
+    with_reader(project, RED)
+    project.write("uv.lock", "Only scheme 2 binds this.")
+    path = record_reads(project, flake=True, code=1)
+    now = Assessment(Snapshot.of_worktree(repo := Repository(str(project.root))))
+    old = scheme_1.Binder(now.admission).bind(now.cases[0].entry)
+    inputs = {each.name: to_builtins(record_inputs(repo, each, {})) for each in old.sets}
+    [result] = json.loads(path.read_text())["cases"]
+    result |= {"scheme": 1, "digest": old.digest, "inputs": list(inputs), "trial": "old"}
+    path.write_text(sealed({"format": 1, "inputs": inputs, "cases": [result]}))
+    project.git("commit", "-qa", "--amend", "--no-edit")
+    clone = project.clone("clone")
+    clone.git("checkout", "-qb", "topic")
+    assert clone.states() == {"red": "failed"}
+    return clone
+
+
+@pytest.mark.parametrize(
+    ("change", "kinds"),
+    [
+        (lambda project: project.append("rules.md", "Mended.\n"), {}),
+        (lambda project: project.append("rules.md", "\n"), {"rerolled": True}),
+        (
+            lambda project: project.replace(CONFIG, "[rules.md]", "[]"),
+            {"loosened": True, "inputs_narrowed": False},
+        ),
+    ],
+)
+def test_a_new_scheme_washes_no_failure(failed_of_old, change, kinds):
+    change(failed_of_old)
+    record_reads(failed_of_old)
+    assert {kind: each["blocks"] for kind, each in review(failed_of_old).items()} == kinds
+
+
+def test_a_failure_of_scheme_1_may_be_overruled_but_not_deleted(failed_of_old):
+    record_reads(failed_of_old, "red", "--overrule", "The service was down")
+    assert list(review(failed_of_old)) == ["overruled"]
+    failed_of_old.git("reset", "-q", "--hard", "main")
+    failed_of_old.reports()[0].unlink()
+    record_reads(failed_of_old, "--all")
+    assert blocking(failed_of_old) == ["report_deleted"]

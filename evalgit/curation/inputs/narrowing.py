@@ -93,7 +93,7 @@ class Narrowing:
 
 
 def _read_by_all(used: list[Used]) -> list[str]:
-    """A file that only some cases read is left to make only those stale."""
+    """A file that only some cases read is left to be observed."""
     shared = set.intersection(
         *(
             {
