@@ -17,9 +17,10 @@ else:
     AgentName = Literal[tuple(PROFILES)]
 
 _KINDS = ("command", "python", "provider", "agent")
+_SANDBOX = ("workspace", "setup", "path", "dependencies")
 _KEYS_OF_KIND = {
-    "command": ("output", "free", "model", "observe"),
-    "python": ("interpreter", "free", "model", "observe"),
+    "command": ("output", "free", "model", "observe", *_SANDBOX),
+    "python": ("interpreter", "free", "model", "observe", *_SANDBOX),
     "provider": (
         "model",
         "base_url",
@@ -29,7 +30,7 @@ _KEYS_OF_KIND = {
         "max_tokens",
         "temperature",
     ),
-    "agent": ("model", "executable", "env", "workspace", "skills", "plugins"),
+    "agent": ("model", "executable", "env", "skills", "plugins", "mcp_config", *_SANDBOX),
 }
 
 
@@ -57,6 +58,10 @@ class Responder(Record, frozen=True):
     workspace: WorkspaceChoice | None = None
     skills: list[str] | None = None
     plugins: list[str] | None = None
+    setup: str | None = None
+    path: list[str] | None = None
+    mcp_config: str | None = None
+    dependencies: list[str] | None = None
 
     inputs: list[str] | None = None
     timeout: Seconds | None = None

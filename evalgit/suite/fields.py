@@ -121,6 +121,10 @@ class CaseFields(Record, frozen=True):
     workspace: WorkspaceChoice | None = None
     skills: list[str] | None = None
     plugins: list[str] | None = None
+    setup: str | None = None
+    path: list[str] | None = None
+    mcp_config: str | None = None
+    dependencies: list[str] | None = None
 
     expected_response_contains: list[str] | None = None
     expected_response_excludes: list[str] | None = None

@@ -19,6 +19,7 @@ CASE_ROLES: dict[str, Role] = {
     **_all("label", "promoted_from validated_by_4gate"),
     **_all("lifecycle", "tier archive_reason gating redline trials min_pass scenario_timeout"),
     **_all("asked", "prompt scenario allowed_tools workspace skills plugins"),
+    **_all("asked", "setup path mcp_config dependencies"),
     # These choose settings and files, which the digest covers by their content.
     **_all("binding", "subject affected_by inputs"),
     **_all("term", "evaluators verification"),
@@ -34,6 +35,7 @@ CONFIG_ROLES = {
 RESPONDER_ROLES = {
     **_all("term", "command output python provider model base_url region system max_tokens"),
     **_all("term", "workspace skills plugins temperature agent env"),
+    **_all("term", "setup path mcp_config dependencies"),
     **_all("label", "timeout executable interpreter api_key_env free"),
     "inputs": "binding",
     "observe": "term",  # What was taken on trust must not count once reads are observed.

@@ -24,6 +24,7 @@ class Stage(Struct, frozen=True):
     skills: tuple[str, ...] | None = None
     plugins: tuple[str, ...] = ()
     inputs: tuple[str, ...] = ()  # Only where they are laid over another workspace.
+    dependencies: tuple[str, ...] | None = None  # None where neither names any.
 
 
 def stage_of(subject: Responder, case: Case | None = None) -> Stage:
@@ -33,6 +34,7 @@ def stage_of(subject: Responder, case: Case | None = None) -> Stage:
     skills = subject.skills if own.skills is None else own.skills
     plugins = subject.plugins if own.plugins is None else own.plugins
     inputs = subject.inputs if own.inputs is None else own.inputs
+    dependencies = subject.dependencies if own.dependencies is None else own.dependencies
     source = workspace if isinstance(workspace, Workspace) else Workspace()
     return Stage(
         subject.agent or "",
@@ -42,6 +44,7 @@ def stage_of(subject: Responder, case: Case | None = None) -> Stage:
         None if skills is None else tuple(sorted({name.lower() for name in skills})),
         tuple(dict.fromkeys(map(posixpath.normpath, plugins or ()))),
         () if workspace == "tree" else tuple(inputs or ()),
+        None if dependencies is None else tuple(map(posixpath.normpath, dependencies)),
     )
 
 
