@@ -75,13 +75,12 @@ def _weigh(board: BoardStanding, settings: BoardSettings, binder: BoardBinder) -
         fix = f"Give a challenge in {board.folder}/{CHALLENGES_FILE} a prompt and a target"
         board.hold("never_run", "it has no written challenge", "run", fix=fix)
         return
-    digests, current = {}, []
+    digests = {}
     for mark in board.marks:
         binding = binder.bind_question(mark.role, mark.question)
         digests[mark.id] = binder.expected(binding, mark.answered or "")
-        current.append(binding.digest + mark.target)
         board.sets.update(binding.sets)
-    board.digest = fingerprint(sorted(current))
+    board.digest = fingerprint(sorted(digests[mark.id] + mark.target for mark in board.marks))
     if used := {use for mark in board.marks for use in mark.used}:
         board.used = binder.view.renewed(used)
     lapsed = used.difference(board.used)
