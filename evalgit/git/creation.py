@@ -1,10 +1,12 @@
 """New repositories that owe nothing to the user's own git set-up."""
 
 import os
+from pathlib import Path
 
 import pygit2
 from pygit2.enums import ConfigLevel
 
+_ORIGIN = "origin.git"
 # In the repository's own config, so that they hold for whoever works in it.
 _SETTINGS = {
     "commit.gpgSign": "false",
@@ -29,3 +31,29 @@ def new_repository(root: str, purpose: str) -> pygit2.Repository:
     for name, value in (identity | _SETTINGS).items():
         repo.config[name] = value
     return repo
+
+
+def add_origin(repo: pygit2.Repository) -> None:
+    """A remote inside the git folder, level with `main`. `origin_settings` says where it is."""
+    commit = repo.head.target
+    repo.references.create("refs/remotes/origin/main", commit)
+    repo.references.create("refs/remotes/origin/HEAD", "refs/remotes/origin/main")
+    files = {
+        "HEAD": "ref: refs/heads/main\n",
+        "config": "[core]\nbare = true\nhooksPath = hooks\n[receive]\nautogc = false\n",
+        "refs/heads/main": f"{commit}\n",
+        "objects/info/alternates": "../../objects\n",
+    }
+    for name, text in files.items():
+        path = Path(repo.path, _ORIGIN, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+
+
+def origin_settings(top: str) -> bytes:
+    """For the config of a copy at `top`. A relative address would fail in a linked worktree."""
+    address = f"{top}/.git/{_ORIGIN}".replace("\\", "\\\\").replace('"', '\\"')
+    return os.fsencode(
+        f'[remote "origin"]\n\turl = "{address}"\n\tfetch = +refs/heads/*:refs/remotes/origin/*\n'
+        '[branch "main"]\n\tremote = origin\n\tmerge = refs/heads/main\n'
+    )

@@ -14,7 +14,7 @@ from evalgit.base.errors import EvalgitError, TrialError
 from evalgit.base.processes import Deadline, Processes, describe_exit
 from evalgit.base.reaper import remove_tree
 from evalgit.git import access
-from evalgit.git.creation import new_repository
+from evalgit.git.creation import add_origin, new_repository, origin_settings
 from evalgit.git.listing import SUBMODULE, SYMLINK
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
@@ -95,6 +95,8 @@ class Template:
             access.mark_unread(f"{root}/{path}", modified)
         for path, target in self._links.items():
             os.symlink(target, f"{root}/{path}")
+        with open(f"{root}/.git/config", "ab") as config:
+            config.write(origin_settings(root))
         _refresh_index(root, processes)
         access.set_back(root, self._files)
 
@@ -208,6 +210,7 @@ class Template:
         index.write()
         author = repo.default_signature
         commit = repo.create_commit("HEAD", author, author, "Initial commit\n", tree, [])
+        add_origin(repo)
         # Packs are far cheaper to copy than a file for each object. The tree's blobs get their
         # own, whose access time shows that git has read content.
         of_tree = set(self.of_tree)

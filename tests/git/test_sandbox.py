@@ -60,10 +60,26 @@ def test_it_holds_the_working_tree_and_nothing_of_evalgit_or_the_past(green, ent
     assert inside.read("rules.md") == "edited"
     inside.run("./Eval/fixtures/run.sh")
     assert inside.git("rev-list", "--all", "--count").out == "1\n"
-    assert inside.git("remote").out == ""
+    assert inside.git("remote", "get-url", "origin").out.startswith(f"{inside.root}/.git/")
     objects = inside.git("cat-file", "--batch-all-objects", "--batch").out
     assert "edited" in objects and "30 days" not in objects
     inside.run("grep", "-rF", green.root, ".", code=1)
+
+
+def test_origin_is_level_with_main_and_a_push_stays_in_the_sandbox(shop, enter):
+    shop.add_remote()
+    before = shop.git("ls-remote", "origin").out
+    inside = enter(shop)
+    inside.write("new", "x")
+    inside.commit()
+    assert inside.git("diff", "--name-only", "origin/HEAD").out == "new\n"
+    inside.git("worktree", "add", "-b", "topic", "linked")
+    inside.git("-C", "linked", "push", "-u", "origin", "topic")
+    inside.git("push")
+    inside.git("pull")
+    assert inside.git("diff", "origin/main").out == ""
+    assert "refs/heads/topic" in inside.git("ls-remote", "origin").out
+    assert shop.git("ls-remote", "origin").out == before
 
 
 def test_backups_of_case_files_stay_out(shop, enter):
