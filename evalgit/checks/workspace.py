@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from evalgit.base.errors import TrialError
 from evalgit.base.files import read_bytes
@@ -13,6 +13,9 @@ from evalgit.checks.notes import Failure
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite.refs import Refs, real_file, regular_files, select_inputs
 from evalgit.suite.sections import labelled, markdown
+
+if TYPE_CHECKING:
+    from evalgit.git.changes import Change, Start
 
 # Where a project installs the programs of others. Git ignores these.
 DEPENDENCIES = (".venv", "venv", "node_modules")
@@ -25,6 +28,9 @@ class Workspace(Protocol):
         """Raises Failure for a file that is not there."""
 
     def shell(self, command: str, timeout: float) -> Finished: ...
+
+    def changes(self) -> "list[Change] | None":
+        """What the subject changed after `setup`. None where it had no sandbox."""
 
 
 class Checkout:
@@ -66,6 +72,9 @@ class Checkout:
 
     def shell(self, command: str, timeout: float) -> Finished:
         return self._processes.shell(command, self.root, timeout)
+
+    def changes(self) -> None:
+        return None
 
     def _read(self, path: str) -> str:
         snapshot = self._snapshot
@@ -111,17 +120,27 @@ class Observed:
     def shell(self, command: str, timeout: float) -> Finished:
         return self._shell(command, timeout)
 
+    def changes(self) -> "list[Change] | None":
+        return self._files.changes()
+
 
 class Folder:
     """An agent's sandbox, as the agent left it."""
 
     def __init__(
-        self, root: str, processes: Processes, env: dict[str, str] | None = None, top: str = ""
+        self,
+        root: str,
+        processes: Processes,
+        env: dict[str, str] | None = None,
+        top: str = "",
+        start: "Start | None" = None,
     ) -> None:
         """`top` is the repository, if that is more than `root`."""
         self.root = os.path.realpath(root)
         self._top = os.path.realpath(top or root)
         self._env = env
+        self._start = start
+        self._changes: list[Change] | None = None
         self._processes = processes
 
     def text(self, path: str) -> str:
@@ -133,7 +152,13 @@ class Folder:
         return read_text(real, path)
 
     def shell(self, command: str, timeout: float) -> Finished:
+        self.changes()  # What a check writes is not the subject's doing.
         return self._processes.shell(command, self.root, timeout, env=self._env)
+
+    def changes(self) -> "list[Change] | None":
+        if self._start and self._changes is None:
+            self._changes = self._start.changes()
+        return self._changes
 
 
 def read_text(location: str, name: str) -> str:

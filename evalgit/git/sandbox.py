@@ -37,6 +37,7 @@ class Sandbox:
         self.repointed_links = {
             source.from_top(link): target for link, target in template.repointed_links.items()
         }
+        self.as_built = template._root  # A repository with the same files, which nobody changes.
         self.top = os.path.join(folder.path, "project")
         self.root = os.path.normpath(os.path.join(self.top, source.folder))
         self.scratch = os.path.join(folder.path, "scratch")

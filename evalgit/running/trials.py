@@ -30,6 +30,7 @@ from evalgit.running.watch import InputWatch
 from evalgit.suite.config import Responder
 
 if TYPE_CHECKING:
+    from evalgit.git.changes import Start
     from evalgit.git.sandbox import Sandbox
     from evalgit.running.copy import Copy
 
@@ -40,7 +41,7 @@ _WORTH_SAVING_SECONDS = 0.005
 class _Trial:
     """What one trial has gathered so far."""
 
-    __slots__ = ("record", "sandbox", "started", "task", "trail", "usage")
+    __slots__ = ("record", "sandbox", "start", "started", "task", "trail", "usage")
 
     def __init__(self, task: Task, disk_state: str) -> None:
         standing, old = task.job.case, task.cached
@@ -58,6 +59,7 @@ class _Trial:
             self.record.judge_model = old.judge_model if old.digest == self.record.digest else None
         self.trail: Trail | None = None
         self.sandbox: Sandbox | None = None
+        self.start: Start | None = None
         self.usage: Usage | None = None
         self.started = time.perf_counter()
 
@@ -146,7 +148,9 @@ class Trials:
             from evalgit.running.copy import importing_from
 
             env = importing_from(trial.sandbox, self._repo.top, self._processes.environment)
-            workspace = Folder(trial.sandbox.root, self._processes, env, trial.sandbox.top)
+            workspace = Folder(
+                trial.sandbox.root, self._processes, env, trial.sandbox.top, trial.start
+            )
         if trial.trail:
             workspace = Observed(workspace, partial(self._probe, trial, workspace))
         rules = self._rules if case.prompts else self._checkout
@@ -169,6 +173,10 @@ class Trials:
             if case.is_judged and self._config.judge:
                 self.loop.require("judge")  # No use in paying for what cannot be graded.
             trial.sandbox = self.loop.sandbox(subject, case) if subject.agent else None
+        if trial.sandbox:
+            from evalgit.git.changes import Start
+
+            trial.start = Start(trial.sandbox)
         question = Question(
             case.prompts, case.scenario_timeout, case.allowed_tools, trial.sandbox, case=case.id
         )
