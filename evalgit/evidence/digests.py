@@ -164,14 +164,15 @@ class Binder:
         """
         sets = list(earlier)
         small = []
-        for part in sorted(parts, key=lambda each: (-len(each.files), each.id)):
+        for part in sorted(parts, key=_largest_first):
             left = self._without(part, sets) if _is_large(part) else part
             if _is_large(left):
                 sets.append(left)
             else:
                 small.append(left)
         rest = _union(small)
-        rest = {path: rest[path] for path in rest if not any(path in each.files for each in sets)}
+        for each in sets:
+            rest = {path: rest[path] for path in rest if path not in each.files}
         if rest or settings:
             sets.append(InputSet(rest, (), settings, listings))
             sets[-1].causes = _causes(small)
@@ -217,6 +218,11 @@ def _union(parts: list[InputSet]) -> Files:
 
 def _causes(parts: list[InputSet]) -> dict[str, str]:
     return {path: part.cause for part in parts for path in part.files}
+
+
+def _largest_first(inputs: InputSet) -> tuple[int, str]:
+    """Small parts are merged, so their order is in no digest and they need no hash."""
+    return -len(inputs.files), inputs.id if _is_large(inputs) else ""
 
 
 def _is_large(inputs: InputSet) -> bool:

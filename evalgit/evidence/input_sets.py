@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection
+from functools import cached_property
 from hashlib import sha256
 
 from evalgit.git.listing import Files
@@ -30,14 +31,21 @@ class InputSet:
         self.files = files
         self.patterns = patterns
         self.settings = settings or {}
+
+    @cached_property
+    def id(self) -> str:
+        files, listings = self.files, self.listings
         hashed, paths = sha256(canonical(self.settings)), sorted(files)
         for start in range(0, len(paths), _HASHED_AT_ONCE):
             some = paths[start : start + _HASHED_AT_ONCE]
             hashed.update(os.fsencode("".join([f"{files[path]} {path}\0" for path in some])))
         if listings:
             hashed.update(os.fsencode(f"\0{sorted(listings.items())!a}"))
-        self.id = hashed.hexdigest()
-        self.name = self.id[:16]
+        return hashed.hexdigest()
+
+    @property
+    def name(self) -> str:
+        return self.id[:16]
 
     def cause_of(self, path: str) -> str:
         if path in self.files:

@@ -98,6 +98,11 @@ class Tree:
     def follow(self, patterns: list[Pattern]) -> Files:
         if not patterns:
             return {}
+        only = patterns[0]
+        if len(patterns) == 1 and only.is_literal and only.anchored and not only.negated:
+            entry = self._files.get(only.whole, "")
+            if entry.startswith(_PLAIN):  # git lists no file beyond a link.
+                return {only.whole: entry}
         chosen = self.select(patterns)
         pending = [path for path in links_among(chosen) if chosen[path].startswith(SYMLINK)]
         passed, beyond = self._through_links(patterns)
