@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from evalgit.evidence.digests import SCHEME
 from evalgit.evidence.reports import Report
-from evalgit.evidence.used import View
+from evalgit.evidence.used import Use, View
 from evalgit.evidence.verdict import Policy, Tally
 
 
@@ -40,9 +40,12 @@ def counting(reports: Mapping[str, Report], views: Mapping[str, View]) -> dict[s
 
 def _prefetch(reports: Mapping[str, Report], views: Mapping[str, View]) -> None:
     """The views are of one snapshot, so one git process lists for all."""
-    lists = [each.used for one in reports.values() for each in one.cases if each.digest in views]
-    lists += [each.used for one in reports.values() for each in one.carried if each.digest in views]
-    if uses := set(chain.from_iterable(lists)):
+    uses: list[Use] = []
+    for report in reports.values():
+        lists = [each.used for each in report.cases if each.digest in views]
+        lists += [each.used for each in report.carried if each.digest in views]
+        uses += set(chain.from_iterable(lists))  # Quick, as its results share the objects.
+    if uses:
         next(iter(views.values())).prefetch(uses)
 
 

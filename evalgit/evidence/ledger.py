@@ -4,7 +4,8 @@ import os
 import re
 import struct
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import chain, starmap
 from zlib import crc32
 
 from msgspec import Struct
@@ -15,7 +16,9 @@ from evalgit.evidence.lapses import Lapse, Lapses
 from evalgit.evidence.reports import (
     Report,
     check_seal,
+    edited,
     intact,
+    is_intact,
     parse_report,
     skim_report,
     with_used,
@@ -40,6 +43,7 @@ class _Contents(Struct, frozen=True, array_like=True, gc=False):
     has_failure: bool
     batches: list[str]
     has_used: bool
+    is_edited: bool  # Never for format 1, which has its seal checked only where it counts.
     # Checksums: of what scheme 1 results tested, of what those failed, and of `_renewal`s.
     old: bytes
     old_failures: bytes
@@ -84,8 +88,7 @@ class Ledger:
             for path, held in other._contents.items()
             if ours(path, "") == theirs.get(path)
         }
-        self._sealed = other._sealed & self._known.keys()
-        self._parsed = {path: other._parsed[path] for path in self._sealed}
+        self._parsed = {path: other._parsed[path] for path in other._sealed & self._known.keys()}
 
     def concerning(
         self, digests: Collection[str], views: Collection[View] = ()
@@ -95,11 +98,13 @@ class Ledger:
         With `views`, it may leave out a report whose trials count in none of them.
         """
         self._wanted, self._lapses = _checksums(digests), Lapses(views) if views else None
+        if damaged := [path for path, held in self._contents.items() if held.is_edited]:
+            raise edited(damaged[0])  # The edit may be why it has none of these digests.
         paths = self._paths_that_matter()
         reports = self.read(self._not_lapsed(paths, set(digests)))
         self._wanted, self._lapses = set(), None
         for path, report in reports.items():
-            if path not in self._sealed:
+            if report.format < 2 and path not in self._sealed:
                 check_seal(path, report)
         self._sealed = set(reports)
         return reports
@@ -145,7 +150,7 @@ class Ledger:
             return paths
         recall = self.snapshot.repo.cache.recall
         known = {path: recall("lapses", Lapse, self._files[path]) for path in doubtful}
-        lapses.look_at(use for lapse in known.values() if lapse for use in lapse.uses)
+        lapses.look_at(chain.from_iterable(lapse.names for lapse in known.values() if lapse))
         left_out = {
             path
             for path, lapse in known.items()
@@ -191,13 +196,14 @@ class Ledger:
         for name in os.listdir(folder) if os.path.isdir(folder) else ():
             if name.endswith(".json"):
                 path = layout.PRIVATE_HISTORY + name
-                self._parsed[path] = parse_report(path, read_limited(f"{folder}/{name}", path))
-                contents[path] = _contents_of(self._parsed[path])
+                content = read_limited(f"{folder}/{name}", path)
+                self._parsed[path] = parse_report(path, content)
+                contents[path] = _contents_of(path, self._parsed[path], content)
         return contents
 
     def _index(self, path: str, content: bytes) -> _Contents:
         report = skim_report(path, content)
-        contents = _contents_of(report)
+        contents = _contents_of(path, report, content)
         matters = self._matters(contents)
         if matters and contents.has_used and self._lapses:
             left = self._note_lapse(self._lapses, path, report, content).digests
@@ -231,25 +237,27 @@ def read_intact(repo: Repository, names: dict[str, str]) -> dict[str, Report]:
     return intact((names[blob], content) for blob, content in repo.read_objects(names, names))
 
 
-def _contents_of(report: Report) -> _Contents:
-    digests = _checksums({each.digest for each in report.cases} | report.ruled_digests)
-    ids = {result.id for result in report.cases} if report.evidence else ()
-    overruled = [trial for overrule in report.overruled for trial in overrule.trials]
-    has_failure = any(result.status == "failed" for result in report.cases)
+def _contents_of(path: str, report: Report, content: bytes) -> _Contents:
     results = report.cases if report.evidence else []
     old = [each for each in results if each.scheme == 1]
-    renewed = (each for each in results if each.scheme == 2 and each.status != "error")
+    renewed = [(r.id, r.tested) for r in results if r.scheme == 2 and r.status != "error"]
     return _Contents(
-        _packed(digests),
-        "\n".join(ids),
-        overruled,
-        has_failure,
-        sorted({result.batch for result in report.cases}),
-        bytes(report.used) != b"[]",
+        _packed(_checksums({each.digest for each in report.cases} | report.ruled_digests)),
+        "\n".join({each.id for each in results}),
+        [trial for overrule in report.overruled for trial in overrule.trials],
+        "failed" in {each.status for each in report.cases},
+        sorted({each.batch for each in report.cases}),
+        len(report.used) > len("[]"),
+        report.format > 1 and not is_intact(path, report, content),
         _packed(_checksums([each.tested for each in old])),
         _packed(_checksums([each.tested for each in old if each.status == "failed"])),
-        _packed(_checksums([_renewal(each.id, each.tested) for each in renewed])),
+        _renewals(tuple(renewed)),
     )
+
+
+@lru_cache(1)  # One full run grades the same cases as the next.
+def _renewals(graded: tuple[tuple[str, str], ...]) -> bytes:
+    return _packed(_checksums(starmap(_renewal, graded)))
 
 
 def _renewal(name: str, tested: str) -> str:

@@ -5,14 +5,14 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
-from functools import cache
 from hashlib import sha256
 from itertools import chain
 from typing import Any
+from zlib import crc32
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import force_setattr, replace
+from msgspec.structs import astuple, force_setattr, replace
 
 from evalgit.base.errors import EvalgitError, NewerFormatError
 from evalgit.base.limits import require_small
@@ -20,6 +20,8 @@ from evalgit.evidence.answers import NEGATIVE_EXAMPLE, Status, Usage
 from evalgit.evidence.uses import SharedUses, Use, Used, places, share
 
 FORMAT = 2
+
+_ENDING = b',\n "crc32": "%08x"\n}\n'
 
 
 class Result(Struct, frozen=True, omit_defaults=True, gc=False, kw_only=True):
@@ -143,12 +145,11 @@ def with_used(path: str, report: Report) -> Report:
         return report
     held: list[list[Use]] = [[] for _ in report.cases]
     try:
-        spread = cache(lambda span: [held[place] for place in places([span], len(held))])
-        for use, spans in sorted((use, each.results) for each in groups for use in each.uses):
-            for uses in chain.from_iterable(map(spread, spans.split())):
-                uses.append(use)
+        for _, use, spans in sorted((astuple(u), u, g.results) for g in groups for u in g.uses):
+            for place in chain.from_iterable(places(spans, len(held))):
+                held[place].append(use)
     except ValueError:
-        raise _edited(path) from None
+        raise edited(path) from None
     for result, uses in zip(report.cases, held, strict=True):
         force_setattr(result, "used", tuple(uses))
     return report
@@ -158,14 +159,14 @@ def shared_uses(path: str, report: Report) -> list[SharedUses]:
     try:
         return _decode_used(report.used)
     except ValueError:
-        raise _edited(path) from None
+        raise edited(path) from None
 
 
 def each_shared(path: str, report: Report) -> Iterator[SharedUses]:
     try:
         yield from map(_decode_group, _split(report.used))
     except ValueError:
-        raise _edited(path) from None
+        raise edited(path) from None
 
 
 def skim_report(path: str, content: bytes) -> Report:
@@ -190,14 +191,22 @@ def skim_report(path: str, content: bytes) -> Report:
 
 def check_seal(path: str, report: Report) -> None:
     if report.seal != expected_seal(path, report):
-        raise _edited(path)
+        raise edited(path)
+
+
+def is_intact(path: str, report: Report, content: bytes) -> bool:
+    """Whether its seal fits. That is slow to tell, unless its bytes are still as written."""
+    end = len(content) - len(_ENDING % 0)
+    if content[end:] == _ENDING % crc32(memoryview(content)[:end]):
+        return True
+    return report.seal == expected_seal(path, report)
 
 
 def expected_seal(path: str, report: Report) -> str:
     return _seal(report, shared_uses(path, report))
 
 
-def _edited(path: str) -> EvalgitError:
+def edited(path: str) -> EvalgitError:
     return EvalgitError(f"cannot verify: the results in {path} were edited.\n{_RESTORE}")
 
 
@@ -217,7 +226,7 @@ def _seal(report: Report, used: list[SharedUses]) -> str:
     """Format 2 covers all that the verdict or a review reads, however its JSON is laid out."""
     first = seal(report.evidence, report.overruled, report.cases)
     if report.format < 2:
-        return first
+        return _unfit_seal() if used or report.carried else first
     # Each field by name, so that a field which a later release adds leaves old seals valid.
     rows = [(each.id, each.scheme, each.tested, each.inputs) for each in report.cases]
     reasons = [(each.id, each.reason) for each in report.overruled]
@@ -232,8 +241,13 @@ def _seal(report: Report, used: list[SharedUses]) -> str:
             (first, rows, reasons, carries, groups, inputs), order="sorted"
         )
     except (ValueError, RecursionError):
-        return os.urandom(8).hex()  # No release wrote that, so no seal fits it.
+        return _unfit_seal()
     return sha256(covered).hexdigest()[:16]
+
+
+def _unfit_seal() -> str:
+    """For what no release wrote."""
+    return os.urandom(8).hex()
 
 
 def intact(contents: Iterable[tuple[str, bytes]]) -> dict[str, Report]:
@@ -269,7 +283,7 @@ def format_report(fields: dict[str, Any]) -> bytes:
             text.writelines(_one_to_a_line(b"{", items, b"}"))
         else:
             text.write(encode(value))
-    text.write(b"\n}\n")
+    text.write(_ENDING % crc32(text.getbuffer()) if fields["format"] > 1 else b"\n}\n")
     return text.getvalue()
 
 

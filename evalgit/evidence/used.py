@@ -90,7 +90,14 @@ class View:
             self._all  # noqa: B018
 
     def holds(self, used: Iterable[Use]) -> bool:
-        return not self.lapsed(used)
+        uses = tuple(used)
+        for use in filterfalse(self._holding.__contains__, uses):
+            if (use.path, use.kind) not in self._ids and not self.snapshot.has_listed(use.path):
+                self.prefetch(uses)
+            if self.id_of(use.path, use.kind) != use.id:
+                return False
+            self._holding.add(use)
+        return True
 
     def lapsed(self, used: Iterable[Use]) -> list[Use]:
         """The uses that no longer match."""
@@ -127,7 +134,8 @@ class View:
 
     def below(self, path: str) -> Files:
         """The file at this path, or the files in this folder."""
-        if self._files is not None and path in self._files:
+        # Where it can, the snapshot answers: after `at`, the given files have their old ids.
+        if self._files is not None and path in self._files and not self.snapshot.has_listed(path):
             return {path: self._files[path]}
         found = self.snapshot.below(path)
         if self._files is not None:

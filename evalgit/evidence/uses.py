@@ -1,6 +1,7 @@
 """What a trial was seen to use, and how a report holds that."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -10,8 +11,10 @@ Kind = Literal["file", "folder", "listed", "searched"]
 # The cause of what only a judge read. To edit that is to change the terms, not to make a fix.
 JUDGES_READ = "read by the judge"
 
+_SPANS_KEPT = 4096  # The same results share uses in report after report.
 
-class Use(Struct, frozen=True, array_like=True, order=True, gc=False):
+
+class Use(Struct, frozen=True, array_like=True, order=True, gc=False, cache_hash=True):
     """One thing beyond its digest that a trial depended on."""
 
     path: str  # From the suite's root, which is the empty path.
@@ -30,15 +33,26 @@ class SharedUses(Struct, frozen=True, gc=False):
     uses: Used
 
 
-def places(spans: Iterable[str], total: int) -> list[int]:
+@lru_cache(_SPANS_KEPT)
+def places(spans: str, total: int) -> tuple[range, ...]:
     """Raises ValueError for a span that names no place among so many results."""
-    found: list[int] = []
-    for span in spans:
+    found = []
+    for span in spans.split():
         first, _, last = span.partition("-")
-        if not 0 <= int(first) <= int(last or first) < total:
+        start, end = int(first), int(last or first)
+        if not start <= end < total:
             raise ValueError(span)
-        found += range(int(first), int(last or first) + 1)
-    return found
+        found.append(range(start, end + 1))
+    return tuple(found)
+
+
+@lru_cache(_SPANS_KEPT)
+def place_bits(spans: str, total: int) -> int:
+    """The same places, as the bits of a number."""
+    bits = 0
+    for span in places(spans, total):
+        bits |= (1 << span.stop) - (1 << span.start)
+    return bits
 
 
 def share(each_used: Sequence[Used]) -> list[SharedUses]:

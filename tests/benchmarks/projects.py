@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 
+from evalgit.evidence.reports import format_report
 from evalgit.evidence.uses import SharedUses, Use, share
 from tests.support.reports import sealed
 
@@ -60,9 +61,14 @@ def old_reports(project, count, full_every):
             for result in results
         ]
         inputs = {name: template["inputs"][name] for each in results for name in each["inputs"]}
-        report = sealed({**template, "inputs": inputs, "cases": results})
+        report = _as_written({**template, "inputs": inputs, "cases": results})
         name = f"Eval/EvalHistory/2026-01-01_{number:06}_manual_{rng.randbytes(4).hex()}.json"
-        yield name, report.encode()
+        yield name, report
+
+
+def _as_written(fields):
+    del fields["crc32"]
+    return format_report(json.loads(sealed(fields)))
 
 
 def add_reports_with_used(project, count, full_every):
@@ -93,7 +99,7 @@ def add_reports_with_used(project, count, full_every):
         used = [
             SharedUses(g.results, tuple(map(now.get, (u.path for u in g.uses)))) for g in groups
         ]
-        text = sealed({**template, "used": used, "cases": results})
+        text = _as_written({**template, "used": used, "cases": results})
         project.write(f"Eval/EvalHistory/2026-01-01_{count - age:06}_manual_{batch[:8]}.json", text)
         for path in rng.sample(paths, 5):  # Going back in time.
             now[path] = Use(path, "file", f"100644 {rng.randbytes(20).hex()}", "read")

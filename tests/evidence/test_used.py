@@ -12,7 +12,7 @@ from evalgit.evidence import scheme_1
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.counting import counting
 from evalgit.evidence.reasons import explain
-from evalgit.evidence.reports import Overrule, Result, check_seal, parse_report
+from evalgit.evidence.reports import Overrule, Result, check_seal, format_report, parse_report
 from evalgit.evidence.used import Reads, Use, View
 from evalgit.evidence.verdict import Tally, tally_trials
 from tests.evidence.test_digests import worktree
@@ -166,6 +166,12 @@ def test_a_neighbouring_assessment_lends_no_used_file():
     assert (before.green, after.green) == (True, False)
 
 
+def test_nor_one_of_a_view_that_holds_only_some_files():
+    before, after = snapshot(FILES), snapshot(FILES | EDITS["edit"])
+    view = View(before, before.below("lib"))
+    assert not view.at(after).holds(view.resolve(read("lib/policy.py")))
+
+
 def test_two_branches_that_edit_different_used_files_merge_green():
     cases = {"lib/policy.py": CASE, "docs/a.md": CASE | {"id": "b", "prompt": "Ho"}}
     base = [trial(FILES, read(path), case=case) for path, case in cases.items()]
@@ -220,6 +226,30 @@ def test_the_seal_shows_an_edit_but_not_a_reformatting(edit):
     edit(report)
     with pytest.raises(EvalgitError, match="were edited"):
         check_seal("r", parse_report("r", json.dumps(report).encode()))
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("field", ["digest", "used"])
+def test_an_edit_that_would_hide_a_whole_report_cannot_be_verified(field, ending):
+    failed = trial(FILES, read("docs/a.md"), "failed", batch="c")
+    files = FILES | history([trial(FILES, Reads())], [failed])
+    path = "Eval/EvalHistory/1.json"
+    text = format_report(json.loads(files[path])).decode().replace("\n", ending)
+    assert standing(files | {path: text}).state == "failed"
+    held = failed.digest if field == "digest" else failed.used[0].id
+    repo = Objects()
+    for _ in ("cold", "warm"):
+        with pytest.raises(EvalgitError, match=r"1\.json were edited"):
+            standing(files | {path: text.replace(held, held[::-1])}, repo=repo)
+
+
+def test_a_report_of_format_1_cannot_gain_what_its_seal_does_not_cover():
+    report = json.loads(sealed({"format": 1, "cases": [trial(FILES, status="failed")]}))
+    carry = {"id": "a", "digest": "d", "passed": "r", "batch": "b", "reason": "A typo"}
+    used = {"results": "0", "uses": [["gone.md", "file", "id", "read"]]}
+    for gain in ({"carried": [carry]}, {"used": [used]}):
+        with pytest.raises(EvalgitError, match="were edited"):
+            check_seal("r", parse_report("r", json.dumps(report | gain).encode()))
 
 
 def test_a_pass_of_scheme_1_counts_until_its_inputs_change_or_the_case_is_graded_again():

@@ -291,11 +291,7 @@ class Walk:
             if any(line["status"] == "failed" for line in report["cases"]):
                 path.write_text(forge(report))
         self.project.git("add", "-A")
-        if forge in ERASURES:  # The gate may then have no cause to open it, as if it were deleted.
-            refusal = self.project.evalgit("hook", "pre-commit", code=None)
-            assert refusal.code and "Eval/EvalHistory/" in refusal.text
-        else:
-            assert "Eval/EvalHistory/" in self.project.evalgit("gate", "--staged", code=2).err
+        assert "Eval/EvalHistory/" in self.project.evalgit("gate", "--staged", code=2).err
         self.project.git("reset", "-q", "--hard")
 
     def spoil_cache(self):
@@ -402,9 +398,9 @@ def _without_failures(report):
     return json.dumps(report | {"cases": lines})
 
 
-ERASURES = [lambda report: _with_failures(report, digest="0" * 64), _without_failures]
 FORGERIES = [
-    *ERASURES,
+    lambda report: _with_failures(report, digest="0" * 64),
+    _without_failures,
     lambda report: _with_failures(report, status="passed"),
     lambda report: _with_failures(_without_seal(report), status="passed"),
     lambda report: json.dumps(report | {"evidence": False}),
