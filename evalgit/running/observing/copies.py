@@ -1,6 +1,7 @@
 """The copies of one run, and which of them each trial works in."""
 
 import threading
+import time
 from functools import cached_property
 
 from evalgit.base.errors import EvalgitError, TrialError
@@ -9,9 +10,10 @@ from evalgit.evidence.used import Reads
 from evalgit.git import access
 from evalgit.git.snapshot import Snapshot
 from evalgit.running.observing.copy import ObservedCopy, Seen
+from evalgit.running.observing.need import REST_PER_SCAN
 from evalgit.running.observing.original import Original
 
-# Commands with different inputs get different copies, until those hold this many files in all.
+# Commands that run together get a copy each, until those hold this many files in all.
 _MOST_FILES = 20_000
 _CAUSES = {
     "files": "read",
@@ -26,6 +28,7 @@ class _Pooled:
         self.copy = copy
         self.visitors = 0
         self.kind: object = None  # That of the last to enter.
+        self.afresh_at = 0.0
 
 
 class Visit:
@@ -47,14 +50,20 @@ class Copies:
         self._lock = threading.Lock()
 
     def enter(self, worker: str, kind: object = None) -> Visit:
-        """Long-lived workers, named by `worker`, have one copy. Commands of a `kind` share one."""
+        """Long-lived workers, named by `worker`, have one copy. Commands may share, by `kind`."""
         with self._lock:
             pool = self._pools.setdefault(worker, [])
             pooled = pool[0] if worker and pool else self._choose(pool, kind, forgets=not worker)
-            is_other = not worker and not pooled.visitors and pooled.kind != kind
+            copy = pooled.copy
+            is_cheap = time.monotonic() - pooled.afresh_at > copy.scan_seconds * REST_PER_SCAN
+            is_alone = not worker and not pooled.visitors
+            afresh = is_alone and (copy.is_small or is_cheap or pooled.kind != kind)
+            start = copy.enter(afresh=afresh)
+            if afresh:
+                pooled.afresh_at = time.monotonic()
             pooled.visitors += 1
             pooled.kind = kind
-            return Visit(pooled, pooled.copy.enter(afresh=is_other))
+            return Visit(pooled, start)
 
     def leave(self, visit: Visit) -> None:
         with self._lock:
@@ -79,8 +88,9 @@ class Copies:
                     pool.pop().copy.close()
 
     def _choose(self, pool: list[_Pooled], kind: object, forgets: bool) -> _Pooled:
-        best = min(pool, key=lambda each: (each.kind != kind, each.visitors), default=None)
-        if best and (best.kind == kind or not best.visitors):
+        idle = [each for each in pool if not each.visitors]
+        best = min(idle or pool, key=lambda each: (each.kind != kind, each.visitors), default=None)
+        if best and idle:
             return best
         if self._closed:
             raise Stopped

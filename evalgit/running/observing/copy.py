@@ -13,7 +13,7 @@ from evalgit.base.processes import Finished, Processes
 from evalgit.git import access
 from evalgit.git.mirror import Mirror, stamp
 from evalgit.responders.base import Place
-from evalgit.running.observing.original import LEFT_OUT, Original
+from evalgit.running.observing.original import LEFT_OUT, Original, entries_of
 
 # The kind of each read, which is a field of `Reads`, and its path from the top.
 Seen = frozenset[tuple[str, str]]
@@ -57,6 +57,7 @@ class ObservedCopy:
         self.edited: set[str] = set()  # Files that trials changed here.
         self.scan_seconds = 0.0
         self._forgets = forgets
+        self._compiled: set[str] = set()  # Folders in which Python has left a `__pycache__`.
         self._ever: Seen = frozenset()
         self._scans: list[Seen] = []
         self._is_scanned = True
@@ -67,6 +68,9 @@ class ObservedCopy:
         with self._lock:
             if afresh and not self._is_scanned:
                 self._scan()
+            if afresh and not self._forgets and self._adopt_folders():
+                self._forgets = True
+                self._scan()  # It marks all as unread, and is credited to nobody.
             return len(self._scans)
 
     def mark(self) -> int:
@@ -95,9 +99,42 @@ class ObservedCopy:
         self._watchdog.release(self._mirror.slot)
         self._mirror.release(keep=keep)
 
+    def _adopt_folders(self) -> bool:
+        """Whether trials have left nothing but compiled modules. Nobody may be at work here."""
+        if self.edited:
+            return False
+        for folder, modified in self._folders.items():
+            found = _stat(location := f"{self._top}/{folder}")
+            if found and found.st_mtime_ns == modified:
+                continue
+            if not found or not _is_real_folder(location):
+                return False
+            entries = entries_of(location)
+            access.set_back(self._top, [folder])  # That listing was no trial's.
+            for entry in entries:
+                path = f"{folder}/{entry.name}".lstrip("/")
+                is_borrowed = path in self._original.borrowed and entry.is_symlink()
+                if entry.name == "__pycache__":
+                    self._compiled.add(folder)
+                elif not (self._original.holds(path) or is_borrowed or path == ".git"):
+                    return False
+            self._folders[folder] = found.st_mtime_ns
+        return True
+
+    def _read_compiled(self) -> Iterator[tuple[str, str]]:
+        """A compiled module is read in place of its source."""
+        for folder in self._compiled:
+            for entry in entries_of(f"{self._top}/{folder}/__pycache__"):
+                source = f"{folder}/{entry.name.rsplit('.', 2)[0]}.py".lstrip("/")
+                if source not in self._original.files or not (found := _stat(entry.path)):
+                    self._forgets = False
+                elif access.was_read(found):
+                    access.set_back(f"{self._top}/{folder}/__pycache__", [entry.name])
+                    yield "files", source
+
     def _scan(self) -> None:
         started, top, mirror = time.thread_time(), self._top, self._mirror
-        seen = set(self._read_notes())
+        seen = {*self._read_notes(), *self._read_compiled()}
         for folder, modified in self._folders.items():
             found = _stat(f"{top}/{folder}")
             if not found or found.st_mtime_ns != modified:

@@ -10,6 +10,8 @@ from evalgit.suite.config import Config, Responder
 from evalgit.suite.schema import Case
 
 PROBES = "probes"
+# Looking at a large copy takes longer than a trial, so it gets only a share of the run's time.
+REST_PER_SCAN = 10
 
 
 def is_code(settings: Responder | None) -> bool:

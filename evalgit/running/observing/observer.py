@@ -21,9 +21,6 @@ if TYPE_CHECKING:
     from evalgit.git.sandbox import Sandbox
     from evalgit.running.observing.copies import Copies, Visit
 
-# Looking at a large copy takes longer than a trial, so it gets only a share of the run's time.
-_REST_PER_SCAN = 10
-
 _Keep = Callable[[Used, Used], None]  # What the answer and its probes used, and what the judge did.
 
 
@@ -134,7 +131,7 @@ class Observer:
                 keep(used, judge_used)
             if copies:
                 spent = sum(copy.scan_seconds for copy in copies)
-                self._rested_at = time.monotonic() + spent * _REST_PER_SCAN
+                self._rested_at = time.monotonic() + spent * need.REST_PER_SCAN
 
     def close(self) -> None:
         try:

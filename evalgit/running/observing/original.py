@@ -83,7 +83,7 @@ class Original:
                 self.files.add(prefix + path)
 
     def _borrow(self, folder: str) -> None:
-        for entry in _entries(f"{self.repo.top}/{folder}"):
+        for entry in entries_of(f"{self.repo.top}/{folder}"):
             path = f"{folder}/{entry.name}".lstrip("/")
             if self.holds(path) or entry.name in LEFT_OUT:
                 continue
@@ -103,13 +103,13 @@ class Original:
             self.holds(os.path.relpath(os.path.realpath(entry.path), self.repo.top))
             if entry.is_symlink()
             else self._is_opened(f"{folder}/{entry.name}")
-            for entry in _entries(f"{self.repo.top}/{folder}")
+            for entry in entries_of(f"{self.repo.top}/{folder}")
         )
 
     def _beside(self, folder: str) -> Iterator[tuple[str, str]]:
         while folder != self._base:
             parent = os.path.dirname(folder)
-            entries = _entries(parent)
+            entries = entries_of(parent)
             for entry in entries if len(entries) <= _MOST_NEIGHBOURS else ():
                 if entry.path != folder and not entry.name.startswith("evalgit-copies-"):
                     yield os.path.relpath(entry.path, self._base), entry.path
@@ -120,7 +120,7 @@ class Original:
         return f"{top}/{inside}" if inside and self.holds(inside) else target
 
 
-def _entries(folder: str) -> list[os.DirEntry[str]]:
+def entries_of(folder: str) -> list[os.DirEntry[str]]:
     try:
         return list(os.scandir(folder))
     except OSError:

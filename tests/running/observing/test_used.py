@@ -247,3 +247,26 @@ def test_learning_gives_all_that_a_subject_bound_to_the_whole_tree_reads(shop):
     learnt = learning.execute(lambda *_: None)
     assert {use.path for use in learnt["refund"] if use.id} == {"bot.py", "rules.md"}
     assert not shop.reports()
+
+
+@pytest.mark.parametrize("jobs", ["-j1", "-j3"])
+def test_each_trial_of_a_command_is_bound_to_its_own_reads(project, jobs):
+    project.write("bot.py", "from lib import policy\nprint(open(input()).read(), policy.DAYS)")
+    project.write("lib/policy.py", "DAYS = '30 days'\n")
+    project.write(".gitignore", "__pycache__/\n")
+    configure(project, "command: env -u PYTHONDONTWRITEBYTECODE python3 bot.py, inputs: [bot.py]")
+    for name in "abcd":
+        project.write(name, "")
+    project.cases(*({**CASE, "id": name, "prompt": name} for name in "abcd"))
+    project.record(jobs)
+    assert used(project) == {name: {(name, "file"), ("lib/policy.py", "file")} for name in "abcd"}
+
+
+def test_what_one_trial_leaves_for_the_next_stands_for_what_it_read(project):
+    project.write("policy.txt", "30 days")
+    project.write(".gitignore", "built\n")
+    project.write("bot.sh", "test -f built || cp policy.txt built; cat built")
+    configure(project, "command: sh bot.sh, inputs: [bot.sh]")
+    project.cases(*({**CASE, "id": name, "prompt": name} for name in "abc"))
+    project.record("-j1")
+    assert used(project) == {name: {("policy.txt", "file")} for name in "abc"}
