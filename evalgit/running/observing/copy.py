@@ -2,17 +2,16 @@
 
 import os
 import re
-import shutil
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from evalgit.base.processes import Finished, Processes
 from evalgit.git import access
 from evalgit.git.mirror import Mirror, stamp
 from evalgit.responders.base import Place
+from evalgit.running.observing.delivery import Delivery
 from evalgit.running.observing.original import LEFT_OUT, Original, entries_of
 
 # The kind of each read, which is a field of `Reads`, and its path from the top.
@@ -89,9 +88,9 @@ class ObservedCopy:
     def close(self) -> None:
         """What trials wrote goes to the checkout, except over a file that git tracks."""
         try:
-            for path in list(self._written()):
-                with suppress(OSError):
-                    shutil.move(f"{self._top}/{path}", f"{self._original.repo.top}/{path}")
+            delivery = Delivery(self._original.repo, self._mirror.top, self._original.base)
+            for name, replaces in [*self._written(), *self._written_beside()]:
+                delivery.bring(name, replaces=replaces)
         finally:
             self._release(keep=not self.is_small)
 
@@ -184,14 +183,15 @@ class ObservedCopy:
             elif not (first.endswith(LEFT_OUT) or os.path.lexists(f"{self._top}/{first}")):
                 yield "absent", first
 
-    def _written(self) -> Iterator[str]:
+    def _written(self) -> Iterator[tuple[str, bool]]:
+        """Paths in the mirror, and whether the trial knew what each takes the place of."""
         original, mirror = self._original, self._mirror
         for path in original.untracked & original.files:
             name = f"{original.place}/{path}"
             here, there = _stat(f"{self._top}/{path}"), _stat(f"{original.repo.top}/{path}")
             is_edited = here and stamp(here)[:2] != mirror.stamps[name][:2]
-            if is_edited and there and stamp(there) == mirror.sources[name]:
-                yield path
+            if is_edited and there:
+                yield name, stamp(there) == mirror.sources[name]
         for folder, modified in self._folders.items():
             found = _stat(location := f"{self._top}/{folder}")
             if not found or found.st_mtime_ns == modified or not _is_real_folder(location):
@@ -200,10 +200,17 @@ class ObservedCopy:
                 path = f"{folder}/{entry.name}".lstrip("/")
                 if original.holds(path) or entry.is_symlink() or entry.name in LEFT_OUT + _VENVS:
                     continue
-                home = f"{original.repo.top}/{path}"
-                replaces_link = path in original.borrowed and entry.is_file()
-                if not os.path.lexists(home) or (replaces_link and os.path.isfile(home)):
-                    yield path
+                yield f"{original.place}/{path}", path in original.borrowed
+
+    def _written_beside(self) -> Iterator[tuple[str, bool]]:
+        way = self._original.place
+        while way not in ("", "."):
+            folder = os.path.dirname(way)
+            for entry in entries_of(f"{self._mirror.top}/{folder}"):
+                name = f"{folder}/{entry.name}".lstrip("/")
+                if name != way and not entry.is_symlink():
+                    yield name, False
+            way = folder
 
 
 class _ProcessesInCopy(Processes):

@@ -38,8 +38,8 @@ class Original:
         for folder in list(self.folders):
             self._borrow(folder)
         above = Path(repo.top).parents[:_LEVELS_ABOVE]
-        self._base = str(above[-1]) if above else repo.top
-        self.place = os.path.relpath(repo.top, self._base)
+        self.base = str(above[-1]) if above else repo.top
+        self.place = os.path.relpath(repo.top, self.base)
         self._neighbours = dict(self._beside(repo.top))
         self._git_files = _git_files(repo, self.borrowed)
 
@@ -107,12 +107,12 @@ class Original:
         )
 
     def _beside(self, folder: str) -> Iterator[tuple[str, str]]:
-        while folder != self._base:
+        while folder != self.base:
             parent = os.path.dirname(folder)
             entries = entries_of(parent)
             for entry in entries if len(entries) <= _MOST_NEIGHBOURS else ():
                 if entry.path != folder and not entry.name.startswith("evalgit-copies-"):
-                    yield os.path.relpath(entry.path, self._base), entry.path
+                    yield os.path.relpath(entry.path, self.base), entry.path
             folder = parent
 
     def _repointed(self, target: str, top: str) -> str:

@@ -31,6 +31,8 @@ class _Notes:
         self._written: set[str] = set()
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "shutil.rmtree" and arguments[1:] in ((), (None,)):
+            self._unborrow(_absolute(arguments[0]))
         kind = _KINDS.get(event)
         if kind is None or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_CREAT)):
             return
@@ -57,6 +59,13 @@ class _Notes:
         path = _absolute(folder)
         twin = self._original + path[len(self._copy) :]
         return twin if _is_within(path, self._copy) and os.access(twin, os.F_OK) else None
+
+    def _unborrow(self, path: str) -> None:
+        """`rmtree` refuses the link to an ignored folder, so it gets an empty folder to remove."""
+        twin = self.twin(path)
+        if twin and os.path.islink(path) and os.readlink(path) == twin and os.path.isdir(twin):
+            os.unlink(path)
+            os.mkdir(path)
 
     def _write(self, kind: str, path: str) -> None:
         note = f"{kind} {path}\0"

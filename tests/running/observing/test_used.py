@@ -270,3 +270,28 @@ def test_what_one_trial_leaves_for_the_next_stands_for_what_it_read(project):
     project.cases(*({**CASE, "id": name, "prompt": name} for name in "abc"))
     project.record("-j1")
     assert used(project) == {name: {("policy.txt", "file")} for name in "abc"}
+
+
+def test_nothing_that_is_written_in_the_copy_is_lost(project):
+    script = """\
+import os, shutil, sys
+shutil.rmtree("index")
+os.mkdir("index")
+for path in ("index/built", "../beside.txt", "taken.log"):
+    open(path, "w").write("new")
+open(os.path.expanduser("~/taken"), "w").write("mine")
+print("30 days", os.listdir("index"))
+"""
+    project.write("bot.py", script)
+    project.write(".gitignore", "index/\n*.log\n")
+    project.write("index/built", "old")
+    project.write("index/other", "old")
+    (project.machine.home / "taken").symlink_to(project.root / "taken.log")
+    configure(project, "command: python3 bot.py, inputs: [bot.py]")
+    project.cases({**CASE, "expected_response_contains": ["['built']"]})
+    project.record()
+
+    paths = ("index/built", "index/other", "../beside.txt", "taken.log")
+    assert [project.read(path) for path in paths] == ["new", "old", "new", "mine"]
+    (aside,) = project.root.glob(".git/evalgit-kept/written/**/taken.log")
+    assert aside.read_text() == "new"
