@@ -32,6 +32,7 @@ class Harness:
         self.snapshot = snapshot
         self.stage = stage
         self.commit, self.folder, self.is_tree = stage.commit, stage.folder, stage.is_tree
+        self.dependencies = stage.dependencies or ()
         self.profile = PROFILES[stage.agent]
         self.top = "/".join([".."] * snapshot.repo.folder.count("/"))
         found = loadables(snapshot, stage.agent, stage.plugins)

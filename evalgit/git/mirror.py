@@ -5,9 +5,11 @@ import os
 import shutil
 import stat
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
 from itertools import count
+from typing import BinaryIO
 
 import msgspec
 from msgspec import Struct
@@ -17,10 +19,27 @@ from evalgit.base.reaper import remove_tree
 from evalgit.git import access
 
 Stamp = tuple[int, int, int, int, int]
+_Known = tuple[bytes, int, Stamp]  # The version and mode that a file was given, and its stamp.
 
+FEW_FILES = 500  # Such a copy is made and looked at in no time, so it is not kept.
+MADE_AT = 1_700_000_000  # The modification time of each link, and each file that has no source.
+_FOLDER_MODE = 0o755
 _KEPT_SECONDS = 14 * 86_400
 # A file that changed this lately could change again within one tick of the file system's clock.
 _SETTLED_NS = 2 * 10**9
+_SETTLED_TRIES = 2000
+
+
+class Made(Struct, frozen=True):
+    """A file that has no source on disk. Its `version` stands for its content."""
+
+    version: bytes
+    mode: int
+    write: Callable[[BinaryIO], object]
+
+    @classmethod
+    def of(cls, content: bytes, mode: int = 0o644) -> "Made":
+        return cls(sha256(content).digest(), mode, lambda file: file.write(content))
 
 
 class Contents(Struct, frozen=True):
@@ -29,6 +48,7 @@ class Contents(Struct, frozen=True):
     files: dict[str, str]  # With where to copy each from.
     links: dict[str, str]  # With their targets.
     folders: set[str] = set()
+    made: dict[str, Made] = {}
 
 
 class Mirror:
@@ -37,56 +57,81 @@ class Mirror:
     def __init__(self, parent: str, name: str) -> None:
         """A later mirror with the same `name` starts from what this one leaves."""
         home = os.path.join(parent, f"evalgit-copies-{os.getuid()}")
-        _make_private(home)
-        _remove_abandoned(home)
         prefix = f"{home}/{sha256(os.fsencode(name)).hexdigest()[:12]}"
         for number in count():
             self.slot = f"{prefix}-{number}"  # Its user may put other things beside `top`.
-            os.makedirs(self.slot, 0o700, exist_ok=True)
+            with suppress(FileNotFoundError, FileExistsError):  # Another may remove `home`.
+                _make_private(home)
+                os.mkdir(self.slot, 0o700)
             if (lock := _lock(self.slot)) is not None:
                 break
         self._lock: int | None = lock
         os.utime(self.slot)
+        _remove_abandoned(home)
+        self.parent = parent
         self.top = f"{self.slot}/files"
         self.stamps: dict[str, Stamp] = {}  # Of each file here, as `sync` left it.
         self.sources: dict[str, Stamp] = {}  # And of its source.
+        self._known = self._load()
 
     def sync(self, contents: Contents) -> int:
-        """Make it hold just this, all marked as unread. Gives the number of files copied."""
-        folders = access.folders_of([*contents.files, *contents.links, *contents.folders])
+        """Make it hold just this, all marked as unread. Gives the number of files written."""
+        top, links = self.top, contents.links
+        folders = access.folders_of([*contents.files, *contents.made, *links, *contents.folders])
         folders |= contents.folders
         found = self._clear(contents, folders)
-        known, trusted = self._load(), {}
+        known, self._known = self._known, {}
         settled = time.time_ns() - _SETTLED_NS
         for folder in sorted(folders - found.keys()):
-            os.mkdir(f"{self.top}/{folder}")
-        for path in contents.links.keys() - found.keys():
-            os.symlink(contents.links[path], f"{self.top}/{path}")
-        self.stamps, self.sources, copied = {}, {}, 0
-        for path, source in contents.files.items():
-            target, here, there = f"{self.top}/{path}", found.get(path), os.stat(source)
-            self.sources[path] = original = stamp(there)
-            is_current = here is not None and known.get(path) == (original, stamp(here))
-            if not is_current:
+            os.mkdir(f"{top}/{folder}")
+            os.chmod(f"{top}/{folder}", _FOLDER_MODE)
+        for path, target in links.items():
+            if path not in found:
+                os.symlink(target, f"{top}/{path}")
+            access.mark_unread(f"{top}/{path}", MADE_AT * 10**9)
+        self.stamps, self.sources, written = {}, {}, 0
+        for path, source in [*contents.files.items(), *contents.made.items()]:
+            if isinstance(source, Made):
+                version, mode, modified = source.version, source.mode, MADE_AT * 10**9
+                is_settled = True
+            else:
+                self.sources[path] = original = stamp(there := os.stat(source))
+                version, mode = msgspec.msgpack.encode(original), stat.S_IMODE(there.st_mode)
+                modified, is_settled = there.st_mtime_ns, there.st_ctime_ns < settled
+            here = found.get(path)
+            now = stamp(here) if here else None
+            if known.get(path) != (version, mode, now):
                 if here:
-                    os.unlink(target)
-                shutil.copyfile(source, target)
-                os.chmod(target, stat.S_IMODE(there.st_mode))
-                copied += 1
-            if not here or not is_current or access.was_read(here):
-                access.mark_unread(target, there.st_mtime_ns)
-                here = os.lstat(target)
-            self.stamps[path] = stamp(here)
-            if there.st_ctime_ns < settled:
-                trusted[os.fsencode(path)] = original, self.stamps[path]
-        access.set_back(self.top, [*folders, *contents.links])
-        with open(f"{self.slot}/stamps", "wb") as file:
-            file.write(msgspec.msgpack.encode(trusted))
-        return copied
+                    os.unlink(f"{top}/{path}")
+                _write(f"{top}/{path}", source, mode)
+                here, written = None, written + 1
+            if not here or not now or access.was_read(here):
+                access.mark_unread(f"{top}/{path}", modified)
+                now = stamp(os.lstat(f"{top}/{path}"))
+            self.stamps[path] = now
+            if is_settled:
+                self._known[path] = version, mode, now
+        access.set_back(top, folders)
+        self._await_next_tick()
+        return written
+
+    def move_to(self, top: str) -> None:
+        with suppress(FileNotFoundError):
+            os.rename(self.top, top)
+        self.top = top
+
+    def move_home(self) -> None:
+        """The top folder itself stays behind, with any process that still works in it."""
+        away, self.top = self.top, f"{self.slot}/files"
+        os.mkdir(self.top, _FOLDER_MODE)
+        for name in [] if os.path.islink(away) else os.listdir(away):
+            os.rename(f"{away}/{name}", f"{self.top}/{name}")
 
     def release(self, *, keep: bool) -> None:
         if self._lock is not None:
-            if not keep:
+            if keep:
+                self._save()
+            else:
                 remove_tree(self.slot)
                 with suppress(OSError):
                     os.rmdir(os.path.dirname(self.slot))
@@ -101,8 +146,8 @@ class Mirror:
         found, pending = {"": os.lstat(self.top)}, [""]
         while pending:
             folder = pending.pop()
-            if found[folder[:-1]].st_mode & 0o700 != 0o700:
-                os.chmod(f"{self.top}/{folder}", 0o755)
+            if found[folder[:-1]].st_mode & 0o7777 != _FOLDER_MODE:
+                os.chmod(f"{self.top}/{folder}", _FOLDER_MODE)
             for entry in list(os.scandir(f"{self.top}/{folder}")):
                 path = folder + entry.name
                 if entry.is_symlink():
@@ -111,20 +156,45 @@ class Mirror:
                     is_wanted = path in folders
                     pending += [f"{path}/"] * is_wanted
                 else:
-                    is_wanted = path in contents.files
+                    is_wanted = path in contents.made or path in contents.files
                 if is_wanted:
                     found[path] = entry.stat(follow_symlinks=False)
                 elif not remove_tree(entry.path):
                     raise PermissionError(f"cannot remove {entry.path}")
         return found
 
-    def _load(self) -> dict[str, tuple[Stamp, Stamp]]:
+    def _await_next_tick(self) -> None:
+        """From then on any edit gives a file a new change time, however coarse the clock."""
+        os.utime(self.slot)
+        last = os.lstat(self.slot).st_ctime_ns
+        for _ in range(_SETTLED_TRIES):
+            os.utime(self.slot)
+            if os.lstat(self.slot).st_ctime_ns > last:
+                return
+            time.sleep(0.001)
+        self._known = {}
+
+    def _load(self) -> dict[str, _Known]:
         try:
-            kind = dict[bytes, tuple[Stamp, Stamp]]
+            kind = dict[bytes, _Known]
             stored = msgspec.msgpack.decode(read_bytes(f"{self.slot}/stamps"), type=kind)
         except (OSError, msgspec.DecodeError):
             return {}
-        return {os.fsdecode(path): stamps for path, stamps in stored.items()}
+        return {os.fsdecode(path): known for path, known in stored.items()}
+
+    def _save(self) -> None:
+        stored = {os.fsencode(path): known for path, known in self._known.items()}
+        with suppress(OSError), open(f"{self.slot}/stamps", "wb") as file:
+            file.write(msgspec.msgpack.encode(stored))
+
+
+def _write(target: str, source: str | Made, mode: int) -> None:
+    if isinstance(source, Made):
+        with open(target, "xb") as file:
+            source.write(file)
+    else:
+        shutil.copyfile(source, target)
+    os.chmod(target, mode)
 
 
 def stamp(found: os.stat_result) -> Stamp:

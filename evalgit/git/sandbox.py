@@ -3,10 +3,10 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from evalgit.base.errors import EvalgitError, TrialError
 from evalgit.base.processes import Processes, Stopped
@@ -16,6 +16,7 @@ from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 
 if TYPE_CHECKING:
+    from evalgit.git.stock import Stock
     from evalgit.git.template import Contents, Template
 
 
@@ -28,6 +29,7 @@ class Sandbox:
         template: "Template",
         source: Repository,
         contents: "Contents | None",
+        stock: "Stock",
     ) -> None:
         self.contents = contents
         self._template = template
@@ -41,6 +43,13 @@ class Sandbox:
         self.top = os.path.join(folder.path, "project")
         self.root = os.path.normpath(os.path.join(self.top, source.folder))
         self.scratch = os.path.join(folder.path, "scratch")
+        os.mkdir(self.scratch, 0o700)
+        self._stock = stock
+        self._lent = [template.copy_to(self.top)]  # Whichever thread pops it gives it back.
+
+    def environment(self, given: Mapping[str, str]) -> dict[str, str]:
+        """For programs that run here, so that they find this copy of the `dependencies`."""
+        return self._template.dependencies.environment(self.top, given)
 
     @cached_property
     def records_reads(self) -> bool:
@@ -68,10 +77,14 @@ class Sandbox:
         return bool(access.read_among(self.top, self._template.content_packs))
 
     def remove(self) -> None:
+        with suppress(IndexError):
+            self._stock.take_back(self._lent.pop())
         self._folder.remove()
 
     def keep(self) -> str:
         """Spare `root` and return it. `scratch` may hold credentials, so it still goes."""
+        with suppress(IndexError):
+            self._stock.give_up(self._lent.pop())
         if remove_tree(self.scratch):
             self._folder.keep()
         return self.root
@@ -94,38 +107,46 @@ class Sandboxes:
         self._withheld = lambda path: withheld(repo.from_top(path))
         self._processes = processes
         self._contents = contents
-        self._folders: list[_Folder] = []
+        self._made: list[Sandbox] = []
+        self._stock: Stock | None = None
         self._closed = False
         self._lock = threading.Lock()
         self._template: Template | TrialError | None = None
         self._building = threading.Lock()
 
     def make(self) -> Sandbox:
-        template = self._shared_template()
-        with self._filling() as folder:
-            sandbox = Sandbox(folder, template, self._repo, self._contents)
-            os.mkdir(sandbox.scratch, 0o700)
-            template.copy_to(sandbox.top, self._processes)
+        template, stock = self._shared_template()
+        folder = _Folder(self._processes, self._repo.top)
+        with self._making(folder.remove):
+            sandbox = Sandbox(folder, template, self._repo, self._contents, stock)
+        with self._making(sandbox.remove), self._lock:
             os.makedirs(sandbox.root, exist_ok=True)  # All that it held may be withheld.
+            self._made.append(sandbox)
         return sandbox
 
     def close(self) -> None:
         """Remove all that was not kept, and make no more."""
         with self._lock:
             self._closed = True
-        for folder in self._folders:
-            folder.remove()
+        for sandbox in self._made:
+            sandbox.remove()
+        self._leave_stock()
 
-    def _shared_template(self) -> "Template":
+    def _shared_template(self) -> tuple["Template", "Stock"]:
         from evalgit.git.template import Template
 
         with self._building:
-            if self._template is None:
+            with self._lock:
+                self._check()
+                if self._template is None:
+                    self._stock = _Stocks.join(self._processes, self._repo.top)
+                stock = self._stock
+            if self._template is None and stock:
                 try:
-                    with self._filling() as folder:
+                    with self._making(self._leave_stock):
                         self._template = Template(
                             self._repo,
-                            folder.path,
+                            stock,
                             self._check,
                             self._withheld,
                             self._edits,
@@ -135,20 +156,22 @@ class Sandboxes:
                     self._template = error
         if isinstance(self._template, TrialError):
             raise TrialError(str(self._template), public=self._template.public)
-        return self._template
+        assert self._template and stock
+        return self._template, stock
+
+    def _leave_stock(self) -> None:
+        with self._lock:
+            stock, self._stock = self._stock, None
+        if stock:
+            _Stocks.leave(self._processes)
 
     @contextmanager
-    def _filling(self) -> Iterator["_Folder"]:
-        """A new folder, which stays only if the block succeeds."""
-        with self._lock:
-            self._check()
-            folder = _Folder(self._processes, self._repo.top)
-            self._folders.append(folder)
+    def _making(self, undo: Callable[[], None]) -> Iterator[None]:
         try:
-            yield folder
+            yield
             self._check()
         except BaseException as error:
-            folder.remove()
+            undo()
             if not isinstance(error, OSError | EvalgitError):
                 raise
             self._check()
@@ -157,6 +180,35 @@ class Sandboxes:
     def _check(self) -> None:
         if self._closed or self._processes.stopping.is_set():
             raise Stopped
+
+
+class _Stocks:
+    """The stock of each run, which goes when the last of the run's `Sandboxes` is closed."""
+
+    _open: ClassVar[dict[Processes, tuple["Stock", "_Folder", int]]] = {}
+    _lock = threading.Lock()
+
+    @classmethod
+    def join(cls, processes: Processes, project: str) -> "Stock":
+        from evalgit.git.stock import Stock
+
+        with cls._lock:
+            if processes not in cls._open:
+                folder = _Folder(processes, project)
+                cls._open[processes] = Stock(folder.path, processes.watchdog), folder, 0
+            stock, folder, users = cls._open[processes]
+            cls._open[processes] = stock, folder, users + 1
+            return stock
+
+    @classmethod
+    def leave(cls, processes: Processes) -> None:
+        with cls._lock:
+            stock, folder, users = cls._open.pop(processes)
+            if users > 1:
+                cls._open[processes] = stock, folder, users - 1
+                return
+        stock.close()
+        folder.remove()
 
 
 @contextmanager

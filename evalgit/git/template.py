@@ -1,28 +1,30 @@
-"""The repository that is built once for a run, and of which each sandbox is a plain copy."""
+"""What the sandboxes of one stage hold: packs of their files, and a git folder to copy."""
 
 import os
 import shutil
-import time
+import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import BinaryIO, Protocol
 
 import pygit2
-from pygit2.enums import FileMode
 
 from evalgit.base.errors import EvalgitError, TrialError
-from evalgit.base.processes import Deadline, Processes, describe_exit
 from evalgit.base.reaper import remove_tree
-from evalgit.git import access
+from evalgit.git import access, mirror
 from evalgit.git.creation import add_origin, new_repository, origin_settings
+from evalgit.git.dependencies import Dependencies
 from evalgit.git.listing import SUBMODULE, SYMLINK
+from evalgit.git.mirror import MADE_AT, Made, Mirror
+from evalgit.git.packs import Blob, Index, Pack
+from evalgit.git.patterns import escape
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
+from evalgit.git.stock import Stock
 
 # Files are stored as they were checked out, so no attribute may convert them again.
 _AS_THEY_ARE = "* -text -eol -filter -ident -working-tree-encoding\n"
-_REFRESH_SECONDS = 600
-_AGE_NS = 5 * 10**9
 _EXECUTABLE = "100755"
 
 
@@ -32,6 +34,7 @@ class Contents(Protocol):
     commit: str | None
     folder: str | None
     history: Repository
+    dependencies: tuple[str, ...]
 
     @property
     def view(self) -> Collection[str] | None:
@@ -44,61 +47,77 @@ class Template:
     def __init__(
         self,
         source: Repository,
-        root: str,
+        stock: Stock,
         check: Callable[[], None],
         withheld: Callable[[str], bool],
         edits: Mapping[str, bytes | None],
         contents: Contents | None = None,
     ) -> None:
-        """Fill the empty folder `root`. `check` raises when the work is no longer wanted."""
+        """`check` raises when the work is no longer wanted."""
         self._suite = source
         self.source = source = source.at("")
         self.lost_links: set[str] = set()  # They lead to something that the sandbox lacks.
         self.repointed_links: dict[str, str] = {}  # They were absolute; with their new targets.
-        self._root = root
+        self._stock = stock
+        self._root = tempfile.mkdtemp(dir=stock.folder)  # It has the links, but no files.
         self._check = check
         self._withheld = withheld
         self._folders: list[str] = []
         self._files: dict[str, str] = {}
         self._links: dict[str, str] = {}
+        self._packs: list[Pack] = []
+        self._blobs: dict[str, Blob] = {}
         removed = {path for path, content in edits.items() if content is None}
         self._take(source, removed, contents.view if contents else None)
         self.of_tree = [*self._files, *self._links]
+        self._pack_tree(edits)
+        self.content_packs = [f".git/objects/pack/{pack.name}.pack" for pack in self._packs]
         if contents and (contents.commit or contents.folder):
             self._lay_under(contents)
         self.of_workspace = [*(self._files.keys() | self._links.keys()) - set(self.of_tree)]
-        for path in edits.keys() & self._files.keys():
-            Path(root, path).write_bytes(edits[path] or b"")
         self._repoint_absolute_links()
         self._drop_escaping_links()
         self.lost_links.update(filter(self._is_broken_here, self._links))
+        self._original = contents.history if contents else self._suite
+        names = contents.dependencies if contents else ()
+        taken = self._files.keys() | self._links.keys()
+        self.dependencies = Dependencies(self._original, names, taken, withheld)
+        self._made = {
+            path: Made(blob.id, 0o755 if mode == _EXECUTABLE else 0o644, blob.write_to)
+            for path, mode in self._files.items()
+            for blob in (self._blobs[path],)
+        }
         try:
             self._commit()
         except (pygit2.GitError, ValueError) as error:
             raise EvalgitError(str(error)) from None
-        for folder, _, names in os.walk(f"{root}/.git"):
-            self._folders.append(os.path.relpath(folder, root))
-            self._files.update((f"{self._folders[-1]}/{name}", "") for name in names)
+        self._take_git_folder()
 
     def has_file(self, path: str) -> bool:
-        return path in self._files
+        return path in self._made
 
-    def copy_to(self, root: str, processes: Processes) -> None:
-        os.mkdir(root)
-        modified = time.time_ns() - _AGE_NS
-        for folder in self._folders:
-            os.mkdir(f"{root}/{folder}")
-        for path, mode in self._files.items():
-            self._check()
-            _copy(f"{self._root}/{path}", f"{root}/{path}", mode)
-            # git reads a file again at every `status` if it is as new as the index.
-            access.mark_unread(f"{root}/{path}", modified)
-        for path, target in self._links.items():
-            os.symlink(target, f"{root}/{path}")
-        with open(f"{root}/.git/config", "ab") as config:
-            config.write(origin_settings(root))
-        _refresh_index(root, processes)
-        access.set_back(root, self._files)
+    def copy_to(self, top: str) -> Mirror:
+        """Give the copy back to the stock when it has served."""
+        added = self.dependencies.contents(top)
+        config = {".git/config": Made.of(self._config + origin_settings(top))}
+        contents = mirror.Contents(
+            added.files,
+            added.links | self._links,
+            added.folders.union(self._folders),
+            added.made | self._made | config,
+        )
+        copy = self._stock.lend(self._original.top, contents, top)
+        try:
+            # Without each file's own inode, git's plumbing takes it for changed.
+            inodes = {path: stamp[2] for path, stamp in copy.stamps.items()}
+            inodes |= {path: os.lstat(f"{top}/{path}").st_ino for path in self._links}
+            owner = os.lstat(f"{top}/.git/config")
+            index = self._index.encode(inodes, owner.st_uid, owner.st_gid)
+            Path(top, ".git/index").write_bytes(index)
+        except BaseException:
+            self._stock.give_up(copy)
+            raise
+        return copy
 
     def _take(self, source: Repository, removed: set[str], view: Collection[str] | None) -> None:
         entries = [entry for entry in _entries(source) if not self._withheld(entry[0])]
@@ -116,21 +135,41 @@ class Template:
                 folders.add(folder)
                 folder = folder.rpartition("/")[0]
         self._folders = sorted(folders)
-        for folder in self._folders:
-            os.mkdir(f"{self._root}/{folder}")
         for path, mode, target in entries:
-            self._check()
             if mode == SYMLINK:
-                self._links[path] = target
-                os.symlink(target, f"{self._root}/{path}")
+                self._add_link(path, target)
             elif mode != SUBMODULE:
-                if not os.path.lexists(source.path(path)):
-                    raise EvalgitError(
-                        f"{path} is tracked but not on disk. "
-                        "If this is a sparse checkout, run `git sparse-checkout disable`."
-                    )
                 self._files[path] = mode
-                _copy(source.path(path), f"{self._root}/{path}", mode)
+
+    def _add_link(self, path: str, target: str) -> None:
+        self._links[path] = target
+        os.makedirs(os.path.dirname(f"{self._root}/{path}"), exist_ok=True)
+        os.symlink(target, f"{self._root}/{path}")
+
+    def _pack_tree(self, edits: Mapping[str, bytes | None]) -> None:
+        """Stages mostly differ in their skills, so they share the pack of all the rest."""
+        of_skills = {path for path in self._files if "skills/" in path}
+        for paths in filter(None, (self._files.keys() - of_skills, of_skills)):
+            key = self.source.top, frozenset(paths), frozenset(edits.items())
+            files = ((path, self._read(path, edits)) for path in sorted(paths))
+            self._add_pack(self._stock.pack(key, files))
+
+    def _read(self, path: str, edits: Mapping[str, bytes | None]) -> bytes:
+        self._check()
+        if path in edits:
+            return edits[path] or b""
+        try:
+            with open(self.source.path(path), "rb", buffering=0) as file:
+                return file.read()
+        except FileNotFoundError:
+            raise EvalgitError(
+                f"{path} is tracked but not on disk. "
+                "If this is a sparse checkout, run `git sparse-checkout disable`."
+            ) from None
+
+    def _add_pack(self, pack: Pack) -> None:
+        self._packs.append(pack)
+        self._blobs |= pack.blobs
 
     def _lay_under(self, contents: Contents) -> None:
         """Add the files of a commit or a folder, wherever the tree's own leave room."""
@@ -158,18 +197,20 @@ class Template:
             if {"..", ".git"}.isdisjoint(path.lower().split("/"))
         }
         self._folders = sorted(folders | access.folders_of(wanted.values()) - {""})
-        for folder in self._folders:
-            os.makedirs(f"{self._root}/{folder}", exist_ok=True)
-        for name, content in workspace.read(wanted):
-            self._check()
-            path, mode = wanted[name], files[name][:6]
-            if mode == SYMLINK:
-                self._links[path] = os.fsdecode(content)
-                os.symlink(content, os.fsencode(f"{self._root}/{path}"))
+        key = contents.commit or contents.folder, suite.root, frozenset(wanted)
+        pack = self._stock.pack(key, ((wanted[n], data) for n, data in workspace.read(wanted)))
+        blobs = pack.blobs
+        # The tree's blobs must be in its packs alone, whose access times show that git read them.
+        if shared := {b.id for b in blobs.values()} & {b.id for b in self._blobs.values()}:
+            rest = ((path, blob.read()) for path, blob in blobs.items() if blob.id not in shared)
+            pack = self._stock.pack((key, frozenset(shared)), rest)
+        self._add_pack(pack)
+        self._blobs |= blobs
+        for name, path in wanted.items():
+            if (mode := files[name][:6]) == SYMLINK:
+                self._add_link(path, os.fsdecode(blobs[path].read()))
             else:
                 self._files[path] = mode
-                with open(f"{self._root}/{path}", "xb") as file:
-                    file.write(content)
 
     def _repoint_absolute_links(self) -> None:
         """One that leads to a file of the project now leads to the sandbox's copy."""
@@ -195,43 +236,58 @@ class Template:
                 self.lost_links.add(path)
 
     def _is_broken_here(self, link: str) -> bool:
-        return not os.path.exists(f"{self._root}/{link}") and os.path.exists(self.source.path(link))
+        target = os.path.relpath(os.path.realpath(f"{self._root}/{link}"), self._root)
+        is_held = target in self._files or target == "." or target in self._folders
+        return not is_held and os.path.exists(self.source.path(link))
 
     def _commit(self) -> None:
+        remove_tree(self._root)
         repo = new_repository(self._root, "sandbox")
         Path(repo.path, "info").mkdir(exist_ok=True)
         Path(repo.path, "info/attributes").write_text(_AS_THEY_ARE)
-        index = repo.index
-        for path, mode in sorted((self._files | dict.fromkeys(self._links, SYMLINK)).items()):
-            self._check()
-            blob = repo.create_blob_fromworkdir(path)
-            index.add(pygit2.IndexEntry(path, blob, FileMode(int(mode, 8))))
-        tree = index.write_tree()
-        index.write()
+        ignored = "".join(f"/{escape(path)}\n" for path in self.dependencies.paths)
+        Path(repo.path, "info/exclude").write_bytes(os.fsencode(ignored))
+        objects = Path(repo.path, "objects")
+        for pack in self._packs:
+            for kind in ("pack", "idx"):
+                path = f".git/objects/pack/{pack.name}.{kind}"
+                write = partial(_copy_from, f"{pack.stem}.{kind}")
+                if path not in self._made:
+                    os.symlink(f"{pack.stem}.{kind}", f"{self._root}/{path}")
+                self._made[path] = Made(pack.name.encode(), 0o444, write)
+        entries = [
+            (path, mode, self._blobs[path].id, self._blobs[path].size)
+            for path, mode in self._files.items()
+        ]
+        for path, target in self._links.items():
+            content = os.fsencode(target)
+            entries.append((path, SYMLINK, repo.create_blob(content).raw, len(content)))
+        self._index, stored = Index(entries, MADE_AT), Path(repo.path, "index")
+        length = stored.write_bytes(self._index.encode({}))
+        tree = repo.index.write_tree()
+        repo.index.write()  # With the ids of the trees, which spare `git status` reading them.
+        self._index.extensions = stored.read_bytes()[length - 20 : -20]
+        stored.unlink()
         author = repo.default_signature
-        commit = repo.create_commit("HEAD", author, author, "Initial commit\n", tree, [])
+        repo.create_commit("HEAD", author, author, "Initial commit\n", tree, [])
         add_origin(repo)
-        # Packs are far cheaper to copy than a file for each object. The tree's blobs get their
-        # own, whose access time shows that git has read content.
-        of_tree = set(self.of_tree)
-        blobs = {entry.id for entry in index if entry.path in of_tree}
-        self.content_packs = _pack(repo, blobs)
-        _pack(repo, {commit, tree, *repo.odb} - blobs)
-        for loose in Path(repo.path, "objects").glob("??"):
+        # A pack is far cheaper to copy than a file for each tree.
+        builder = pygit2.PackBuilder(repo)
+        for loose in objects.glob("??/*"):
+            builder.add(pygit2.Oid(hex=loose.parent.name + loose.name))
+        builder.write(str(objects / "pack"))
+        for loose in objects.glob("??"):
             remove_tree(str(loose))
         repo.free()
 
-
-def _pack(repo: pygit2.Repository, objects: set[pygit2.Oid]) -> list[str]:
-    """The path of the new pack, unless there was nothing to put in it."""
-    folder = Path(repo.path, "objects/pack")
-    before = set(folder.glob("*.pack"))
-    if objects:
-        builder = pygit2.PackBuilder(repo)
-        for each in objects:
-            builder.add(each)
-        builder.write(str(folder))
-    return [f".git/objects/pack/{path.name}" for path in set(folder.glob("*.pack")) - before]
+    def _take_git_folder(self) -> None:
+        self._config = Path(self._root, ".git/config").read_bytes()
+        for location, _, names in os.walk(f"{self._root}/.git"):
+            self._folders.append(folder := os.path.relpath(location, self._root))
+            for name in names:
+                if (path := f"{folder}/{name}") not in self._made:
+                    self._made[path] = Made.of(Path(location, name).read_bytes())
+        remove_tree(self._root)
 
 
 def _without(
@@ -265,25 +321,6 @@ def _entries(repo: Repository, prefix: str = "") -> Iterator[tuple[str, str, str
             yield from _entries(Repository(repo.path(path)), f"{prefix}{path}/")
 
 
-def _copy(source: str, target: str, mode: str) -> None:
-    def create(path: str, flags: int) -> int:
-        return os.open(path, flags, 0o755 if mode == _EXECUTABLE else 0o644)
-
-    with open(source, "rb", buffering=0) as old, open(target, "xb", opener=create) as new:
-        shutil.copyfileobj(old, new)
-
-
-def _refresh_index(root: str, processes: Processes) -> None:
-    """Record the copies' times, without which git's plumbing takes every file for changed."""
-    env = {
-        "PATH": processes.environment.get("PATH", os.defpath),
-        "GIT_CONFIG_NOSYSTEM": "1",
-        "GIT_DIR": f"{root}/.git",
-    }
-    child = processes.start(("git", "update-index", "--refresh"), root, env)
-    try:
-        finished = child.finish(Deadline(_REFRESH_SECONDS))
-    finally:
-        child.close()
-    if finished.code:
-        raise EvalgitError(f"git update-index {describe_exit(finished)}")
+def _copy_from(source: str, target: BinaryIO) -> None:
+    with open(source, "rb") as file:
+        shutil.copyfileobj(file, target)

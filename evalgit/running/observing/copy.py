@@ -9,7 +9,7 @@ from pathlib import Path
 
 from evalgit.base.processes import Finished, Processes
 from evalgit.git import access
-from evalgit.git.mirror import Mirror, stamp
+from evalgit.git.mirror import FEW_FILES, Mirror, stamp
 from evalgit.responders.base import Place
 from evalgit.running.observing.delivery import Delivery
 from evalgit.running.observing.original import LEFT_OUT, Original, entries_of
@@ -20,7 +20,6 @@ Seen = frozenset[tuple[str, str]]
 # git opens these when it looks at its list of files, and at any object.
 _GIT_SIGNS = {".git/index": "searched", ".git/objects/info/alternates": "everything"}
 _VENVS = (".venv", "venv")  # They hold their own path, so they cannot move.
-_FEW_FILES = 500  # Such a copy is made and looked at in no time, so it is not kept.
 
 
 class ObservedCopy:
@@ -33,7 +32,7 @@ class ObservedCopy:
         self._original = original
         self._mirror = mirror = Mirror(parent, original.repo.top)
         self._top = top = f"{mirror.top}/{original.place}"
-        self.is_small = len(original.files) < _FEW_FILES
+        self.is_small = len(original.files) < FEW_FILES
         self._watchdog = processes.watchdog
         self._notes, self._noted = f"{mirror.slot}/notes", 0
         try:
