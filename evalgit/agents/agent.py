@@ -88,6 +88,7 @@ class Agent:
                 deadline=Deadline(question.timeout or self._settings.timeout or DEFAULT_TIMEOUT),
                 system=question.system,
                 repository=os.path.realpath(question.sandbox.top) if question.sandbox else "",
+                in_sandbox=question.sandbox.environment if question.sandbox else dict,
                 plugins=observer.plugins if observer else (),
                 has_early_programs=bool(observer and observer.early),
                 opened_at_start=observer.opened_at_start if observer else [],

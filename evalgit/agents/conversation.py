@@ -4,7 +4,7 @@ import glob
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -50,6 +50,7 @@ class Conversation(Struct, frozen=True):
     opened_at_start: list[str] = []  # The tool hook marks these unread when the prompt arrives.
     has_early_programs: bool = False  # If so, the first of them must do that before it runs.
     read_earlier: set[str] = set()  # Those of them that were read before the CLI's latest start.
+    in_sandbox: Callable[[Mapping[str, str]], dict[str, str]] = dict  # Adapts an environment.
 
     @property
     def top(self) -> str:
@@ -113,7 +114,7 @@ class Conversation(Struct, frozen=True):
             self.read_earlier.update(read_among("", self.opened_at_start))
             self.write(OPENED, self.opened_at_start)
         child = self.processes.start(
-            [self.executable, *arguments], self.root, {**environment, **own}
+            [self.executable, *arguments], self.root, self.in_sandbox({**environment, **own})
         )
         running = Running(self, child)
         try:

@@ -4,6 +4,7 @@ import os
 import posixpath
 import stat
 from contextlib import suppress
+from hashlib import file_digest, sha256
 from typing import NamedTuple
 
 import pygit2
@@ -41,18 +42,18 @@ class Start:
         self._sandbox = sandbox
         self._ignored: dict[str, bool] = {}
         self._seen: dict[str, _Seen] = {}
-        self._seen = self._scan(pygit2.Repository(sandbox.as_built))
+        self._seen = self._scan(sandbox.built.ignore_rules())
         self._of_setup: dict[str, bytes] = {}
 
     def mark(self) -> None:
-        built, self._seen = self._seen, self._scan(pygit2.Repository(self._sandbox.as_built))
+        built, self._seen = self._seen, self._scan(self._sandbox.built.ignore_rules())
         for path, seen in self._seen.items():
             if built.get(path) != seen:
                 self._of_setup[path] = _content(f"{self._sandbox.top}/{path}")
 
     def changes(self) -> list[Change]:
         """By path. New files that the project's own rules ignore are left out."""
-        now = self._scan(pygit2.Repository(self._sandbox.as_built))
+        now = self._scan(self._sandbox.built.ignore_rules())
         paths = sorted({path for path, _ in now.items() ^ self._seen.items()})
         return list(filter(None, (self._change(path, now.get(path)) for path in paths)))
 
@@ -60,7 +61,9 @@ class Start:
         sandbox, then = self._sandbox, self._seen.get(path)
         before = self._of_setup.get(path)
         if then and before is None:
-            before = _content(f"{sandbox.as_built}/{path}")
+            before = sandbox.built.content(path)
+            if len(before) > MOST_FILE_BYTES:
+                before = b"\0" + sha256(before).digest()
         was_unread = not access.read_among(sandbox.top, [path])
         after = _content(f"{sandbox.top}/{path}") if now else None
         if not (then and now and before == after and then.mode == now.mode):
@@ -92,9 +95,7 @@ class Start:
         name = posixpath.basename(path.rstrip("/"))
         if name == ".git":
             return False
-        if self._sandbox.held(self._sandbox.source.from_top(path)) or path in self._seen:
-            return True
-        if os.path.lexists(f"{self._sandbox.as_built}/{path}"):
+        if path in self._seen or self._sandbox.built.has(path):
             return True
         if path not in self._ignored:
             printable = os.fsencode(path).decode(errors="replace")
@@ -103,8 +104,6 @@ class Start:
 
 
 def _content(location: str) -> bytes:
-    from hashlib import file_digest
-
     try:
         found = os.lstat(location)
         if stat.S_ISLNK(found.st_mode):

@@ -32,14 +32,13 @@ class Sandbox:
         stock: "Stock",
     ) -> None:
         self.contents = contents
-        self._template = template
         self._folder = folder
         self.source = source
         self.lost_links = set(map(source.from_top, template.lost_links))
         self.repointed_links = {
             source.from_top(link): target for link, target in template.repointed_links.items()
         }
-        self.as_built = template._root  # A repository with the same files, which nobody changes.
+        self.built = template  # What it held at the start, by path from the top.
         self.top = os.path.join(folder.path, "project")
         self.root = os.path.normpath(os.path.join(self.top, source.folder))
         self.scratch = os.path.join(folder.path, "scratch")
@@ -49,7 +48,7 @@ class Sandbox:
 
     def environment(self, given: Mapping[str, str]) -> dict[str, str]:
         """For programs that run here, so that they find this copy of the `dependencies`."""
-        return self._template.dependencies.environment(self.top, given)
+        return self.built.dependencies.environment(self.top, given)
 
     @cached_property
     def records_reads(self) -> bool:
@@ -58,15 +57,15 @@ class Sandbox:
     @property
     def of_tree(self) -> list[str]:
         """The files and links that came from the tree under test."""
-        return [*map(self.source.from_top, self._template.of_tree)]
+        return [*map(self.source.from_top, self.built.of_tree)]
 
     def held(self, path: str) -> bool:
         """Whether this file was there at the start."""
-        return self._template.has_file(self.source.to_top(path))
+        return self.built.has_file(self.source.to_top(path))
 
     def files_read(self) -> tuple[list[str], list[str]]:
         """Those from the tree under test, and those from another workspace."""
-        template = self._template
+        template = self.built
         of_tree, of_workspace = (
             sorted(access.read_among(self.top, filter(template.has_file, paths)))
             for paths in (template.of_tree, template.of_workspace)
@@ -74,7 +73,7 @@ class Sandbox:
         return [*map(self.source.from_top, of_tree)], [*map(self.source.from_top, of_workspace)]
 
     def history_was_read(self) -> bool:
-        return bool(access.read_among(self.top, self._template.content_packs))
+        return bool(access.read_among(self.top, self.built.content_packs))
 
     def remove(self) -> None:
         with suppress(IndexError):

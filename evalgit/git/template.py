@@ -59,7 +59,7 @@ class Template:
         self.lost_links: set[str] = set()  # They lead to something that the sandbox lacks.
         self.repointed_links: dict[str, str] = {}  # They were absolute; with their new targets.
         self._stock = stock
-        self._root = tempfile.mkdtemp(dir=stock.folder)  # It has the links, but no files.
+        self._root = tempfile.mkdtemp(dir=stock.folder)  # It never gets the files themselves.
         self._check = check
         self._withheld = withheld
         self._folders: list[str] = []
@@ -75,6 +75,7 @@ class Template:
         if contents and (contents.commit or contents.folder):
             self._lay_under(contents)
         self.of_workspace = [*(self._files.keys() | self._links.keys()) - set(self.of_tree)]
+        self._all_folders = set(self._folders)
         self._repoint_absolute_links()
         self._drop_escaping_links()
         self.lost_links.update(filter(self._is_broken_here, self._links))
@@ -92,9 +93,25 @@ class Template:
         except (pygit2.GitError, ValueError) as error:
             raise EvalgitError(str(error)) from None
         self._take_git_folder()
+        for path in self._files:
+            if path.rpartition("/")[2] == ".gitignore":
+                Path(self._root, path).parent.mkdir(parents=True, exist_ok=True)
+                Path(self._root, path).write_bytes(self.content(path))
 
     def has_file(self, path: str) -> bool:
         return path in self._made
+
+    def has(self, path: str) -> bool:
+        """Whether it has this file, link or folder."""
+        return path in self._files or path in self._links or path.rstrip("/") in self._all_folders
+
+    def content(self, path: str) -> bytes:
+        """Of a link, that is its target's name."""
+        return os.fsencode(self._links[path]) if path in self._links else self._blobs[path].read()
+
+    def ignore_rules(self) -> pygit2.Repository:
+        """A repository with the same rules on what git ignores, which no trial can change."""
+        return pygit2.Repository(self._root)
 
     def copy_to(self, top: str) -> Mirror:
         """Give the copy back to the stock when it has served."""
@@ -237,7 +254,7 @@ class Template:
 
     def _is_broken_here(self, link: str) -> bool:
         target = os.path.relpath(os.path.realpath(f"{self._root}/{link}"), self._root)
-        is_held = target in self._files or target == "." or target in self._folders
+        is_held = target in self._files or target == "." or target in self._all_folders
         return not is_held and os.path.exists(self.source.path(link))
 
     def _commit(self) -> None:
@@ -287,7 +304,6 @@ class Template:
             for name in names:
                 if (path := f"{folder}/{name}") not in self._made:
                     self._made[path] = Made.of(Path(location, name).read_bytes())
-        remove_tree(self._root)
 
 
 def _without(

@@ -80,7 +80,7 @@ def importing_from(
     shutil.copyfile(_REDIRECT, os.path.join(sandbox.scratch, "sitecustomize.py"))
     folders = filter(None, [sandbox.scratch, environment.get("PYTHONPATH")])
     return {
-        **environment,
+        **sandbox.environment(environment),
         "PYTHONPATH": os.pathsep.join(folders),
         "EVALGIT_ORIGINAL": original,
         "EVALGIT_COPY": sandbox.top,
