@@ -67,7 +67,8 @@ class Dependencies:
         if not self.paths:
             return dict(given)
         # Otherwise uv and pnpm link to the files of a cache, which the originals share.
-        added, first = {"UV_LINK_MODE": "copy"}, []
+        added = {"UV_LINK_MODE": "copy"}
+        first: list[str] = []
         for path in reversed(self.paths):
             if f"{path}/pyvenv.cfg" in self._files:
                 added["VIRTUAL_ENV"] = added["UV_PROJECT_ENVIRONMENT"] = f"{top}/{path}"

@@ -90,7 +90,8 @@ class Mirror:
                 os.symlink(target, f"{top}/{path}")
             access.mark_unread(f"{top}/{path}", MADE_AT * 10**9)
         self.stamps, self.sources, written = {}, {}, 0
-        for path, source in [*contents.files.items(), *contents.made.items()]:
+        wanted: dict[str, str | Made] = {**contents.files, **contents.made}
+        for path, source in wanted.items():
             if isinstance(source, Made):
                 version, mode, modified = source.version, source.mode, MADE_AT * 10**9
                 is_settled = True
