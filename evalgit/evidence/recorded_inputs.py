@@ -84,6 +84,12 @@ def recorded_settings(report: Report, result: Result) -> dict[str, str]:
     return {name: value for inputs in sets for name, value in inputs.settings.items()}
 
 
+def recorded_files(report: Report, result: Result) -> Files:
+    """A large folder is one entry, whose path ends in a slash."""
+    sets = _recorded(report, result.inputs) or []
+    return {path: entry for inputs in sets for path, entry in inputs.files.items()}
+
+
 def _recorded(report: Report, names: Iterable[str]) -> list[RecordedInputs] | None:
     try:
         return [msgspec.json.decode(report.inputs[name], type=RecordedInputs) for name in names]

@@ -9,8 +9,10 @@ from msgspec import Struct
 from evalgit.base.errors import EvalgitError
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.ledger import Ledger
+from evalgit.evidence.recorded_inputs import recorded_files
 from evalgit.evidence.reports import Report, Result, parse_report
 from evalgit.evidence.same_content import Content
+from evalgit.evidence.uses import Use
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.history.monitoring.state import latest_state
@@ -35,6 +37,9 @@ class _Facts(Struct, frozen=True):
     observed: set[int] = set()  # The batches that lapse if something that is used here changes.
     carried: set[str] = set()  # The reports that its carries name.
     overrules: bool = False
+    # Digests of two schemes cannot be compared, so these name cases by what they test.
+    failed_of_old: set[str] = set()
+    passed_anew: set[str] = set()
     monitored: set[str] | None = None  # The cases of a report that is not evidence.
 
 
@@ -159,11 +164,24 @@ def _without_changing_the_rest(
         failures = [content for content, has_failure in read(failing)[digest] if has_failure]
         return any(not one.contradicts(f) for one, _ in read(path)[digest] for f in failures)
 
+    @lru_cache(maxsize=16)
+    def read_whole(path: str, old: bool) -> dict[str, list[Content]]:
+        return _whole_contents(parse_report(path, dict(snapshot.read([path]))[path]), old)
+
+    def may_hide_old(path: str, failing: str, tested: str) -> bool:
+        failures = read_whole(failing, True)[tested]
+        return any(
+            not one.contradicts(f) for one in read_whole(path, False)[tested] for f in failures
+        )
+
     failures: dict[int, list[str]] = {}
+    old_failures: dict[str, list[str]] = {}
     parts: dict[int, list[str]] = {}
     for path in unused:
         for digest in facts[path].failed:
             failures.setdefault(digest, []).append(path)
+        for tested in facts[path].failed_of_old:
+            old_failures.setdefault(tested, []).append(path)
         for batch in facts[path].observed:
             parts.setdefault(batch, []).append(path)
     removed, staying = set(unused), list(facts.keys() - unused)
@@ -174,6 +192,9 @@ def _without_changing_the_rest(
         for digest in fact.digests & failures.keys():
             doubtful = (each for each in failures[digest] if each in removed and each not in spared)
             spared.update([each for each in doubtful if may_hide(path, each, digest)])
+        for tested in fact.passed_anew & old_failures.keys():
+            olds = removed.intersection(old_failures[tested]) - spared
+            spared.update([each for each in olds if may_hide_old(path, each, tested)])
         staying += spared & removed
         removed -= spared
     return removed
@@ -192,6 +213,20 @@ def _batches(report: Report) -> dict[int, list[tuple[Content, bool]]]:
     return found
 
 
+def _whole_contents(report: Report, old: bool) -> dict[str, list[Content]]:
+    """By what was tested: all the files of each failure of scheme 1, or else of each later pass."""
+    found: dict[str, list[Content]] = {}
+    known: dict[object, Content] = {}
+    for result in report.cases:
+        if (result.scheme == 1) == old and result.status == ("failed" if old else "passed"):
+            if (key := (result.inputs, result.used)) not in known:
+                files = recorded_files(report, result).items()
+                known[key] = Content(Use(path, "file", entry, "") for path, entry in files)
+                known[key].add(result.used)
+            found.setdefault(result.tested, []).append(known[key])
+    return found
+
+
 def _facts(path: str, content: bytes) -> _Facts:
     report = parse_report(path, content)
     if not report.evidence:
@@ -203,4 +238,6 @@ def _facts(path: str, content: bytes) -> _Facts:
         {hash((each.digest, each.batch)) for each in report.cases if each.used},
         {carry.passed for carry in report.carried},
         bool(report.overruled),
+        {each.tested for each in report.cases if each.scheme == 1 and each.status == "failed"},
+        {each.tested for each in report.cases if each.scheme != 1 and each.status == "passed"},
     )

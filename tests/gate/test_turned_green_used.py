@@ -162,3 +162,16 @@ def test_a_failure_of_scheme_1_may_be_overruled_but_not_deleted(failed_of_old):
     failed_of_old.reports()[0].unlink()
     record_reads(failed_of_old, "--all")
     assert blocking(failed_of_old) == ["report_deleted"]
+
+
+@pytest.mark.parametrize(("rules", "left"), [("", 2), ("Mended.\n", 1)])
+def test_prune_keeps_a_failure_of_scheme_1_beside_a_later_pass_on_its_content(
+    failed_of_old, rules, left
+):
+    project = failed_of_old
+    project.append("rules.md", rules)
+    record_reads(project, "--all", code=None)
+    project.append("rules.md", "Moved on.\n")
+    project.commit()
+    project.evalgit("prune")
+    assert len(project.reports()) == left
