@@ -231,6 +231,7 @@ KINDS = (
             Field("verification.negative_command", needs=("command",),
                   inputs=lambda line: {"command": [line]}),
             Field("verification.negative_expected_contains", "term", needs=("negative_command",)),
+            Field("verification.observe", "term", needs=("command",)),
         ),
         teeth=_command_teeth, schema=_command_schema,
     ),

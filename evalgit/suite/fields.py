@@ -75,6 +75,7 @@ class Verification(Record, frozen=True):
     expected_contains: str | None = None
     negative_command: str | None = None
     negative_expected_contains: str | None = None
+    observe: bool | None = None
     query: str | None = None
     gold: list[str] | None = None
     k: Annotated[int, Meta(ge=1, le=MOST_RANKED)] | None = None

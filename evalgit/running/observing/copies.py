@@ -101,7 +101,7 @@ class Copies:
                 _Pooled(ObservedCopy(self._original, self._parent, self._processes, forgets))
             )
         except (OSError, EvalgitError) as error:
-            fault = "cannot copy the checkout; set TMPDIR, or `observe: false` on the subject"
+            fault = "cannot copy the checkout; set TMPDIR, or `observe: false`"
             raise TrialError.quoting(fault, error) from None
         return pool[-1]
 

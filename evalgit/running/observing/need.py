@@ -28,7 +28,7 @@ def may_read_more(repo: Repository, config: Config, case: Case) -> dict[str, Res
         if repo.folder or inputs not in (None, WHOLE_TREE):
             found[config.subject_role(case)] = subject
     elif case.probe.command and (repo.folder or case.affected_by) and not has_sandbox:
-        found[PROBES] = Responder()
+        found[PROBES] = Responder(observe=case.probe.observe)
     judge = config.judge if is_code(config.judge) and case.is_judged else None
     if judge and (repo.folder or judge.inputs != WHOLE_TREE):
         found["judge"] = judge
@@ -48,13 +48,19 @@ def on_trust(repo: Repository, config: Config, cases: Iterable[Case]) -> list[st
     """A sentence for each role whose reads are not observed, though they could matter."""
     roles: dict[str, Responder] = {}
     for case in cases:
-        roles |= may_read_more(repo, config, case)
+        for role, settings in may_read_more(repo, config, case).items():
+            if role not in roles or settings.observe is False:  # Each probe has its own.
+                roles[role] = settings
     can_observe = not roles or folder_for_copies(repo)
     blind = "the temporary folder records no access times. Set TMPDIR to one that does"
     return [
         f"The inputs of {role if role == PROBES else f'`{role}`'} are taken on trust, so an edit "
         "to another file makes nothing stale: "
-        + ("it has `observe: false`." if settings.observe is False else f"{blind}.")
+        + (
+            f"{'some have' if role == PROBES else 'it has'} `observe: false`."
+            if settings.observe is False
+            else f"{blind}."
+        )
         for role, settings in roles.items()
         if settings.observe is False or not can_observe
     ]

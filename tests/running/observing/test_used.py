@@ -295,3 +295,14 @@ print("30 days", os.listdir("index"))
     assert [project.read(path) for path in paths] == ["new", "old", "new", "mine"]
     (aside,) = project.root.glob(".git/evalgit-kept/written/**/taken.log")
     assert aside.read_text() == "new"
+
+
+def test_a_probe_with_observe_false_runs_in_the_checkout_on_trust(project):
+    project.write("a.txt", "yes")
+    project.write("check.sh", 'cat a.txt; pwd -P >>"$HOME/calls"')
+    probe = {"command": "sh check.sh", "negative_command": "cat nothing || echo FAIL"}
+    case = {"id": "seen", "affected_by": ["check.sh"], "verification": probe}
+    project.cases({**case, "id": "blind", "verification": probe | {"observe": False}}, case)
+    assert "probes are taken on trust" in project.evalgit("run", "--yes").text
+    assert used(project) == {"blind": set(), "seen": {("a.txt", "file")}}
+    assert project.machine.calls().count(str(project.root)) == 1
