@@ -17,7 +17,7 @@ from evalgit.suite.stamps import canonical, fingerprint
 class AgentBinding(Struct, frozen=True, kw_only=True):
     files: Files  # Loaded at start, and bound by their whole content.
     listings: dict[str, str] = {}  # By path, a hash of the part of a file that is listed at start.
-    settings: dict[str, str] = {}  # By name, a hash of what else counts, such as the workspace.
+    settings: dict[str, str] = {}  # Hashes of what else counts. No name may be a subject's key.
     view: Files | None = None  # What a trial can take from the tree under test; None for all.
 
 
@@ -49,6 +49,6 @@ def bind_agent(snapshot: Snapshot, subject: Responder, case: Case) -> AgentBindi
     return AgentBinding(
         files=files,
         listings={item.path: item.heading.id for item in harness.listed if item.path not in files},
-        settings={} if harness.is_tree else {"workspace": fingerprint(harness.borrowed)[:16]},
+        settings={} if harness.is_tree else {"overlay": fingerprint(harness.borrowed)[:16]},
         view=harness.view,
     )
