@@ -24,6 +24,7 @@ from evalgit.gate.weakening.cases import Rebinding, only_adds_checks, successors
 from evalgit.gate.weakening.record import Weakening
 from evalgit.gate.weakening.used_edits import Edits, UsedEdits
 from evalgit.suite import layout
+from evalgit.suite.fields import Workspace
 
 _THE_CASE, _REPEATS = "the case", "its repeats"
 
@@ -168,6 +169,8 @@ class TurnedGreen:
         if judging := _judges_own(case).intersection(changes.paths):
             edited = judging.intersection(differing_files(was.binding.sets, case.binding.sets))
             terms.update(f"the judge's {path}" for path in edited)
+        staged = filter(self._differs_from_base, self._of_workspace(case, changes))
+        terms.update(f"the workspace's {path}" for path in staged)
         judged_by = tuple(use for use in trial.used if use.cause == JUDGES_READ)
         edits = self._edits(case, replace(trial, used=judged_by))
         terms.update(f"the judge's {path}" for path in edits if self._differs_from_base(path))
@@ -182,10 +185,20 @@ class TurnedGreen:
         changes, rebinding = self._changes(case, failure), self._rebinding(failure.scheme)
         aside = _judges_own(case).union(rebinding.lost(was.entry, case.entry))
         aside.update(use.path for use in failure.used if use.kind == "file")
+        aside.update(self._of_workspace(case, changes))
         for path in set(changes.added).intersection(rebinding.gained(was.entry, case.entry)):
             if not self._differs_from_base(path):
                 aside.add(path)
         return [path for path in changes.paths if path not in aside]
+
+    def _of_workspace(self, case: Standing, changes: Changes) -> list[str]:
+        """A workspace's folder sets the task, so it is a term and not what is tested."""
+        subject = self._now.suite.config.subject_of(case.entry.case)
+        source = case.entry.case.workspace or (subject and subject.workspace)
+        if not (isinstance(source, Workspace) and source.folder):
+            return []
+        folder = f"{os.path.normpath(source.folder)}/"
+        return [path for path in changes.paths if path.startswith(folder)]
 
     def _keeps_an_edit(self, was: Standing, case: Standing, failure: _Trial) -> bool:
         """Whether a file that had been edited when it failed is still as it was then."""
