@@ -10,6 +10,7 @@ import msgspec
 from evalgit.agents.conversation import Conversation
 from evalgit.agents.links import LinkCheck
 from evalgit.agents.observing import Observer
+from evalgit.agents.stand_ins import StandIns
 from evalgit.agents.tools import permits
 from evalgit.base.errors import TrialError, UnavailableError
 from evalgit.base.processes import Deadline, Processes
@@ -74,6 +75,7 @@ class Agent:
         observer: Observer | None = None,
     ) -> Answer:
         executable = self._executable()
+        stand_ins = question.sandbox and StandIns(question.sandbox)
         # It holds provider settings, so it goes even when the sandbox is kept.
         with tempfile.TemporaryDirectory(
             prefix="", dir=scratch, ignore_cleanup_errors=True
@@ -90,6 +92,8 @@ class Agent:
                 repository=os.path.realpath(question.sandbox.top) if question.sandbox else "",
                 in_sandbox=question.sandbox.environment if question.sandbox else dict,
                 plugins=observer.plugins if observer else (),
+                path=stand_ins.path if stand_ins else (),
+                servers=stand_ins.servers if stand_ins else None,
                 has_early_programs=bool(observer and observer.early),
                 opened_at_start=observer.opened_at_start if observer else [],
             )

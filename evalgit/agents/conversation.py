@@ -47,6 +47,8 @@ class Conversation(Struct, frozen=True):
     system: str = ""  # Added to the CLI's own system prompt.
     repository: str = ""  # It holds `root`. A judge has none.
     plugins: tuple[str, ...] = ()
+    path: tuple[str, ...] = ()  # These folders come first on PATH, also in a login shell.
+    servers: dict[str, dict[str, Any]] | None = None  # In place of the project's MCP servers.
     opened_at_start: list[str] = []  # The tool hook marks these unread when the prompt arrives.
     has_early_programs: bool = False  # If so, the first of them must do that before it runs.
     read_earlier: set[str] = set()  # Those of them that were read before the CLI's latest start.
@@ -110,12 +112,13 @@ class Conversation(Struct, frozen=True):
             "PYTHONDONTWRITEBYTECODE": "1",
             "NO_COLOR": "1",
         }
+        environment = self.in_sandbox({**environment, **own})
+        if self.path:
+            environment["PATH"] = os.pathsep.join([*self.path, environment.get("PATH", os.defpath)])
         if self.opened_at_start and asks:
             self.read_earlier.update(read_among("", self.opened_at_start))
             self.write(OPENED, self.opened_at_start)
-        child = self.processes.start(
-            [self.executable, *arguments], self.root, self.in_sandbox({**environment, **own})
-        )
+        child = self.processes.start([self.executable, *arguments], self.root, environment)
         running = Running(self, child)
         try:
             yield running

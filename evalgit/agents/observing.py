@@ -18,7 +18,6 @@ from evalgit.evidence.answers import ToolCall
 from evalgit.evidence.harness import DOCUMENTS, Harness
 from evalgit.evidence.used import Reads
 from evalgit.git.sandbox import Sandbox
-from evalgit.suite.fields import Verification
 from evalgit.suite.guidance import imports_in
 from evalgit.suite.loadables import Loadable
 
@@ -54,6 +53,8 @@ class Observer:
         settings = [parse_settings(path, self._text(path)) for path in paths]
         tables = _tables(settings)
         self._programs = [program for each in tables for program in _programs(each)]
+        servers = (harness.servers or {}).values()
+        self._programs += [_Program(True, True) for server in servers if server.command]
         variable = self._profile.wrapper_variable
         has_own = any(variable in user.table(each, "env") for each in tables)
         self._can_wrap = bool(variable) and not has_own
@@ -243,12 +244,6 @@ def sandbox_reads(sandbox: Sandbox) -> Reads:
     # Once the harness links to a workspace's document, the tree's copy takes its place.
     documents = (path for path in of_workspace if path.lower().endswith(DOCUMENTS))
     return Reads(dict.fromkeys(of_tree, "read"), dict.fromkeys(documents, "read in the workspace"))
-
-
-def verification_reads(sandbox: Sandbox, check: Verification) -> Reads:
-    assert isinstance(sandbox.contents, Harness)
-    searched = {sandbox.contents.top: "a command may list files"} if check.command else {}
-    return sandbox_reads(sandbox) | Reads(searched=searched)
 
 
 def _is_settings(path: str) -> bool:

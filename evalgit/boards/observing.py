@@ -8,14 +8,17 @@ from msgspec.structs import replace
 
 from evalgit.base.errors import TrialError
 from evalgit.boards.cached_calls import changed_meanwhile
+from evalgit.evidence.agent_binding import is_staged
 from evalgit.evidence.answers import Answer
 from evalgit.evidence.boards.digests import BoardBinder, BoardBinding
 from evalgit.evidence.input_sets import WHOLE_TREE
+from evalgit.evidence.used import Reads
 from evalgit.evidence.uses import Used
 from evalgit.responders.base import Question
 from evalgit.running.calls import CallLoop
 from evalgit.running.observing.copies import Copies
 from evalgit.running.observing.need import folder_for_copies, is_code
+from evalgit.suite.schema import Case
 
 
 class ObservedSubject:
@@ -26,12 +29,20 @@ class ObservedSubject:
         snapshot = self._view.snapshot
         has_all = self._subject.inputs in (None, WHOLE_TREE) and not snapshot.repo.folder
         is_observed = is_code(self._subject) and self._subject.observe is not False and not has_all
-        parent = folder_for_copies(snapshot.repo) if is_observed else None
+        self._is_staged = is_staged(self._subject, Case(""))
+        parent = folder_for_copies(snapshot.repo) if is_observed and not self._is_staged else None
         self._copies = Copies(snapshot, loop.processes, parent) if parent else None
 
     def ask(self, question: Question, binding: BoardBinding) -> tuple[Answer, Used]:
         edited: set[str] = set()
-        if self._copies:
+        if self._is_staged:
+            scene = self._loop.scene(self._subject)
+            try:
+                answer = self._loop.ask_in(scene, "subject", question)
+            finally:
+                scene.sandbox.remove()
+            answer = replace(answer, reads=(answer.reads or Reads()) | scene.reads_of_setup)
+        elif self._copies:
             visit = self._copies.enter("subject" if self._subject.python else "")
             try:
                 answer = self._loop.ask("subject", question, visit.copy.place)

@@ -113,14 +113,8 @@ class BoardRun:
 
     def _fill(self, call: Call, record: CachedTrial) -> None:
         challenge = self._challenges[call.id]
-        sandbox = self.calls.loop.sandbox(self._subject) if self._subject.agent else None
-        try:
-            system = self._systems[challenge.role]
-            question = Question(challenge.prompts, sandbox=sandbox, system=system)
-            record.answer, record.used = self._observed.ask(question, call.binding)
-        finally:
-            if sandbox:
-                sandbox.remove()
+        question = Question(challenge.prompts, system=self._systems[challenge.role])
+        record.answer, record.used = self._observed.ask(question, call.binding)
         if not record.answer.response.strip():
             raise TrialError("the answer is empty")
 

@@ -26,7 +26,7 @@ def check_command(submission: Submission) -> None:
     from evalgit.checks.missing_programs import require_programs
 
     case, workspace = submission.case, submission.workspace
-    for key, fault_of in (("command", _fault), ("negative_command", _fault_of_negative)):
+    for key, fault_of in (("command", command_fault), ("negative_command", _fault_of_negative)):
         if (command := getattr(case.probe, key)) is None:
             continue
         try:
@@ -42,7 +42,7 @@ def check_command(submission: Submission) -> None:
             raise fault
 
 
-def _fault(probe: Verification, done: Finished) -> Failure | None:
+def command_fault(probe: Verification, done: Finished) -> Failure | None:
     if done.code:
         note, public = f"the command {describe_exit(done)}", f"the command exited {done.code}"
         return Failure(note, done.stdout + done.stderr, public=public)

@@ -22,6 +22,7 @@ from evalgit.running.plan import Job, Plan, Request, make_plan, new_id
 from evalgit.running.prepared import PreparedPlan
 from evalgit.running.spending import Spending
 from evalgit.running.trials import Trials
+from evalgit.suite.staging import is_sandboxed
 
 
 class RuleRemoval(Struct):
@@ -106,7 +107,7 @@ class Teeth:
         """Code can fail just for running in a copy, which a pass on record does not rule out."""
         case = standing.entry.case
         subject = self._assessment.suite.config.subject_of(case) if case.prompts else None
-        has_own_sandbox = bool(subject and subject.agent)
+        has_own_sandbox = is_sandboxed(subject, case)
         runs_code = bool(case.probe.command or (subject and not subject.is_model))
         recorded = standing.policy.state(standing.tally) == "passed"
         return not recorded or (runs_code and not has_own_sandbox)

@@ -4,11 +4,13 @@ from collections.abc import Hashable
 
 from msgspec import Struct
 
+from evalgit.evidence.named_files import command_patterns
 from evalgit.git.listing import Files
 from evalgit.git.patterns import escape
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite.agent_profiles import PROFILES
 from evalgit.suite.config import Responder
+from evalgit.suite.fields import sandbox_keys
 from evalgit.suite.refs import select_inputs
 from evalgit.suite.schema import Case
 from evalgit.suite.stamps import canonical, fingerprint
@@ -23,8 +25,9 @@ class AgentBinding(Struct, frozen=True, kw_only=True):
 
 def sandbox_key(case: Case) -> Hashable:
     """Cases of one subject and `inputs` that have the same key get the same `bind_agent`."""
-    keys = case.workspace, case.skills, case.plugins
-    return None if keys == (None, None, None) else canonical(keys)
+    keys = *sandbox_keys(case), case.skills, case.plugins, case.mcp_config
+    runs_command = case.probe.command is not None
+    return runs_command if keys.count(None) == len(keys) else (runs_command, canonical(keys))
 
 
 def patterns_to_list(snapshot: Snapshot, subject: Responder, case: Case) -> list[str]:
@@ -39,16 +42,27 @@ def patterns_to_list(snapshot: Snapshot, subject: Responder, case: Case) -> list
 
 def bind_agent(snapshot: Snapshot, subject: Responder, case: Case) -> AgentBinding:
     """The keys themselves are in the digest with the subject's settings and the case's fields."""
-    from evalgit.evidence.harness import Harness
-    from evalgit.suite.staging import stage_of
+    from evalgit.evidence.harness import Harness, layers_of
+    from evalgit.suite.staging import setup_of, stage_of
 
-    harness = Harness(snapshot, stage_of(subject, case))
-    files = harness.start
-    if harness.folder:
-        files = files | select_inputs(snapshot, [f"/{escape(harness.folder)}"])
+    layers, setup = layers_of(snapshot, stage_of(subject, case), subject), setup_of(subject, case)
+    files, view = layers.start | layers.stand_ins, layers.view
+    if layers.folder:
+        files |= select_inputs(snapshot, [f"/{escape(layers.folder)}"])
+    if setup:
+        files |= select_inputs(snapshot, command_patterns(setup))
+    if view is not None and (setup or case.probe.command):
+        view = view | layers.of_eval
+    if not isinstance(layers, Harness):
+        return AgentBinding(files=files, view=view)
     return AgentBinding(
         files=files,
-        listings={item.path: item.heading.id for item in harness.listed if item.path not in files},
-        settings={} if harness.is_tree else {"overlay": fingerprint(harness.borrowed)[:16]},
-        view=harness.view,
+        listings={item.path: item.heading.id for item in layers.listed if item.path not in files},
+        settings={} if layers.is_tree else {"overlay": fingerprint(layers.borrowed)[:16]},
+        view=view,
     )
+
+
+def is_staged(subject: Responder, case: Case) -> bool:
+    """Whether `bind_agent` applies."""
+    return bool(subject.agent) or any(sandbox_keys(subject)) or any(sandbox_keys(case))

@@ -6,7 +6,7 @@ from hashlib import sha256
 
 import msgspec
 
-from evalgit.evidence.agent_binding import bind_agent, patterns_to_list, sandbox_key
+from evalgit.evidence.agent_binding import bind_agent, is_staged, patterns_to_list, sandbox_key
 from evalgit.evidence.binding import Binding
 from evalgit.evidence.input_sets import LARGE_FOLDER, WHOLE_TREE, InputSet
 from evalgit.evidence.named_files import LOCK_FILES, command_patterns, program_patterns
@@ -103,7 +103,7 @@ class Binder:
         parts = [self._matching(cause, piece) for piece in pieces(inputs)]
         parts += self._programs(subject, inputs)
         settings, listings, view = _settings("subject", subject), {}, self.view
-        if subject.agent:
+        if is_staged(subject, case):
             agent = bind_agent(self._snapshot, subject, case)
             parts.append(_part("loaded at start", agent.files))
             settings |= {f"subject.{name}": value for name, value in agent.settings.items()}
@@ -135,7 +135,7 @@ class Binder:
         if case.affected_by or not named(case, "command"):
             return False
         subject = self._config.subject_of(case) if case.prompts else None
-        return not (subject and subject.agent)
+        return not (subject and is_staged(subject, case))
 
     def _lock_files(self, patterns: list[str]) -> InputSet:
         exclusions = [each for each in patterns if each.startswith("!")]

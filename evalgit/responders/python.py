@@ -79,6 +79,10 @@ class PythonFunction:
                 with self._lock:
                     self._idle.append(worker)
 
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().child.close()
+
     def _worker_for(self, question: Question) -> _Worker:
         text = hash((question.system, question.turns[0]))
         own = hash((question.case, text))

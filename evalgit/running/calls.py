@@ -5,6 +5,8 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, TypeVar
 
+from msgspec.structs import replace
+
 from evalgit.base.errors import TrialError, UnavailableError
 from evalgit.evidence.answers import Answer
 from evalgit.evidence.reports import Result
@@ -18,10 +20,12 @@ from evalgit.running.spending import Spending, spending_of
 from evalgit.suite.config import Config, Responder
 from evalgit.suite.discovery import withheld_in
 from evalgit.suite.schema import Case
+from evalgit.suite.staging import setup_of, stage_of
 
 if TYPE_CHECKING:
-    from evalgit.git.sandbox import Sandbox, Sandboxes
+    from evalgit.git.sandbox import Sandboxes
     from evalgit.running.copy import Copy
+    from evalgit.running.scene import Scene
 
 T = TypeVar("T")
 Progress = Callable[[int, int, list[Result]], None]  # Done, total, and any trials taken so far.
@@ -120,29 +124,64 @@ class CallLoop:
                 error.args, error.public, error.quoted = first.args, first.public, first.quoted
             raise
 
+    def ask_in(self, scene: "Scene", role: str, question: Question) -> Answer:
+        """Code starts afresh in each sandbox, so a fault in one says nothing of the next."""
+        from evalgit.responders.python import PythonFunction
+
+        settings = self._settings[role]
+        if settings is None or settings.is_model:
+            return self.ask(role, replace(question, sandbox=scene.sandbox))
+        if self.calls_left is not None:
+            self._spend(settings.calls_for(len(question.turns)))
+        code = choose(settings, role, self._snapshot, self.processes, self._copy, scene.place())
+        try:
+            return replace(code.answer(question), reads=scene.reads())
+        finally:
+            if isinstance(code, PythonFunction):
+                code.close()
+
     def require(self, role: str) -> None:
         if role in self._unavailable:
             raise self._unavailable[role].again()
 
-    def sandbox(self, subject: Responder, case: Case | None = None) -> "Sandbox":
-        """It goes when the loop ends, unless it is kept."""
-        from evalgit.evidence.harness import Harness
+    def scene(self, subject: Responder, case: Case | None = None) -> "Scene":
+        """A sandbox in which `setup` has run. It goes when the loop ends, unless it is kept."""
+        from evalgit.running.scene import Scene
+
+        sandbox = self._sandboxes_for(subject, case).make()
+        try:
+            scene = Scene(sandbox, self.processes, self._snapshot.repo.top)
+            scene.prepare(setup_of(subject, case))
+        except BaseException:
+            sandbox.remove()
+            raise
+        return scene
+
+    def _sandboxes_for(self, subject: Responder, case: Case | None) -> "Sandboxes":
+        from evalgit.agents.stand_ins import without_own_servers
+        from evalgit.evidence.harness import layers_of
         from evalgit.git.sandbox import Sandboxes
-        from evalgit.suite.staging import stage_of
+        from evalgit.running.copy import usual_dependencies
 
         original = self._snapshot.repo
         stage, repo = stage_of(subject, case), (self._copy or self._snapshot).repo
+        if stage.dependencies is None and not subject.is_model:
+            stage = replace(stage, dependencies=usual_dependencies(original))
+        key = stage, subject.command, subject.python, subject.interpreter
         with self._lock:
-            if stage not in self._sandboxes:
+            if key not in self._sandboxes:
                 # A snapshot of its own, since one lists itself as it is asked, from any thread.
                 tree = Snapshot.of_worktree(repo)
-                self._sandboxes[stage] = Sandboxes(
+                layers, is_own = layers_of(tree, stage, subject, original), withheld_in(original)
+                hidden, _ = layers.backstage, layers.servers
+                self._sandboxes[key] = Sandboxes(
                     tree,
                     self.processes,
-                    withheld_in(original),
-                    contents=Harness(tree, stage, original),
+                    lambda path: path in hidden or is_own(path),
+                    without_own_servers(layers),
+                    layers,
                 )
-        return self._sandboxes[stage].make()
+        return self._sandboxes[key]
 
     def _prepare(self, role: str, place: Callable[[], Place | None]) -> None:
         try:

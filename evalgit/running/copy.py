@@ -62,6 +62,13 @@ def scratch_copy(original: Snapshot, edits: Mapping[str, bytes | None]) -> Itera
             sandboxes.close()
 
 
+def usual_dependencies(suite: Repository) -> tuple[str, ...]:
+    """Those of the usual names that are in the suite's folder, or in one above it."""
+    steps = ("../" * depth for depth in range(suite.folder.count("/") + 1))
+    names = (up + name for up in steps for name in _BORROWED)
+    return tuple(name for name in names if os.path.exists(suite.path(name)))
+
+
 def _borrow(original: Repository, copy: Repository) -> None:
     ends = [0, *(at + 1 for at, letter in enumerate(copy.folder) if letter == "/")]
     names = [copy.folder[:end] + name for end in ends for name in _BORROWED]

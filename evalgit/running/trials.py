@@ -10,7 +10,7 @@ from evalgit.base.errors import TrialError
 from evalgit.base.processes import Finished
 from evalgit.checks.grading import Grader
 from evalgit.checks.submission import Submission
-from evalgit.checks.workspace import Checkout, Folder, Observed, Workspace
+from evalgit.checks.workspace import Checkout, Observed, Workspace
 from evalgit.evidence.answer_cache import AnswerCache, CachedTrial
 from evalgit.evidence.answers import Answer, Outcome, Usage, overall
 from evalgit.evidence.assessment import Assessment
@@ -26,13 +26,15 @@ from evalgit.running.observing.observer import Observer, Trail, joined
 from evalgit.running.plan import Request, new_id
 from evalgit.running.scheduler import undisturbed
 from evalgit.running.tasks import Task
+from evalgit.running.untouched import Untouched
 from evalgit.running.watch import InputWatch
 from evalgit.suite.config import Responder
+from evalgit.suite.staging import is_sandboxed
 
 if TYPE_CHECKING:
-    from evalgit.git.changes import Start
     from evalgit.git.sandbox import Sandbox
     from evalgit.running.copy import Copy
+    from evalgit.running.scene import Scene
 
 # An answer that came faster than this is cheaper to ask for again than to write down at once.
 _WORTH_SAVING_SECONDS = 0.005
@@ -41,7 +43,7 @@ _WORTH_SAVING_SECONDS = 0.005
 class _Trial:
     """What one trial has gathered so far."""
 
-    __slots__ = ("record", "sandbox", "start", "started", "task", "trail", "usage")
+    __slots__ = ("record", "scene", "started", "task", "trail", "usage")
 
     def __init__(self, task: Task, disk_state: str) -> None:
         standing, old = task.job.case, task.cached
@@ -58,8 +60,7 @@ class _Trial:
             self.record.used, self.record.judge_used = old.used, old.judge_used
             self.record.judge_model = old.judge_model if old.digest == self.record.digest else None
         self.trail: Trail | None = None
-        self.sandbox: Sandbox | None = None
-        self.start: Start | None = None
+        self.scene: Scene | None = None
         self.usage: Usage | None = None
         self.started = time.perf_counter()
 
@@ -96,6 +97,7 @@ class Trials:
         self._checkout = Checkout(copy.snapshot if copy else snapshot, self._processes)
         self._rules = copy.with_rules_of(snapshot) if copy else self._checkout
         self._grader = Grader(self._redact)
+        self._untouched = Untouched()
         self.observer = Observer(assessment, self._processes, since_ns)
 
     def take(self, tasks: list[Task], progress: Progress) -> bool:
@@ -109,6 +111,9 @@ class Trials:
 
         case = tasks[0].job.case.entry.case
         role = self._config.subject_role(case) if case.prompts and not tasks[0].cached else None
+        subject = self._config.subject_of(case)
+        if subject and not subject.is_model and is_sandboxed(subject, case):
+            role = None  # It cannot start before its sandbox is there.
         try:
             self.observer.expect(task.job.case for task in tasks)
             first = partial(self.observer.place_of, tasks[0].job.case, role or "")
@@ -127,8 +132,8 @@ class Trials:
         finally:
             if trial.trail:
                 trial.trail.leave()
-            if trial.sandbox:
-                self._leave(trial, trial.sandbox)
+            if trial.scene:
+                self._leave(trial, trial.scene.sandbox)
 
     def _answer_and_grade(self, trial: _Trial) -> None:
         task, record = trial.task, trial.record
@@ -143,27 +148,18 @@ class Trials:
             notes = self._redact(str(error), error.quoted)
             record.outcomes = [Outcome("error", case.checks[0], notes, public=error.public)]
             return
-        workspace: Workspace = self._checkout
-        if trial.sandbox:
-            from evalgit.running.copy import importing_from
-
-            env = importing_from(trial.sandbox, self._repo.top, self._processes.environment)
-            workspace = Folder(
-                trial.sandbox.root, self._processes, env, trial.sandbox.top, trial.start
-            )
-        if trial.trail:
+        workspace: Workspace = trial.scene or self._checkout
+        if trial.trail and not trial.scene:
             workspace = Observed(workspace, partial(self._probe, trial, workspace))
         rules = self._rules if case.prompts else self._checkout
         submission = Submission(
             case, record.answer, workspace, lambda text: self._judge(trial, text), rules
         )
-        thorough = bool(subject and subject.is_model)
+        thorough = bool(trial.scene or (subject and subject.is_model))
         for outcome in self._grader.grade(submission, task.known, thorough=thorough):
             record.outcomes.append(outcome)
-        if trial.sandbox and trial.trail and trial.trail.reads and case.verification:
-            from evalgit.agents.observing import verification_reads
-
-            trial.trail.reads |= verification_reads(trial.sandbox, case.verification)
+        if trial.scene and trial.trail and (case.is_judged or "workspace" in case.reads):
+            trial.trail.add(trial.scene.reads())
 
     def _ask_subject(self, trial: _Trial) -> Answer:
         case = trial.task.job.case.entry.case
@@ -172,19 +168,21 @@ class Trials:
             self.loop.require(role)
             if case.is_judged and self._config.judge:
                 self.loop.require("judge")  # No use in paying for what cannot be graded.
-            trial.sandbox = self.loop.sandbox(subject, case) if subject.agent else None
-        if trial.sandbox:
-            from evalgit.git.changes import Start
-
-            trial.start = Start(trial.sandbox)
-        question = Question(
-            case.prompts, case.scenario_timeout, case.allowed_tools, trial.sandbox, case=case.id
-        )
+        if subject and is_sandboxed(subject, case):
+            prepare = partial(self.loop.scene, subject, case)
+            if case.must_fail_first:
+                reads = self._untouched.require_failure(case, prepare)
+                if trial.trail:
+                    trial.trail.add(reads)
+            trial.scene = prepare()
+            if trial.trail:
+                trial.trail.add(trial.scene.reads_of_setup)
+        question = Question(case.prompts, case.scenario_timeout, case.allowed_tools, case=case.id)
         answer = self._ask(trial, role, question)
         if answer.reads is None:
             return answer
         if trial.trail:
-            trial.trail.reads = answer.reads
+            trial.trail.add(answer.reads)
         return replace(answer, reads=None)
 
     def _probe(self, trial: _Trial, workspace: Workspace, command: str, timeout: float) -> Finished:
@@ -192,17 +190,17 @@ class Trials:
         role = self._config.subject_role(trial.task.job.case.entry.case)
         if place := self._place(trial, role) or self._place(trial, PROBES):
             return place.processes.shell(command, place.root, timeout)
-        done = workspace.shell(command, timeout)
-        if trial.sandbox and trial.trail:
-            trial.trail.add_probe_in(trial.sandbox)
-        return done
+        return workspace.shell(command, timeout)
 
     def _place(self, trial: _Trial, role: str) -> Place | None:
         return trial.trail.enter(role) if trial.trail else None
 
     def _ask(self, trial: _Trial, role: str, question: Question) -> Answer:
         try:
-            answer = self.loop.ask(role, question, self._place(trial, role))
+            if trial.scene and role != "judge":
+                answer = self.loop.ask_in(trial.scene, role, question)
+            else:
+                answer = self.loop.ask(role, question, self._place(trial, role))
         except TrialError as error:
             trial.pay(error.usage)
             raise

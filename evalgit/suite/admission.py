@@ -10,6 +10,7 @@ from evalgit.suite import layout
 from evalgit.suite.check_kinds import FIELDS, idle_negative, named, naming_values
 from evalgit.suite.config import Responder, unknown_subject
 from evalgit.suite.entries import Entry, Problem
+from evalgit.suite.fields import sandbox_keys
 from evalgit.suite.loading import Suite
 from evalgit.suite.refs import Refs, pieces, regular_files, select_inputs
 from evalgit.suite.schema import DIMENSIONS, Case, full_dimension
@@ -86,12 +87,18 @@ class Admission:
                 from evalgit.suite.agent_tools import tool_problems
 
                 problems += tool_problems(case, subject.agent)
+            if subject.agent or any(sandbox_keys(subject)) or any(sandbox_keys(case)):
                 problems += self._stage_problems(entry, subject)
-        if (case.workspace, case.skills, case.plugins) != (None, None, None) and not (
+            elif case.probe.command and not case.probe.negative_command:
+                problems += _teeth_in_place(case, subject)
+        if any(sandbox_keys(case)) and not case.prompts:
+            needs = "`workspace`, `setup`, `path` and `dependencies` need a `prompt`"
+            problems.append(Problem("schema", needs))
+        if (case.skills, case.plugins, case.mcp_config) != (None, None, None) and not (
             case.prompts and (config.subject_of(case) or Responder()).agent
         ):
             needs = (
-                "`workspace`, `skills` and `plugins` need a `prompt` and an `agent` to answer it"
+                "`skills`, `plugins` and `mcp_config` need a `prompt` for an `agent`"
             )
             problems.append(Problem("schema", needs))
         if config.judge and case.is_judged:
@@ -107,6 +114,8 @@ class Admission:
             self._stage_faults[stage] = list(stage_faults(self.suite.snapshot, stage))
         if faults := self._stage_faults[stage]:
             return [Problem("refs", fault) for fault in faults]
+        if not subject.agent:
+            return ()
         steps = *(entry.case.expected_trajectory or ()), *(entry.case.forbidden_trajectory or ())
         if all(step(text).tools.isdisjoint(("skill", "agent")) for text in steps):
             return ()
@@ -189,6 +198,14 @@ def drift(suite: Suite) -> list[tuple[Entry, str]]:
             hint = suggestion(dimension, dimensions)
             found.append((entry, f"the dimension `{dimension}` is not declared.{hint}"))
     return found
+
+
+def _teeth_in_place(case: Case, subject: Responder) -> Iterator[Problem]:
+    from evalgit.suite.staging import is_sandboxed
+
+    if case.must_fail_first and not is_sandboxed(subject, case):
+        needs = "`command` needs a `negative_command`, since this subject works in no sandbox"
+        yield Problem("teeth", needs)
 
 
 def _named_inputs(responder: Responder | None, with_inputs: bool = True) -> list[str]:

@@ -125,6 +125,8 @@ def _file_teeth(case: CaseFields) -> Iterator[str]:
 def _command_schema(case: CaseFields) -> Iterator[str]:
     if "\0" in f"{case.probe.command}{case.probe.negative_command}":
         yield "a command cannot hold a NUL character; put `\\0` in single quotes"
+    if case.probe.stays_passing and not case.prompts:
+        yield "`stays_passing` needs a `prompt`"
 
 
 def _command_teeth(case: CaseFields) -> Iterator[str]:
@@ -133,7 +135,7 @@ def _command_teeth(case: CaseFields) -> Iterator[str]:
     if any(text is not None and not text.strip() for text in given):
         yield "a command or marker is empty"
     elif not (probe.negative_command or "").strip():
-        if "runtime_health" not in (case.evaluators or ()):
+        if not case.prompts and "runtime_health" not in (case.evaluators or ()):
             yield (
                 "`command` needs a `negative_command` that breaks the thing on purpose and "
                 f"prints {probe.negative_marker}, to show that the probe can fail"
@@ -231,6 +233,7 @@ KINDS = (
             Field("verification.negative_command", needs=("command",),
                   inputs=lambda line: {"command": [line]}),
             Field("verification.negative_expected_contains", "term", needs=("negative_command",)),
+            Field("verification.stays_passing", "term", needs=("command",)),
             Field("verification.observe", "term", needs=("command",)),
         ),
         teeth=_command_teeth, schema=_command_schema,

@@ -3,6 +3,7 @@
 A field that was not written is None, never its default: the stamp covers only what was typed.
 """
 
+from operator import attrgetter
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -62,6 +63,8 @@ class Workspace(Record, frozen=True):
 
 
 WorkspaceChoice = Workspace | Literal["tree", "empty"]
+# Of a subject or a case. With any of them, a trial has a sandbox, whatever answers it.
+sandbox_keys = attrgetter("workspace", "setup", "path", "dependencies")
 
 
 class Verification(Record, frozen=True):
@@ -76,6 +79,7 @@ class Verification(Record, frozen=True):
     negative_command: str | None = None
     negative_expected_contains: str | None = None
     observe: bool | None = None
+    stays_passing: bool | None = None
     query: str | None = None
     gold: list[str] | None = None
     k: Annotated[int, Meta(ge=1, le=MOST_RANKED)] | None = None
@@ -176,6 +180,13 @@ class CaseFields(Record, frozen=True):
             return [turn.input for turn in self.scenario.turns]
         probe = self.probe
         return [probe.query] if probe.query is not None and not probe.corpus else []
+
+    @property
+    def must_fail_first(self) -> bool:
+        """Whether the teeth of its command are that it fails before the subject acts."""
+        probe = self.probe
+        has_other = probe.negative_command or "runtime_health" in (self.evaluators or ())
+        return bool(probe.command and self.prompts and not (has_other or probe.stays_passing))
 
     @property
     def match_mode(self) -> str:

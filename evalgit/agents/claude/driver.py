@@ -17,6 +17,7 @@ from evalgit.agents.conversation import (
     fell_back,
     no_sandbox,
 )
+from evalgit.agents.stand_ins import path_script
 from evalgit.agents.start_up import OPENED
 from evalgit.agents.tool_hook import EXPANSION
 from evalgit.agents.trajectory import Attempt
@@ -112,6 +113,9 @@ class Driver:
             environment["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "1"
         if conversation.opened_at_start and conversation.has_early_programs:
             environment[CLAUDE.wrapper_variable] = _wrapper(conversation)
+        if conversation.path:  # It is read before each command, after the shell's own files.
+            script = path_script(conversation.path)
+            environment["CLAUDE_ENV_FILE"] = conversation.write("path.sh", script)
         stream = self._stream
         with conversation.start(self._arguments(conversation), environment) as running:
             for number, turn in enumerate(conversation.turns, 1):
@@ -148,11 +152,15 @@ class Driver:
             arguments += ["--append-system-prompt-file", added]
         if conversation.judging:
             return [*arguments, "--safe-mode", "--setting-sources", "", "--tools", ""]
-        if os.path.isfile(servers := os.path.join(conversation.root, ".mcp.json")):
+        if conversation.servers is not None:
+            given = conversation.write("servers.json", {"mcpServers": conversation.servers})
+            arguments += ["--mcp-config", given]
+        elif os.path.isfile(servers := os.path.join(conversation.root, ".mcp.json")):
             arguments += ["--mcp-config", servers]
         for number, plugin in enumerate(conversation.plugins):
             arguments += ["--plugin-dir", plugin]
-            if own := _servers_of(plugin):  # `--strict-mcp-config` leaves them out.
+            # `--strict-mcp-config` leaves them out.
+            if conversation.servers is None and (own := _servers_of(plugin)):
                 written = conversation.write(f"plugin-{number}.json", {"mcpServers": own})
                 arguments += ["--mcp-config", written]
         named = [name for name in conversation.allowed or () if not name.startswith("mcp__")]

@@ -1,6 +1,5 @@
 """Codex. It gets a home of its own, with the user's provider settings and a link to the login."""
 
-import json
 import os
 import re
 import shlex
@@ -16,6 +15,7 @@ from evalgit.agents.conversation import (
     fell_back,
     no_sandbox,
 )
+from evalgit.agents.stand_ins import path_script, toml, toml_file
 from evalgit.agents.trajectory import Attempt
 from evalgit.base.errors import UnavailableError
 from evalgit.evidence.answers import Answer, Usage
@@ -78,9 +78,11 @@ class Driver:
     def converse(self, conversation: Conversation) -> Answer:
         self._check_login()
         home, own = conversation.folder("home"), conversation.folder("home/.codex")
-        conversation.write("home/.codex/config.toml", _toml_file(self._settings(conversation)))
+        conversation.write("home/.codex/config.toml", toml_file(self._settings(conversation)))
         hooks = trajectory.tool_hooks("codex", conversation, *CODEX.hook_events, onFailure="block")
         conversation.write("home/.codex/hooks.json", {"hooks": hooks})
+        for name in (".profile", ".zlogin") if conversation.path else ():  # It uses a login shell.
+            conversation.write(f"home/{name}", path_script(conversation.path))
         # HOME too, since the user's skills are in ~/.agents.
         environment = {**self._variables, "HOME": home, "CODEX_HOME": own}
         environment["RUST_LOG"] = f"{environment.get('RUST_LOG') or 'error'},{_CATALOG_LOG}"
@@ -99,7 +101,7 @@ class Driver:
         attempts = stream.settle(trajectory.logged(conversation))
         if not conversation.judging and any(each.failed or not each.ran for each in attempts):
             _require_sandbox(conversation, environment)
-        declared = user.table(_project(conversation), "mcp_servers")
+        declared = conversation.servers or user.table(_project(conversation), "mcp_servers")
         servers = {name for name in declared if user.table(declared, name).get("enabled", True)}
         return trajectory.answer_of(
             "codex",
@@ -144,6 +146,12 @@ class Driver:
         }
         if conversation.system:
             settings["developer_instructions"] = conversation.system
+        if conversation.servers:
+            names = {"headers": "http_headers"}
+            settings["mcp_servers"] = {
+                name: {names.get(key, key): server[key] for key in server if key != "type"}
+                for name, server in conversation.servers.items()
+            }
         if not conversation.judging:
             return {**settings, "projects": {conversation.top: {"trust_level": "trusted"}}}
         return {
@@ -177,10 +185,11 @@ class Driver:
         project = _project(conversation)
         if conversation.system and (own := project.get("developer_instructions")) is not None:
             both = f"{own}\n\n{conversation.system}"  # The project's would replace ours.
-            arguments += ["-c", f"developer_instructions={_toml(both)}"]
-        if servers := user.table(project, "mcp_servers"):  # Our hook decides; nobody can be asked.
+            arguments += ["-c", f"developer_instructions={toml(both)}"]
+        # Our hook decides; nobody can be asked.
+        if servers := conversation.servers or user.table(project, "mcp_servers"):
             approved = {name: {"default_tools_approval_mode": "approve"} for name in servers}
-            arguments += ["-c", f"mcp_servers={_toml(approved)}"]
+            arguments += ["-c", f"mcp_servers={toml(approved)}"]
         return arguments
 
 
@@ -253,15 +262,3 @@ def _unwrapped(command: str) -> str:
         return shlex.split(command)[-1]
     except ValueError:
         return command
-
-
-def _toml_file(settings: dict[str, Any]) -> str:
-    return "".join(f"{key} = {_toml(value)}\n" for key, value in settings.items())
-
-
-def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_toml, value)) + "]"
-    return json.dumps(value, ensure_ascii=False, default=str)

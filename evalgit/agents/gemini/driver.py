@@ -87,6 +87,8 @@ class Driver:
             *("--output-format", "stream-json", "--model", self._model, "--approval-mode", "yolo"),
             *("--admin-policy", conversation.write("policy.toml", _policy(conversation))),
         ]
+        if conversation.servers is not None:  # This leaves out those of extensions.
+            arguments += ["--allowed-mcp-server-names", ",".join(conversation.servers) or "."]
         stream = self._stream
         with user.lent(_LOGIN_FILES, self._home, own), _env_files_end_above(conversation.top):
             for number, turn in enumerate(conversation.turns, 1):
@@ -127,6 +129,8 @@ class Driver:
             },
             "hooks": trajectory.tool_hooks("gemini", conversation, *GEMINI.hook_events),
         }
+        if conversation.servers:
+            settings["mcpServers"] = conversation.servers
         if conversation.judging:
             settings |= {"context": {"memoryBoundaryMarkers": []}, "skills": {"enabled": False}}
         return settings
@@ -208,6 +212,8 @@ def _project(conversation: Conversation) -> dict[str, Any]:
 
 def _servers(conversation: Conversation) -> set[str]:
     """The MCP servers that the project declares and does not turn off."""
+    if conversation.servers is not None:
+        return set(conversation.servers)
     project = _project(conversation)
     declared, lists = user.table(project, "mcpServers"), user.table(project, "mcp")
     allowed, excluded = lists.get("allowed") or declared, lists.get("excluded") or ()

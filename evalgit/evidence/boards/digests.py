@@ -7,7 +7,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from evalgit.base.errors import EvalgitError
-from evalgit.evidence.agent_binding import AgentBinding, bind_agent
+from evalgit.evidence.agent_binding import AgentBinding, bind_agent, is_staged
 from evalgit.evidence.digests import SCHEME, Binder
 from evalgit.evidence.input_sets import WHOLE_TREE, InputSet
 from evalgit.evidence.named_files import support_patterns
@@ -166,7 +166,7 @@ class BoardBinder:
 
     @cached_property
     def _agent(self) -> AgentBinding:
-        if not self.subject.agent:
+        if not is_staged(self.subject, Case("")):
             return AgentBinding(files={})
         return bind_agent(self._snapshot, self.subject, Case(""))
 

@@ -8,6 +8,7 @@ from evalgit.git import access
 from evalgit.git.repository import Repository
 from evalgit.suite.config import Config, Responder
 from evalgit.suite.schema import Case
+from evalgit.suite.staging import is_sandboxed
 
 PROBES = "probes"
 # Looking at a large copy takes longer than a trial, so it gets only a share of the run's time.
@@ -21,9 +22,9 @@ def is_code(settings: Responder | None) -> bool:
 def may_read_more(repo: Repository, config: Config, case: Case) -> dict[str, Responder]:
     """By role, the code of a case that could read a file which its digest does not hold."""
     subject = config.subject_of(case) if case.prompts else None
-    has_sandbox = bool(subject and subject.agent)
+    has_sandbox = is_sandboxed(subject, case)
     found = {}
-    if subject and is_code(subject):
+    if subject and is_code(subject) and not has_sandbox:
         inputs = subject.inputs if case.inputs is None else case.inputs
         if repo.folder or inputs not in (None, WHOLE_TREE):
             found[config.subject_role(case)] = subject

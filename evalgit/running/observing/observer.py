@@ -16,9 +16,9 @@ from evalgit.evidence.uses import JUDGES_READ, Use
 from evalgit.responders.base import Place
 from evalgit.running.observing import need
 from evalgit.suite.config import Responder
+from evalgit.suite.staging import is_sandboxed
 
 if TYPE_CHECKING:
-    from evalgit.git.sandbox import Sandbox
     from evalgit.running.observing.copies import Copies, Visit
 
 _Keep = Callable[[Used, Used], None]  # What the answer and its probes used, and what the judge did.
@@ -46,11 +46,8 @@ class Trail:
             self.visits[role] = self._copies.enter(worker, self.case.binding.sets)
         return self.visits[role].copy.place
 
-    def add_probe_in(self, sandbox: "Sandbox") -> None:
-        from evalgit.agents.observing import sandbox_reads
-
-        names = Reads(searched={sandbox.source.from_top(""): "a probe may list files"})
-        self.reads = (self.reads or Reads()) | sandbox_reads(sandbox) | names
+    def add(self, reads: Reads) -> None:
+        self.reads = self.reads | reads if self.reads else reads
 
     def leave(self) -> None:
         if self._copies:
@@ -83,7 +80,7 @@ class Observer:
             roles = need.may_read_more(self._snapshot.repo, self._config, case)
             roles = {role: each for role, each in roles.items() if each.observe is not False}
             subject = self._config.subject_of(case) if case.prompts else None
-            if roles or (subject and subject.agent):
+            if roles or is_sandboxed(subject, case):
                 self._roles[standing.id] = alike.setdefault(tuple(roles), roles)
         for view in {self._cases[name].binding.view for name in self._roles}:
             view.pin()
