@@ -8,6 +8,7 @@ from evalgit.evidence.named_files import command_patterns
 from evalgit.git.listing import Files
 from evalgit.git.patterns import escape
 from evalgit.git.snapshot import Snapshot
+from evalgit.suite import layout
 from evalgit.suite.agent_profiles import PROFILES
 from evalgit.suite.config import Responder
 from evalgit.suite.fields import sandbox_keys
@@ -26,8 +27,12 @@ class AgentBinding(Struct, frozen=True, kw_only=True):
 def sandbox_key(case: Case) -> Hashable:
     """Cases of one subject and `inputs` that have the same key get the same `bind_agent`."""
     keys = *sandbox_keys(case), case.skills, case.plugins, case.mcp_config
-    runs_command = case.probe.command is not None
-    return runs_command if keys.count(None) == len(keys) else (runs_command, canonical(keys))
+    names_eval = case.verification is not None and layout.EVAL in _commands(case)
+    return names_eval if keys.count(None) == len(keys) else (names_eval, canonical(keys))
+
+
+def _commands(case: Case) -> str:
+    return f"{case.probe.command} {case.probe.negative_command} "
 
 
 def patterns_to_list(snapshot: Snapshot, subject: Responder, case: Case) -> list[str]:
@@ -51,7 +56,7 @@ def bind_agent(snapshot: Snapshot, subject: Responder, case: Case) -> AgentBindi
         files |= select_inputs(snapshot, [f"/{escape(layers.folder)}"])
     if setup:
         files |= select_inputs(snapshot, command_patterns(setup))
-    if view is not None and (setup or case.probe.command):
+    if view is not None and layers.is_given_eval(_commands(case) + (setup or "")):
         view = view | layers.of_eval
     if not isinstance(layers, Harness):
         return AgentBinding(files=files, view=view)

@@ -64,6 +64,10 @@ class Layers:
             return frozenset()
         return frozenset(paths - self._shown())
 
+    def is_given_eval(self, command: str) -> bool:
+        """Beside another workspace, a bare `pytest` would collect the tests of every fixture."""
+        return self.is_tree or layout.EVAL in command
+
     @cached_property
     def servers(self) -> "dict[str, Server] | None":
         """Those that take the place of the project's."""

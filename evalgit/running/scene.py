@@ -33,6 +33,7 @@ class Scene(Folder):
         self._environment = env
         self._env = self._with_path([f"{self.root}/{each}" for each in layers.stage.path])
         self._backstage = Backstage(sandbox, layers.backstage)
+        self._stand_ins = Backstage(sandbox, layers.backstage.intersection(layers.stand_ins))
         self._reads = self.reads_of_setup = Reads()
 
     def prepare(self, setup: str | None) -> None:
@@ -41,7 +42,7 @@ class Scene(Folder):
         # Your own git settings, such as `merge.conflictStyle`, must not shape the start.
         env = {**(self._env or {}), "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
         try:
-            with self._backstage.laid(), self._backstage.ignored():
+            with self._backstage_of(setup).laid(), self._backstage.ignored():
                 done = self._processes.shell(setup, self.root, SETUP_SECONDS, env=env)
         except TrialError as error:
             raise error.within("`setup`") from None
@@ -60,7 +61,7 @@ class Scene(Folder):
     def shell(self, command: str, timeout: float) -> Finished:
         self.changes()
         self._note_program()
-        with self._backstage.laid():
+        with self._backstage_of(command).laid():
             return super().shell(command, timeout)
 
     def place(self) -> Place:
@@ -78,6 +79,9 @@ class Scene(Folder):
 
         hidden = Reads(dict.fromkeys(sorted(self._backstage.read), "read"))
         return self._reads | sandbox_reads(self.sandbox) | hidden
+
+    def _backstage_of(self, command: str) -> Backstage:
+        return self._backstage if self._layers.is_given_eval(command) else self._stand_ins
 
     def _note_program(self) -> None:
         self._reads |= Reads(searched={self._layers.top: "a command may list files"})

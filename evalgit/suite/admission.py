@@ -97,9 +97,7 @@ class Admission:
         if (case.skills, case.plugins, case.mcp_config) != (None, None, None) and not (
             case.prompts and (config.subject_of(case) or Responder()).agent
         ):
-            needs = (
-                "`skills`, `plugins` and `mcp_config` need a `prompt` for an `agent`"
-            )
+            needs = "`skills`, `plugins` and `mcp_config` need a `prompt` for an `agent`"
             problems.append(Problem("schema", needs))
         if config.judge and case.is_judged:
             patterns = _named_inputs(config.judge)

@@ -45,7 +45,8 @@ def is_sandboxed(subject: Responder | None, case: Case) -> bool:
         return False
     if subject.agent or any(sandbox_keys(subject)) or any(sandbox_keys(case)):
         return True
-    return not subject.is_model and subject.observe is not False and _checks_files(case)
+    in_place = subject.is_model or False in (subject.observe, case.probe.observe)
+    return not in_place and _checks_files(case)
 
 
 def _checks_files(case: Case) -> bool:

@@ -151,3 +151,13 @@ def test_the_mock_server_speaks_the_protocol(project):
     assert found["result"] == {"content": text, "isError": False}
     assert missed["result"]["isError"]
     assert [each["error"]["code"] for each in errors] == [-32602, -32601, -32700]
+
+
+def test_a_bare_command_in_another_workspace_meets_no_fixture(seeded):
+    seeded.write("Eval/fixtures/sum/sum.txt", "5\n")
+    check = {"command": "test $(cat $(find . -name sum.txt)) = 4"}
+    folder = {"folder": "Eval/fixtures/sum"}
+
+    run(seeded, case("a", FIX, setup="", workspace=folder, verification=check))
+
+    assert seeded.states() == {"a": "passed"}
