@@ -15,7 +15,7 @@ _PARSE_ERROR, _NO_METHOD, _BAD_PARAMS = -32700, -32601, -32602
 def respond(tools: dict[str, Any], method: str, params: dict[str, Any]) -> dict[str, Any]:
     if method == "initialize":
         asked = params.get("protocolVersion")
-        hello = {
+        hello: dict[str, Any] = {
             "protocolVersion": asked if asked in _VERSIONS else _VERSIONS[0],
             "capabilities": {"tools": {}},
             "serverInfo": {"name": "server", "version": "1"},

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from tests.agents.test_agents import MCP_SERVER
 from tests.support.agent_clis import MODELS
 from tests.support.agent_servers import Call, Say, Shell
 
@@ -44,7 +45,7 @@ CASE = {
     "setup": "sh Eval/setup.sh",
     "path": ["Eval/bin"],
     "mcp_config": "Eval/mcp.json",
-    "allowed_tools": ["Bash", "mcp__tracker__*"],
+    "allowed_tools": ["Bash", "mcp__tracker__*", "mcp__docs__look"],  # Both must start.
     "expected_trajectory": ["mcp__tracker__issue"],
     "verification": {"command": "sh Eval/hidden/check.sh"},
 }
@@ -60,7 +61,10 @@ def prepare(project, agent, unused_url):
     project.write("Eval/bin/gh", GH).chmod(0o755)
     project.write("Eval/hidden/check.sh", CHECK)
     project.write("Eval/hidden/test_sums.py", f"{TEST}# HIDDEN-TEXT\n")
-    project.write("Eval/mcp.json", json.dumps({"mcpServers": {"tracker": {"tools": TOOLS}}}))
+    project.write("Eval/servers/docs.py", MCP_SERVER)
+    servers = {"tracker": {"tools": TOOLS}}
+    servers["docs"] = {"command": "python3", "args": ["Eval/servers/docs.py"]}
+    project.write("Eval/mcp.json", json.dumps({"mcpServers": servers}))
     # The project's own servers, and the user's own `gh`, must not be reached.
     own = {"tracker": {"url": unused_url}, "other": {"command": "touch", "args": ["started"]}}
     for file in (".mcp.json", ".gemini/settings.json"):
