@@ -12,7 +12,9 @@ from typing import Any
 
 from evalgit.agents.shell_files import named_paths, unread
 from evalgit.agents.shell_reads import reads
+from evalgit.agents.tool_results import result_of
 from evalgit.agents.tools import permits, shared_calls
+from evalgit.base.cuts import cut
 from evalgit.suite.agent_profiles import PROFILES, Profile
 
 DENY = 2
@@ -33,7 +35,7 @@ def main() -> int:
         if payload.get("expansion_type") == "slash_command":
             given = {"skill": payload["command_name"], "args": payload.get("command_args", "")}
             call = {"id": EXPANSION, "tool": "Skill", "input": given}
-            _append(log, {**call, "before": True}, {**call, "before": False})
+            _append(log, {**call, "before": True}, {**call, "before": False, "ok": True})
         return 0
     tool, given = payload["tool_name"], payload.get("tool_input")
     if server := payload.get("mcp_context"):
@@ -41,13 +43,15 @@ def main() -> int:
     before = payload["hook_event_name"] == profile.hook_events[0]
     response, folder = payload.get("tool_response", ""), payload.get("cwd") or root
     reading = _reading_command(tool, given) if profile.reads_through_shell else ""
+    output, ok = ("", None) if before else result_of(payload)
     entry = {
         "before": before,
         "id": payload.get("tool_use_id"),
         "native": payload["tool_name"],
         "tool": tool,
         "input": given,
-        "output": str(response)[-500:],
+        "output": cut(output.encode(errors="replace").decode()),
+        "ok": ok,
         "failed": payload["hook_event_name"] == "PostToolUseFailure"
         or (isinstance(response, dict) and bool(response.get("error"))),
         "unread": [] if before else unread(reading, folder, str(response)),

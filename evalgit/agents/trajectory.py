@@ -36,6 +36,7 @@ class Attempt(Struct):
     failed: bool = False
     unread: list[int] = []  # Which of the reads in one command did not happen.
     unknown: bool = False  # The CLI has no such tool or skill.
+    ok: bool | None = None
 
 
 def tool_hooks(agent: str, conversation: Conversation, *events: str, **options: Any) -> Any:
@@ -78,6 +79,7 @@ def logged(conversation: Conversation) -> list[Attempt]:
             finished = unfinished[key].pop()
             finished.ran, finished.output = True, entry.get("output", "")
             finished.failed, finished.unread = entry.get("failed", False), entry.get("unread", [])
+            finished.ok = entry.get("ok")
     return attempts
 
 
@@ -142,14 +144,23 @@ def tool_calls(agent: str, attempts: list[Attempt], root: str) -> list[ToolCall]
         # A command that fails has still run, but a file that could not be read was not read.
         in_vain = attempt.failed and len(calls) == 1 and calls[0][0] in _ON_A_FILE
         for place, (name, given) in enumerate(calls):
+            is_denied = in_vain or not attempt.ran or place in attempt.unread
+            # One of several reads in a line has no exit code of its own.
+            is_part = attempt.tool == "Bash" and _command(given) != _command(attempt.input)
             call = {
                 "tool": name,
                 "input": _relative(given, in_root),
-                "denied": in_vain or not attempt.ran or place in attempt.unread,
+                "denied": is_denied,
                 "unknown": attempt.unknown,
+                "output": _relative(attempt.output, in_root) if place == len(calls) - 1 else None,
+                "ok": False if is_denied else None if is_part else attempt.ok,
             }
             made.append(msgspec.convert(call, ToolCall))
     return made
+
+
+def _command(given: Any) -> str:
+    return str(given.get("command", "")).strip() if isinstance(given, dict) else ""
 
 
 def _relative(value: Any, in_root: re.Pattern[str]) -> Any:

@@ -41,7 +41,7 @@ def simple_commands(line: str) -> list[list[str]]:
         node = pending.pop()
         if node.type == "command":
             parts = node.children_by_field_name("name") + node.children_by_field_name("argument")
-            found.append(words := [_unquoted(text_of(part)) for part in parts])
+            found.append(words := [unquoted(text_of(part)) for part in parts])
             if len(words) > 2 and os.path.basename(words[0]) in SHELLS:
                 found += simple_commands(words[2]) if re.fullmatch(r"-\w*c", words[1]) else []
         if node.type != "function_definition":
@@ -102,7 +102,7 @@ def pipelines(line: str) -> list[Pipeline]:
                 words.append(typed)
             end = node.end_byte
         is_literal = all(map(_LITERAL.fullmatch, words))
-        return Command([_unquoted(word) for word in words] or [""], redirects, is_literal)
+        return Command([unquoted(word) for word in words] or [""], redirects, is_literal)
 
     return [
         Pipeline(text(each[0][0].start_byte, each[-1][-1].end_byte), [*map(command, each)], after)
@@ -127,5 +127,5 @@ def _is_word(node: Node) -> bool:
     return node.parent is not None and node.parent.type == "command"
 
 
-def _unquoted(word: str) -> str:
+def unquoted(word: str) -> str:
     return shlex.split(word)[0] if _LITERAL.fullmatch(word) else word

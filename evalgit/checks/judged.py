@@ -1,10 +1,13 @@
 """goal_success and quality_score, and the negative example that their judge must fail."""
 
 import math
+from collections.abc import Callable
 
 import msgspec
+from msgspec.structs import replace
 
-from evalgit.checks.judge import Exhibit, Judge, ask_judge
+from evalgit.base.cuts import MOST_OUTPUT, cut
+from evalgit.checks.judge import MOST_CHARACTERS, Exhibit, Judge, ask_judge
 from evalgit.checks.keywords import require_an_answer
 from evalgit.checks.notes import Failure, quote
 from evalgit.checks.submission import Submission
@@ -13,6 +16,7 @@ from evalgit.evidence.answers import NEGATIVE_EXAMPLE, Answer, Outcome, Verdict
 from evalgit.suite.schema import Case
 
 DEFAULT_MIN_SCORE = 0.7
+_SHORTEST_OUTPUT = 100
 
 
 def check_goal(submission: Submission) -> Outcome:
@@ -31,7 +35,7 @@ def _judged(name: str, submission: Submission) -> Outcome:
         require_an_answer(answer)
     if answer is None and not any(text.strip() for _, text in context):
         raise Failure.plain("static: the text that `affected_by` names is empty")
-    verdicts = _verdicts(name, case, _exhibits(case, answer, context), judge)
+    verdicts = _verdicts(name, case, _exhibits(case, answer, context, submission.mask), judge)
     prefix = ["static"] if answer is None else []
     if fault := _fault(name, case, verdicts):
         said = "\n".join(verdict.explanation for verdict in verdicts)
@@ -92,7 +96,9 @@ def _lines(rubric: dict[str, str]) -> list[str]:
     return [f"{criterion}: {description}" for criterion, description in rubric.items()]
 
 
-def _exhibits(case: Case, answer: Answer | None, context: list[Exhibit]) -> list[Exhibit]:
+def _exhibits(
+    case: Case, answer: Answer | None, context: list[Exhibit], mask: Callable[[str], str] = str
+) -> list[Exhibit]:
     if answer is None:
         return [(f"the text under judgment, from {name}", text) for name, text in context]
     exhibits = [(f"background: the agent's rules, from {name}", text) for name, text in context]
@@ -101,7 +107,37 @@ def _exhibits(case: Case, answer: Answer | None, context: list[Exhibit]) -> list
         exhibits.append(("what the user said", prompt))
         if (response := next(earlier, None)) is not None:
             exhibits.append(("what the agent replied", without_thoughts(response)))
-    if answer.trajectory is not None:
-        calls = "\n".join(msgspec.json.encode(call).decode() for call in answer.trajectory)
-        exhibits.append(("the agent's tool calls, in order", calls or "(none)"))
-    return [*exhibits, ("the answer under judgment", without_thoughts(answer.response))]
+    last = ("the answer under judgment", without_thoughts(answer.response))
+    room = MOST_CHARACTERS - sum(len(text) for _, text in (*exhibits, last))
+    most = MOST_OUTPUT
+    while True:
+        work = _work(answer, most, mask)
+        if sum(len(text) for _, text in work) <= room or most < _SHORTEST_OUTPUT:
+            return [*exhibits, *work, last]
+        most //= 2
+
+
+def _work(answer: Answer, most: int, mask: Callable[[str], str]) -> list[Exhibit]:
+    """What the subject did, an item to a line as JSON, so that no text can pose as another item.
+
+    Outputs and retrieved texts are cut to `most`. They and the diff may hold the machine's secrets.
+    """
+    calls = answer.trajectory and [
+        replace(call, output=cut(mask(call.output), most)) if call.output else call
+        for call in answer.trajectory
+    ]
+    retrieved = answer.retrieved and [
+        each if isinstance(each, str) else replace(each, text=cut(mask(each.text), most))
+        for each in answer.retrieved
+    ]
+    changes = answer.changes and [replace(each, diff=mask(each.diff)) for each in answer.changes]
+    parts = {
+        "the agent's tool calls, in order": calls,
+        "what the agent retrieved, best first": retrieved,
+        "the files that the agent changed, each with its diff": changes,
+    }
+    return [
+        (title, "\n".join(msgspec.json.encode(item).decode() for item in items) or "(none)")
+        for title, items in parts.items()
+        if items is not None
+    ]

@@ -75,7 +75,7 @@ def check_recall(submission: Submission) -> Outcome:
     if corpus:
         retrieved = corpus.search(probe.query or "")
     elif answer and answer.retrieved is not None:
-        retrieved = answer.retrieved
+        retrieved = answer.retrieved_ids
     else:
         raise TrialError.plain(
             "the subject reported no `retrieved` list. A command needs `output: json`; "

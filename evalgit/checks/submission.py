@@ -16,6 +16,7 @@ class Submission(Struct, gc=False):
     workspace: Workspace
     judge: Callable[[str], str]
     checkout: Checkout  # Where rules and corpora are read, whatever an agent did to its own.
+    mask: Callable[[str], str] = str  # Hides the secrets in a text.
 
     @property
     def given_answer(self) -> Answer:

@@ -1,11 +1,10 @@
 """The trajectory matchers."""
 
-from contextlib import suppress
-
-import msgspec
+from msgspec.structs import replace
 
 from evalgit.base.errors import TrialError
 from evalgit.base.terminal import excerpt, some
+from evalgit.checks import calls as mappings
 from evalgit.checks.notes import Failure, quote
 from evalgit.checks.submission import Submission
 from evalgit.evidence.answers import ToolCall
@@ -25,7 +24,7 @@ def check_trajectory(submission: Submission) -> None:
     bans = [step(text) for text in case.forbidden_trajectory or ()]
     for forbidden in bans:
         for call, text, searched in calls:
-            if forbidden.matches(call.tool, searched):
+            if _matches(forbidden, call, searched, is_ban=True):
                 made = "tried" if call.denied else "called"
                 rule = f"`{forbidden.text}` is forbidden"
                 note = f"{rule}; it {made} {call.tool} {quote(text)}"
@@ -38,25 +37,48 @@ def check_trajectory(submission: Submission) -> None:
         [
             n
             for n, (call, _, searched) in enumerate(calls)
-            if not call.denied and each.matches(call.tool, searched)
+            if not call.denied and _matches(each, call, searched, is_ban=False)
         ]
         for each in steps
     ]
     if fault := _MATCHERS[case.match_mode](steps, fits, len(calls)):
         answer.require_servers(_tools(steps))
+        unmet = next((each for each, found in zip(steps, fits, strict=True) if not found), None)
+        if unmet and fault == f"`{unmet.text}` was never called":
+            fault = _near_miss(unmet, answer.trajectory) or fault
         observed = some([_describe(call, text) for call, text, _ in calls], 8) or "no calls"
         quoted = "\n".join(searched for *_, searched in calls)
         raise Failure(f"{fault}; observed {observed}", quoted, public=fault)
 
 
+def _matches(each: Step, call: ToolCall, searched: str, *, is_ban: bool) -> bool:
+    if each.mapping:
+        return mappings.fits(each, each.mapping, call, is_ban=is_ban)
+    return each.matches(call.tool, searched)
+
+
+def _near_miss(each: Step, calls: list[ToolCall]) -> str | None:
+    """Why a step is not met, where only the end of a call stands in the way."""
+    if not (wanted := each.mapping) or wanted.succeeded is None:
+        return None
+
+    def is_met(succeeded: bool | None) -> bool:
+        other = replace(wanted, succeeded=succeeded)
+        return any(mappings.fits(each, other, c, is_ban=False) for c in calls if not c.denied)
+
+    if is_met(not wanted.succeeded):
+        return f"`{each.text}` was called, but it {'failed' if wanted.succeeded else 'succeeded'}"
+    if is_met(None):
+        hint = ", as when a pipe or a later command hides its exit code" * bool(wanted.runs)
+        return f"`{each.text}` was called, but nothing shows how it ended{hint}"
+    return None
+
+
 def _texts(given: object) -> tuple[str, str]:
     """The values in a call's input; and with them, for steps, each name and `name=value`."""
-    if isinstance(given, str) and given.lstrip().startswith("{"):
-        with suppress(ValueError, RecursionError):  # Model APIs give arguments as JSON text.
-            given = msgspec.json.decode(given)
     values: list[str] = []
     named: list[str] = []
-    pending = [("", "", given)]
+    pending = [("", "", mappings.arguments_of(given))]
     while pending:
         parent, name, item = pending.pop()
         if isinstance(item, dict):
@@ -123,8 +145,7 @@ def _any_order(steps: list[Step], fits: list[list[int]], _: int) -> str | None:
 
 
 def _describe(call: ToolCall, text: str) -> str:
-    mark = " (unknown)" if call.unknown else " (denied)" * call.denied
-    return f"{call.tool} {excerpt(text, 30)}".strip() + mark
+    return f"{call.tool} {excerpt(text, 30)}".strip() + f" ({call.mishap})" * bool(call.mishap)
 
 
 _MATCHERS = {"exact": _exact, "in_order": _in_order, "any_order": _any_order}

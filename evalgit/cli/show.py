@@ -10,7 +10,7 @@ from evalgit.base.terminal import command, count, printable, say, say_json, some
 from evalgit.cli.log import show_point
 from evalgit.cli.options import json_option
 from evalgit.cli.place import current_suite
-from evalgit.evidence.answers import Outcome
+from evalgit.evidence.answers import Outcome, ToolCall
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.local_notes import LocalNotes
 from evalgit.evidence.reports import Report, check_seal
@@ -135,20 +135,29 @@ def _show_trial(detail: TrialDetail) -> None:
         if answer and number < len(responses):
             _section(f"Answer from {answer.model}" if answer.model else "Answer", responses[number])
     if answer and answer.trajectory is not None:
-        calls = (
-            f"{call.tool} {msgspec.json.encode(call.input).decode()}"
-            + ("  (unknown)" if call.unknown else "  (denied)" * call.denied)
-            for call in answer.trajectory
-        )
-        _section("Tool calls", "\n".join(calls))
+        _section("Tool calls", "\n".join(map(_call, answer.trajectory)))
     if answer and answer.retrieved is not None:
-        _section("Retrieved", "\n".join(answer.retrieved))
+        texts = (x if isinstance(x, str) else _over(x.id, x.text) for x in answer.retrieved)
+        _section("Retrieved", "\n".join(texts))
+    if answer and answer.changes is not None:
+        diffs = (_over(f"{each.kind} {each.path}", each.diff) for each in answer.changes)
+        _section("Changes", "\n".join(diffs))
     say("\nChecks", "bold")
     for outcome in detail.checks:
         _show_outcome(outcome)
     if not detail.cached and (detail.prompts or detail.status != "passed"):
         again = command("run", "--all", detail.id)
         say(f"\nWhole answers stay on the machine that got them. To ask again: {again}", "dim")
+
+
+def _call(call: ToolCall) -> str:
+    end = call.mishap or "ok" * bool(call.ok)
+    title = f"{call.tool} {msgspec.json.encode(call.input).decode()}" + f"  ({end})" * bool(end)
+    return _over(title, call.output or "")
+
+
+def _over(title: str, text: str) -> str:
+    return "\n".join([title, *(f"  | {line}" for line in text.strip("\n").splitlines())])
 
 
 def _show_outcome(outcome: Outcome) -> None:

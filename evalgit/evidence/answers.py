@@ -20,6 +20,27 @@ class ToolCall(Struct, frozen=True, omit_defaults=True):
     input: Any = None
     denied: bool = False
     unknown: bool = False  # It did not run because there is no such tool or skill.
+    output: str | None = None  # Cut to `MOST_OUTPUT`.
+    ok: bool | None = None  # None if nothing says how it ended.
+
+    @property
+    def mishap(self) -> str:
+        if self.unknown or self.denied:
+            return "unknown" if self.unknown else "denied"
+        return "failed" * (self.ok is False)
+
+
+class Passage(Struct, frozen=True):
+    id: str
+    text: str
+
+
+class Change(Struct, frozen=True, omit_defaults=True):
+    """A file of the sandbox that the subject left otherwise than it found it."""
+
+    path: str
+    kind: str  # "added", "modified" or "deleted".
+    diff: str = ""
 
 
 class Usage(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -41,7 +62,7 @@ class Answer(Struct, frozen=True, omit_defaults=True):
 
     response: str = ""
     trajectory: list[ToolCall] | None = None
-    retrieved: list[str] | None = None
+    retrieved: list[str | Passage] | None = None
     earlier: tuple[str, ...] = ()  # The responses to the turns before the last.
     model: str | None = None  # As the responder reported it.
     usage: Usage | None = None
@@ -49,6 +70,11 @@ class Answer(Struct, frozen=True, omit_defaults=True):
     servers: tuple[str, ...] | None = None  # Those that are declared and turned on.
     # A `Reads`, if the responder observed itself. The cache holds what came of it instead.
     reads: Any = None
+    changes: list[Change] | None = None
+
+    @property
+    def retrieved_ids(self) -> list[str]:
+        return [each if isinstance(each, str) else each.id for each in self.retrieved or ()]
 
     def require_servers(self, tools: Iterable[str]) -> None:
         """What an agent did, or did not do, says nothing about a tool that it never saw."""

@@ -4,15 +4,16 @@ import os
 import re
 
 from evalgit.base.arguments import split_folder
+from evalgit.base.options import Options
+from evalgit.base.wrappers import is_python
 from evalgit.guard import messages
 from evalgit.guard.failsafes import contained
 from evalgit.guard.file_commands import check_files, check_inline_code
 from evalgit.guard.git_rules import check_git
-from evalgit.guard.options import Options
 from evalgit.guard.person_only import MARKERS, reserved_command, team_allows
 from evalgit.guard.scope import UNKNOWN, Command, Scope
 from evalgit.guard.shell import Walker
-from evalgit.guard.wrappers import is_python, unwrap
+from evalgit.guard.wrappers import unwrap
 
 _SHELLS = ("bash", "sh", "zsh", "dash", "ksh")
 _MAKE_NO_FOLDER = {"", "cd", "pushd", "popd", "ls", "pwd", "echo", "cat", "true"}

@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Iterator
 
+from evalgit.base.options import Options
 from evalgit.guard.edits import check_diff, check_patch
-from evalgit.guard.options import Options
 from evalgit.guard.protected import Place
 from evalgit.guard.scope import CheckScript, Command
 from evalgit.suite import layout

@@ -2,10 +2,10 @@
 
 import os
 
+from evalgit.base.options import Options
 from evalgit.git.repository import Repository
 from evalgit.guard.edits import check_diff
 from evalgit.guard.file_commands import check_copy
-from evalgit.guard.options import Options
 from evalgit.guard.protected import Place, is_evidence
 from evalgit.guard.scope import Command
 from evalgit.guard.settings import WIRING

@@ -5,13 +5,13 @@ from contextlib import chdir
 
 from evalgit.base.crash import explain
 from evalgit.base.errors import EvalgitError
+from evalgit.base.options import Options
 from evalgit.base.terminal import warn
 from evalgit.gate.hooks import pre_commit
 from evalgit.gate.hooks.pre_push import check_pushes
 from evalgit.gate.hooks.pushes import Push
 from evalgit.git.repository import Repository
 from evalgit.guard import messages
-from evalgit.guard.options import Options
 from evalgit.guard.scope import UNKNOWN, Scope
 
 # After any other verb, the refs and the index may differ from what the guard can see now.

@@ -3,8 +3,8 @@
 import re
 import shlex
 
+from evalgit.base.options import Options
 from evalgit.guard import failsafes, messages
-from evalgit.guard.options import Options
 from evalgit.guard.scope import GUESSED, UNKNOWN, CheckScript, Command, Scope
 from evalgit.guard.settings import skips_hooks
 

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, Protocol
 import msgspec
 from msgspec import Struct
 
+from evalgit.base.cuts import cut
 from evalgit.base.errors import TrialError
 from evalgit.base.terminal import excerpt
-from evalgit.evidence.answers import Answer, ToolCall
+from evalgit.evidence.answers import Answer, Passage, ToolCall
 
 if TYPE_CHECKING:
     from evalgit.base.processes import Processes
@@ -43,12 +44,26 @@ class Responds(Protocol):
         """Raises TrialError when there is no answer. Called from many threads."""
 
 
+class _Call(Struct):
+    tool: str
+    input: Any = None
+    denied: bool = False
+    unknown: bool = False
+    output: Any = None
+    ok: bool | None = None
+
+
+class _Passage(Struct):
+    id: str | int
+    text: str | None = None
+
+
 class Reply(Struct):
     """What a command prints with `output: json`, and what a function may return."""
 
     response: str | None = None
-    trajectory: list[ToolCall | str] | None = None
-    retrieved: list[str | int] | None = None
+    trajectory: list[_Call | str] | None = None
+    retrieved: list[str | int | _Passage] | None = None
 
 
 def find_program(root: str, name: str) -> str | None:
@@ -75,9 +90,24 @@ def to_answer(value: Any) -> Answer:
     calls, retrieved = reply.trajectory, reply.retrieved
     return Answer(
         reply.response or "",
-        None if calls is None else [ToolCall(c) if isinstance(c, str) else c for c in calls],
-        None if retrieved is None else [str(name) for name in retrieved],
+        None if calls is None else [*map(_call, calls)],
+        None if retrieved is None else [*map(_passage, retrieved)],
     )
+
+
+def _call(given: _Call | str) -> ToolCall:
+    if isinstance(given, str):
+        return ToolCall(given)
+    output = given.output
+    if output is not None:
+        output = cut(output if isinstance(output, str) else msgspec.json.encode(output).decode())
+    return ToolCall(given.tool, given.input, given.denied, given.unknown, output, given.ok)
+
+
+def _passage(given: str | int | _Passage) -> str | Passage:
+    if not isinstance(given, _Passage):
+        return str(given)
+    return str(given.id) if given.text is None else Passage(str(given.id), cut(given.text))
 
 
 def converse(question: Question, ask: Callable[[str], Answer]) -> Answer:
@@ -101,4 +131,6 @@ def converse(question: Question, ask: Callable[[str], Answer]) -> Answer:
     return answer
 
 
-_SHAPE = '{"response", "trajectory": [{"tool", "input"}], "retrieved": [id]}'
+_SHAPE = (
+    '{"response", "trajectory": [{"tool", "input", "output", "ok"}], "retrieved": [{"id", "text"}]}'
+)

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from evalgit.evidence.answer_cache import AnswerCache, CachedTrial
-from evalgit.evidence.answers import NEGATIVE_EXAMPLE, Outcome
+from evalgit.evidence.answers import NEGATIVE_EXAMPLE, Answer, Outcome
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.digests import SCHEME
 from evalgit.running.plan import Job, Request
@@ -89,9 +89,21 @@ def _is_complete(case: Case, cached: CachedTrial) -> bool:
     regradable = (*JUDGED_CHECKS, NEGATIVE_EXAMPLE)
     return (
         cached.answer is not None
+        and _knows_enough(case, cached.answer)
         and all(status != "error" or name in regradable for name, status in statuses.items())
         and all(name in statuses for name in case.checks if name in WORKSPACE_CHECKS)
     )
+
+
+def _knows_enough(case: Case, answer: Answer) -> bool:
+    """An answer may have been kept without its changes, or without the results of its calls."""
+    if answer.changes is None and (case.unchanged or case.changed):
+        return False
+    steps = *(case.expected_trajectory or ()), *(case.forbidden_trajectory or ())
+    if all(isinstance(each, str) or (each.runs, each.succeeded) == (None, None) for each in steps):
+        return True
+    calls = answer.trajectory or ()
+    return not calls or any((call.ok, call.output) != (None, None) for call in calls)
 
 
 def _task(config: Config, job: Job, key: str, cached: CachedTrial | None, first: bool) -> Task:

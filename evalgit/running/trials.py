@@ -1,6 +1,7 @@
 """Taking the trials of a plan."""
 
 import time
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -149,16 +150,19 @@ class Trials:
             record.outcomes = [Outcome("error", case.checks[0], notes, public=error.public)]
             return
         workspace: Workspace = trial.scene or self._checkout
+        if trial.scene:
+            self._keep_changes(trial, workspace)
         if trial.trail and not trial.scene:
             workspace = Observed(workspace, partial(self._probe, trial, workspace))
         rules = self._rules if case.prompts else self._checkout
         submission = Submission(
             case, record.answer, workspace, lambda text: self._judge(trial, text), rules
         )
+        submission.mask = self._redact.mask
         thorough = bool(trial.scene or (subject and subject.is_model))
         for outcome in self._grader.grade(submission, task.known, thorough=thorough):
             record.outcomes.append(outcome)
-        if trial.scene and trial.trail and (case.is_judged or "workspace" in case.reads):
+        if trial.scene and trial.trail and (case.is_judged or case.reads & {"workspace", "changes"}):
             trial.trail.add(trial.scene.reads())
 
     def _ask_subject(self, trial: _Trial) -> Answer:
@@ -184,6 +188,19 @@ class Trials:
         if trial.trail:
             trial.trail.add(answer.reads)
         return replace(answer, reads=None)
+
+    def _keep_changes(self, trial: _Trial, workspace: Workspace) -> None:
+        from evalgit.running.changes import described, grounds
+
+        case, answer = trial.task.job.case.entry.case, trial.record.answer
+        if answer is None or not (case.allowed_tools or case.is_judged or "changes" in case.reads):
+            return
+        with suppress(TrialError):  # A check that needs them is then an error.
+            if (changes := workspace.changes()) is None:
+                return
+            trial.record.answer = replace(answer, changes=[*described(changes)])
+            if trial.trail:
+                trial.trail.add(grounds(changes, case))
 
     def _probe(self, trial: _Trial, workspace: Workspace, command: str, timeout: float) -> Finished:
         """It runs where the subject did, whose files it may check."""

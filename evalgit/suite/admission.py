@@ -83,6 +83,10 @@ class Admission:
         if case.prompts and (subject := config.subject_of(case)):
             patterns = _named_inputs(subject, case.inputs is None)
             problems += [Problem("inputs", fault) for fault in self._config_faults(patterns)]
+            if case.unchanged or case.changed:
+                from evalgit.suite.change_rules import change_problems
+
+                problems += change_problems(case, subject, self.suite.snapshot)
             if subject.agent:
                 from evalgit.suite.agent_tools import tool_problems
 

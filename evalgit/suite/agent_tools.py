@@ -7,7 +7,7 @@ from evalgit.base.terminal import excerpt
 from evalgit.suite.agent_profiles import PROFILES, SHARED_NAME, SHARED_TOOLS
 from evalgit.suite.entries import Problem
 from evalgit.suite.schema import Case
-from evalgit.suite.steps import step
+from evalgit.suite.steps import Step, step
 
 _WHOLE_TOOL = re.compile(r"[\w*][\w*.-]*")
 _RECORDED = {name.lower() for name in SHARED_TOOLS}
@@ -20,16 +20,37 @@ def tool_problems(case: Case, agent: str) -> Iterator[Problem]:
     if faulty := [name for name in allowed if not _WHOLE_TOOL.fullmatch(name)]:
         yield Problem("schema", _not_whole(faulty[0], allowed))
     named = {name.lower() for name in allowed}
-    for text in case.forbidden_trajectory or ():
-        tools = step(text).tools
-        if step(text).is_valid and not any(_can_be_called(each, agent, named) for each in tools):
+    for written in (*(case.expected_trajectory or ()), *(case.forbidden_trajectory or ())):
+        if fault := _unknown_argument(step(written)):
+            yield Problem(
+                "teeth", f"no call can match the step `{excerpt(step(written).text)}`: {fault}"
+            )
+    for ban in map(step, case.forbidden_trajectory or ()):
+        text, tools = ban.text, ban.tools
+        if ban.is_valid and not any(_can_be_called(each, agent, named) for each in tools):
             cause = f"no call can match the forbidden step `{excerpt(text)}`"
-            yield Problem("teeth", f"{cause}: {_remedy(min(tools), text)}")
+            yield Problem(
+                "teeth",
+                f"{cause}: {_remedy(min(tools), ban.mapping.tool if ban.mapping else text)}",
+            )
         elif tools == {"skill"} and PROFILES[agent].reads_through_shell:
             cause = f"no call can match the forbidden step `{excerpt(text)}`"
-            remedy = " ".join(["Skill|Read", *(step(text).phrases or ["SKILL.md"])])
+            names = [each.partition("=")[2] for each in ban.phrases] if ban.mapping else ban.phrases
+            remedy = " ".join(["Skill|Read", *(names or ["SKILL.md"])])
             why = f"{PROFILES[agent].title} reads its skills"
             yield Problem("teeth", f"{cause}: {why}, so write `{excerpt(remedy)}`")
+
+
+def _unknown_argument(named: Step) -> str | None:
+    if not (mapping := named.mapping):
+        return None
+    if mapping.runs and "bash" not in named.tools and named.tools <= _RECORDED:
+        return "`runs` needs `tool: Bash`"
+    if named.tools == {"bash"} and set(mapping.args or ()) - {"command"}:
+        return "the only argument of `Bash` is `command`"
+    if named.tools <= {"read", "edit", "write"} and {"path", "file"} & set(mapping.args or ()):
+        return "the file is in the argument `file_path`"
+    return None
 
 
 def _not_whole(faulty: str, allowed: list[str]) -> str:

@@ -53,7 +53,7 @@ def _schema(case: Case) -> Iterator[str]:
     if not all(map(str.strip, prompts)):
         yield "the prompt is empty"
     if not prompts:
-        if case.reads & {"answer", "trajectory"}:
+        if case.reads & {"answer", "trajectory", "changes"}:
             yield "it checks an answer but has no `prompt`"
         elif case.is_judged and not case.affected_by:
             yield "the judge has nothing to read: add a `prompt` or `affected_by`"
@@ -92,7 +92,9 @@ def _derived(case: Case) -> Iterator[str]:
     fits = {
         "programmatic": not case.is_judged,
         "llm": case.is_judged,
-        "behavior": "trajectory" in case.reads or bool(case.prompts and case.verification),
+        "behavior": bool(
+            case.reads & {"trajectory", "changes"} or (case.prompts and case.verification)
+        ),
     }
     if case.eval_method and not fits[case.eval_method]:
         yield f"`eval_method: {case.eval_method}` does not fit its checks; correct it or remove it"

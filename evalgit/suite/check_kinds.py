@@ -10,7 +10,7 @@ from msgspec import Struct
 from evalgit.base.terminal import excerpt
 from evalgit.suite import layout
 from evalgit.suite.fields import CaseFields, Verification
-from evalgit.suite.steps import step
+from evalgit.suite.steps import step_faults
 
 Naming = Literal["file", "pattern", "command"]
 Rule = Callable[[CaseFields], Iterable[str]]
@@ -21,7 +21,7 @@ class Field(Struct, frozen=True):
     # Losing a check, or an item of it, is a weakening. Any change to a term is listed.
     role: Literal["check", "term"] = "check"
     # In a sequence, order, repeats and emptiness matter. Prose is compared as keywords are.
-    form: Literal["items", "sequence", "prose"] = "items"
+    form: Literal["items", "sequence", "prose", "patterns"] = "items"
     needs: tuple[str, ...] = ()  # One of these fields beside it.
     inputs: Callable[[Any], dict[Naming, list[str]]] | None = None  # The files that it names.
     flag: str = ""  # Of `case add`, for a field at the top of a case.
@@ -36,7 +36,7 @@ class CheckKind(Struct, frozen=True):
     names: tuple[str, ...]  # In reports and `evaluators`.
     function: str  # `module:function` in `evalgit.checks`.
     # `audit` tries an echo on what reads only the "answer", so that may run no code and no model.
-    reads: Literal["answer", "trajectory", "retrieval", "workspace", "judge"]
+    reads: Literal["answer", "trajectory", "retrieval", "changes", "workspace", "judge"]
     applies: Callable[[CaseFields], object]
     fields: tuple[Field, ...]
     teeth: Rule  # Why it could never fail.
@@ -69,11 +69,22 @@ def _trajectory_teeth(case: CaseFields) -> Iterator[str]:
     steps = [*(case.expected_trajectory or ()), *(case.forbidden_trajectory or ())]
     if not steps:
         yield "`expected_trajectory` needs at least one step"
-    for text in steps:
-        if not step(text).is_valid:
-            yield f"the step `{excerpt(text)}` must be a tool's name, then words: `Bash git push`"
-        elif step(text).has_wildcard:  # As a ban, it would never match, and so always pass.
-            yield f'the step `{excerpt(text)}` takes no wildcard; for a real *, quote the word: "*"'
+    for written in steps:
+        yield from step_faults(written)
+
+
+def _change_teeth(case: CaseFields) -> Iterator[str]:
+    for key, patterns in (("unchanged", case.unchanged), ("changed", case.changed)):
+        for text in patterns or ():
+            if not text.strip("! ") or text.startswith("~") or "\\" in text.replace("\\[", ""):
+                yield f"`{key}` takes paths from the root, with forward slashes, not `{text}`"
+            elif f"!{text}" in (patterns or ()):
+                yield f"`{key}` names `{excerpt(text)}` and also excludes it"
+        if patterns and all(text.startswith("!") for text in patterns):
+            yield f"`{key}` only excludes; to exclude from all files, start with '*'"
+    for text in sorted({*(case.unchanged or ())} & {*(case.changed or ())}):
+        if not text.startswith("!"):
+            yield f"`{excerpt(text)}` cannot be both `changed` and `unchanged`"
 
 
 def _goal_teeth(case: CaseFields) -> Iterator[str]:
@@ -212,6 +223,17 @@ KINDS = (
             Field("trajectory_match", "term", needs=("expected_trajectory",)),
         ),
         teeth=_trajectory_teeth, usual_name=lambda case: f"trajectory_{case.match_mode}",
+    ),
+    CheckKind(
+        ("file_changes",), "changes:check_changes", "changes",
+        applies=lambda case: case.unchanged or case.changed,
+        fields=(
+            Field("unchanged", form="patterns",
+                  flag="--unchanged", help="The subject must leave these files alone."),
+            Field("changed", form="patterns",
+                  flag="--changed", help="The subject must change a file that this matches."),
+        ),
+        teeth=_change_teeth,
     ),
     CheckKind(
         ("recall_at_k",), "recall:check_recall", "retrieval",

@@ -4,7 +4,7 @@ A field that was not written is None, never its default: the stamp covers only w
 """
 
 from operator import attrgetter
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -22,6 +22,7 @@ Evaluator = Literal[
     "runtime_health",
     "keyword_match",
     "recall_at_k",
+    "file_changes",
     "trajectory_exact",
     "trajectory_in_order",
     "trajectory_any_order",
@@ -65,6 +66,17 @@ class Workspace(Record, frozen=True):
 WorkspaceChoice = Workspace | Literal["tree", "empty"]
 # Of a subject or a case. With any of them, a trial has a sandbox, whatever answers it.
 sandbox_keys = attrgetter("workspace", "setup", "path", "dependencies")
+
+
+class Step(Record, frozen=True):
+    """A call of a tool: some of its arguments, a program that it ran, and how that ended."""
+
+    never_blank = ("args", "runs", "succeeded")
+
+    tool: str
+    args: dict[str, Any] | None = None
+    runs: str | None = None
+    succeeded: bool | None = None
 
 
 class Verification(Record, frozen=True):
@@ -135,9 +147,12 @@ class CaseFields(Record, frozen=True):
     expected_response_excludes: list[str] | None = None
     expected_response_matches: list[str] | None = None
 
-    expected_trajectory: list[str] | None = None
+    expected_trajectory: list[str | Step] | None = None
     trajectory_match: TrajectoryMatch | None = None
-    forbidden_trajectory: list[str] | None = None
+    forbidden_trajectory: list[str | Step] | None = None
+
+    unchanged: list[str] | None = None
+    changed: list[str] | None = None
 
     assertions: list[str] | None = None
     decision_rubric: str | dict[str, str] | None = None

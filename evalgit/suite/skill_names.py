@@ -50,9 +50,9 @@ class Offered:
     def problems(self, entry: Entry) -> Iterator[Problem]:
         # A ban on a skill that is gone would pass for ever. An expected step fails by itself.
         expected = () if entry.is_stamped else entry.case.expected_trajectory or ()
-        for text in (*(entry.case.forbidden_trajectory or ()), *expected):
-            if fault := self._fault(step(text)):
-                yield Problem("refs", f"the step `{excerpt(text)}` {fault}")
+        for named in map(step, (*(entry.case.forbidden_trajectory or ()), *expected)):
+            if fault := self._fault(named):
+                yield Problem("refs", f"the step `{excerpt(named.text)}` {fault}")
 
     def _fault(self, named: Step) -> str | None:
         if named.is_quoted or not named.phrases or not named.tools & {"skill", "agent"}:
@@ -69,9 +69,12 @@ class Offered:
         close = get_close_matches(word, known, cutoff=0.85)
         if not is_certain and all(word in name or name in word for name in close):
             return None
+        remedy = (
+            "write {matches: NAME}" if named.mapping else f'put it in quotes: "{excerpt(word)}"'
+        )
         return (
             f"names no {kind} of this project.{suggestion(word, known)} "
-            f'If the CLI or a plugin brings it, put it in quotes: "{excerpt(word)}"'
+            f"If the CLI or a plugin brings it, {remedy}"
         )
 
 

@@ -17,7 +17,17 @@ R = TypeVar("R", bound=Struct)
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 # These keys hold paths or patterns, and matching one takes more than linear time in its length.
 _PATTERN_KEYS = frozenset(
-    {"inputs", "corpus", "affected_by", "file", "system", "plugins", "folder"}
+    {
+        "inputs",
+        "corpus",
+        "affected_by",
+        "file",
+        "system",
+        "plugins",
+        "folder",
+        "unchanged",
+        "changed",
+    }
 )
 _LONGEST_PATTERN = 1000
 
@@ -209,6 +219,8 @@ def _unknown_key(key: str, kind: type[Struct]) -> str:
         for inner in get_args(get_type_hints(kind)[name]):
             if key in getattr(inner, "__struct_fields__", ()):
                 return f"unknown key `{key}`. Did you mean to indent it under `{name}:`?"
+    if " " in key and "tool" in names:
+        return f'unknown key `{excerpt(key)}`. Text that has ": " needs quotes'
     longer = [f"`{name}`" for name in names if name.endswith(f"_{key}")]
     hint = f" Did you mean {' or '.join(longer)}?" if longer else suggestion(key, names)
     return f"unknown key `{excerpt(key)}`.{hint or ' The keys here: ' + ', '.join(names) + '.'}"

@@ -221,13 +221,25 @@ class _Stream:
         """A command that is still running has an item; one that the sandbox stopped has none."""
         if self._acted and not attempts:
             raise trajectory.unhooked()
+        self._match_exits(attempts)
         for attempt in attempts:
             if attempt.tool == "Bash":
-                stopped = _SANDBOX_REFUSAL.search(attempt.output)
+                stopped = _SANDBOX_REFUSAL.search(attempt.output[-500:])
                 codes = self._commands.get(attempt.input.get("command"))
                 attempt.failed = bool(attempt.ran and codes and codes.popleft())
                 attempt.ran = codes is not None or (attempt.ran and not stopped)
         return attempts + self._searches
+
+    def _match_exits(self, attempts: list[Attempt]) -> None:
+        """Items have no id of a call, so a run that never ended leaves its like in doubt."""
+        runs: dict[str, list[Attempt]] = {}
+        for attempt in attempts:
+            if attempt.tool == "Bash":
+                runs.setdefault(attempt.input.get("command"), []).append(attempt)
+        for command, alike in runs.items():
+            if len(codes := self._commands.get(command, ())) == len(alike):
+                for attempt, code in zip(alike, codes, strict=True):
+                    attempt.ok = None if code is None else code == 0
 
     def _read_item(self, item: Event, completed: bool) -> None:
         self._acted |= item["type"] in ("command_execution", "file_change", "mcp_tool_call")

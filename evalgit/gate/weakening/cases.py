@@ -18,10 +18,12 @@ from evalgit.suite.admission import Admission
 from evalgit.suite.check_kinds import FIELDS, Field
 from evalgit.suite.config import Config
 from evalgit.suite.entries import Entry
-from evalgit.suite.fields import Verification
+from evalgit.suite.fields import Step, Verification
 from evalgit.suite.loading import Suite
+from evalgit.suite.refs import pieces
 from evalgit.suite.roles import CASE_ROLES, CONFIG_ROLES
 from evalgit.suite.schema import Case
+from evalgit.suite.steps import step
 
 _PATHS = (*Case.__struct_fields__, *(f"verification.{n}" for n in Verification.__struct_fields__))
 # `evaluators` is reviewed through the match that it chooses, and `verification` field by field.
@@ -143,9 +145,18 @@ def _check_changes(was: Case, now: Case) -> Iterator[tuple[str, str]]:
             yield kind, _replaced(name, _items(before), _items(after))
         elif before is not None:
             yield from _changed_check(name, before, after, field.form == "sequence")
+            if field.form == "patterns" and (spared := _newly_spared(before, after or [])):
+                yield "check_changed", f"{name} now leaves out {_quoted(spared)}"
     # `evaluators` can also choose the mode.
     if was.trajectory_match == now.trajectory_match and was.match_mode != now.match_mode:
         yield "check_changed", _replaced("the match", [was.match_mode], [now.match_mode])
+
+
+def _newly_spared(before: list[str], after: list[str]) -> list[str]:
+    """The exclusions that have come to follow a pattern that was there already."""
+    now = {first: later for first, *later in reversed(pieces(after))}
+    found = (x for first, *later in pieces(before) for x in now.get(first, ()) if x not in later)
+    return [text[1:] for text in dict.fromkeys(found)]
 
 
 def _changed_check(
@@ -165,6 +176,8 @@ def _changed_check(
 
 
 def _items(value: object) -> list[str]:
+    if isinstance(value, list):
+        value = [step(each).text if isinstance(each, Step) else each for each in value]
     plain = msgspec.to_builtins(value)
     if isinstance(plain, dict):
         return [f"{key}: {text}" for key, text in plain.items()]
