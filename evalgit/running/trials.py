@@ -162,7 +162,8 @@ class Trials:
         thorough = bool(trial.scene or (subject and subject.is_model))
         for outcome in self._grader.grade(submission, task.known, thorough=thorough):
             record.outcomes.append(outcome)
-        if trial.scene and trial.trail and (case.is_judged or case.reads & {"workspace", "changes"}):
+        reads_files = case.is_judged or case.reads & {"workspace", "changes"}
+        if trial.scene and trial.trail and reads_files:
             trial.trail.add(trial.scene.reads())
 
     def _ask_subject(self, trial: _Trial) -> Answer:

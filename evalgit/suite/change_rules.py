@@ -10,7 +10,7 @@ from evalgit.suite.config import Responder
 from evalgit.suite.entries import Problem
 from evalgit.suite.refs import pieces, regular_files
 from evalgit.suite.schema import Case
-from evalgit.suite.staging import stage_of
+from evalgit.suite.staging import is_sandboxed, setup_of, stage_of
 
 _CANNOT_WRITE = {name.lower() for name in (*READ_ONLY, "WebFetch", "WebSearch")}
 
@@ -18,6 +18,8 @@ _CANNOT_WRITE = {name.lower() for name in (*READ_ONLY, "WebFetch", "WebSearch")}
 def change_problems(case: Case, subject: Responder, snapshot: Snapshot) -> Iterator[Problem]:
     if not (subject.agent or subject.command or subject.python):
         yield Problem("teeth", "this subject cannot change files, so there are none to check")
+    elif not is_sandboxed(subject, case):
+        yield Problem("schema", "changes are seen only in a sandbox; add `workspace: tree`")
     elif subject.agent and {name.lower() for name in case.allowed_tools or ()} <= _CANNOT_WRITE:
         cause = "the agent may only read, so no file could change"
         yield Problem("teeth", f"{cause}; add `allowed_tools: [Bash, Edit, Write]`")
@@ -34,7 +36,7 @@ def change_problems(case: Case, subject: Responder, snapshot: Snapshot) -> Itera
 
 def _may_be_there(piece: list[str], case: Case, subject: Responder, snapshot: Snapshot) -> bool:
     stage = stage_of(subject, case)
-    if getattr(stage, "setup", None) or regular_files(snapshot.select(piece)):
+    if setup_of(subject, case) or regular_files(snapshot.select(piece)):
         return True
     if stage.folder:
         workspace = snapshot.at(f"{snapshot.repo.to_top(stage.folder)}/")

@@ -21,7 +21,7 @@ from evalgit.suite.schema import Case
 if TYPE_CHECKING:
     from evalgit.suite.mcp_config import Server
 
-_ON_FILES = [kind for kind in KINDS if kind.reads == "workspace"]
+_ON_FILES = [kind for kind in KINDS if kind.reads in ("workspace", "changes")]
 
 
 class Stage(Struct, frozen=True):

@@ -118,3 +118,19 @@ def test_a_looser_check_is_a_weakening(edit, words):
     old, new = (assess([each], files, config).suite for each in (case, case | edit))
     found = [*weakened_cases(old, new)]
     assert words in str(found) if words else not found
+
+
+def test_a_command_is_checked_in_a_sandbox_and_nothing_it_wrote_is_reported(project):
+    project.write("Eval/config.yaml", "subject: {command: 'xargs touch; echo ok'}\n")
+    project.write("tests/a.py", "a")
+    setup = {"setup": "echo b > tests/a.py", "unchanged": ["tests/"]}
+    project.cases(
+        {"id": "good", "prompt": "own-name.py", "changed": ["*.py"], **setup},
+        {"id": "bad", "prompt": "tests/own-name.py", "unchanged": ["tests/"]},
+    )
+    project.commit()
+    project.evalgit("run", code=1)
+    assert project.evalgit("show", "good", "--json").json["status"] == "passed"
+    assert "added tests/own-name.py" in project.evalgit("show", "bad").out
+    assert not list(project.root.rglob("own-name.py"))
+    assert "own-name" not in project.reports()[0].read_text()
