@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from evalgit.base.processes import Finished, Processes
+from evalgit.base.reaper import remove_tree
 from evalgit.git import access
 from evalgit.git.mirror import FEW_FILES, Mirror, stamp
 from evalgit.responders.base import Place
@@ -30,14 +31,17 @@ class ObservedCopy:
     ) -> None:
         """Unless it `forgets`, each trial has used all that was ever read here."""
         self._original = original
-        self._mirror = mirror = Mirror(parent, original.repo.top)
-        self._top = top = f"{mirror.top}/{original.place}"
         self.is_small = len(original.files) < FEW_FILES
         self._watchdog = processes.watchdog
+        # After a kill the watchdog removes a small copy, so the next run must not have its name.
+        self._own = f"{parent}/evalgit-copies-{os.urandom(6).hex()}" if self.is_small else ""
+        if self._own:
+            self._watchdog.hold(self._own)
+            os.mkdir(self._own, 0o700)
+        self._mirror = mirror = Mirror(self._own or parent, original.repo.top)
+        self._top = top = f"{mirror.top}/{original.place}"
         self._notes, self._noted = f"{mirror.slot}/notes", 0
         try:
-            if self.is_small:
-                self._watchdog.hold(mirror.slot)
             mirror.sync(original.contents(top))
             original.add_git(top)
             Path(self._notes).write_bytes(b"")
@@ -94,8 +98,10 @@ class ObservedCopy:
             self._release(keep=not self.is_small)
 
     def _release(self, keep: bool) -> None:
-        self._watchdog.release(self._mirror.slot)
         self._mirror.release(keep=keep)
+        if self._own:
+            remove_tree(self._own)
+            self._watchdog.release(self._own)
 
     def _adopt_folders(self) -> bool:
         """Whether trials have left nothing but compiled modules. Nobody may be at work here."""
