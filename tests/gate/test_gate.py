@@ -85,8 +85,8 @@ def test_an_overrule_does_not_cover_a_failure_merged_later(flaky):
         (lambda text: "[]", "unreadable"),
         (lambda text: f"<<<<<<< ours\n{text}", "conflict markers"),
         (lambda text: text.replace('"status":"passed"', '"status":"failed"'), "were edited"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "upgrade evalgit"),
-        (lambda text: '{"format": 2, "cases": {}}', "upgrade evalgit"),
+        (lambda text: text.replace('"format": 2', '"format": 3'), "upgrade evalgit"),
+        (lambda text: '{"format": 3, "cases": {}}', "upgrade evalgit"),
     ],
 )
 def test_a_damaged_or_newer_report_cannot_be_verified(green, damage, cause):

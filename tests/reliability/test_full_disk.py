@@ -110,7 +110,8 @@ def test_what_was_paid_for_outlives_a_full_disk_that_holds_tmpdir_too(
 
 
 def test_a_disk_that_fills_during_a_run_on_an_edited_input(shop, machine, on_a_tiny_disk):
-    shop.append("bot.py", 'os.system("head -c 2000000 /dev/zero >> .git/filler 2> /dev/null")\n')
+    fill = f"head -c 2000000 /dev/zero >> {shop.root}/.git/filler 2> /dev/null"
+    shop.append("bot.py", f"os.system({fill!r})\n")
     shop.evalgit("validate", "--stamp")
     said = on_a_tiny_disk(re.sub(r"(?m)^head .*$", "", ON_A_FULL_DISK), "run", "--jobs=1")
     follow_advice(shop, said)
