@@ -9,7 +9,12 @@ import msgspec
 from evalgit.evidence.agent_binding import bind_agent, is_staged, patterns_to_list, sandbox_key
 from evalgit.evidence.binding import Binding
 from evalgit.evidence.input_sets import LARGE_FOLDER, WHOLE_TREE, InputSet
-from evalgit.evidence.named_files import LOCK_FILES, command_patterns, program_patterns
+from evalgit.evidence.named_files import (
+    LOCK_FILES,
+    command_patterns,
+    lock_patterns,
+    program_patterns,
+)
 from evalgit.evidence.used import View
 from evalgit.git.listing import Files
 from evalgit.suite.admission import Admission
@@ -102,6 +107,8 @@ class Binder:
         cause = "the whole tree" if inputs is WHOLE_TREE else "inputs"
         parts = [self._matching(cause, piece) for piece in pieces(inputs)]
         parts += self._programs(subject, inputs)
+        if packages := subject.dependencies if case.dependencies is None else case.dependencies:
+            parts.append(self._matching("lock file", lock_patterns(packages)))
         settings, listings, view = _settings("subject", subject), {}, self.view
         if is_staged(subject, case):
             agent = bind_agent(self._snapshot, subject, case)

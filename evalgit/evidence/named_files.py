@@ -18,6 +18,16 @@ LOCK_FILES = [
 ]
 
 
+def lock_patterns(dependencies: list[str]) -> list[str]:
+    """The lock files at the suite's root, beside each of these folders, and on the way there."""
+    folders = {""}
+    for path in map(posixpath.normpath, dependencies):
+        while (path := posixpath.dirname(path)) not in folders:
+            folders.add(path)
+    starts = sorted(f"/{escape(folder)}" if folder else "" for folder in folders)
+    return [start + name for start in starts for name in LOCK_FILES]
+
+
 def program_patterns(responder: Responder) -> list[str]:
     """Its own files, and the wrapper or interpreter that starts it."""
     names = filter(None, (responder.executable, responder.interpreter))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from evalgit.base.errors import TrialError
@@ -24,7 +24,7 @@ class Dependencies:
     def __init__(
         self,
         suite: Repository,
-        names: Iterable[str],
+        names: Collection[str],
         taken: Collection[str],
         withheld: Callable[[str], bool],
     ) -> None:
@@ -39,10 +39,15 @@ class Dependencies:
         self._scripts: dict[str, tuple[bytes, int]] = {}
         # Where each original lies, with its path in a sandbox.
         self._places = {self._checkout: ""}
-        for path in self.paths:
+        for name, path in zip(names, self.paths, strict=True):
+            if os.path.isabs(name) or not {"", ".", "..", ".git"}.isdisjoint(path.split("/")):
+                raise TrialError.plain(
+                    f"`dependencies` names `{name}`; give a folder inside the repository, "
+                    "by its path from the suite's root"
+                )
             if not os.path.exists(location := f"{self._checkout}/{path}"):
                 raise TrialError.plain(
-                    f"`dependencies` names `{suite.from_top(path)}`, which this checkout lacks. "
+                    f"`dependencies` names `{name}`, which this checkout lacks. "
                     "Install the project's packages first"
                 )
             self._places[os.path.realpath(location)] = path

@@ -1,6 +1,7 @@
 """Twenty trials of Claude Code on an instant model, two at a time, beside the bare CLI."""
 
 import json
+import os
 import resource
 import shlex
 
@@ -8,6 +9,7 @@ from tests.benchmarks.harness import forget_runs
 from tests.benchmarks.projects import add_files
 from tests.support.agent_clis import MODELS, headless, install_agents, point_at
 from tests.support.agent_servers import ModelServer, Say
+from tests.support.installs import with_node
 
 TRIALS, JOBS = 20, 2
 PEER = (
@@ -18,7 +20,7 @@ PEER = (
 
 def measure(bench, runs=3):
     machine = bench.machine
-    machine.env["PATH"] += f":{install_agents()}"
+    machine.env["PATH"] += f":{install_agents(with_node(os.environ, oldest=(20,)))}"
     with ModelServer("claude") as server:
         point_at(server, machine)
 

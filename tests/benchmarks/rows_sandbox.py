@@ -14,13 +14,12 @@ def timed(work):
     started = time.perf_counter()
     return work(), (time.perf_counter() - started) * 1000
 
-sandboxes = Sandboxes(Snapshot.of_worktree(Repository()), Processes())
-made, making = zip(*[timed(sandboxes.make) for _ in range(4)])
-removing = [timed(sandbox.remove)[1] for sandbox in made]
-sandboxes.close()
+sandboxes = Sandboxes(Snapshot.of_worktree(Repository()), Processes(), lambda path: False)
+making = [timed(lambda: sandboxes.make().remove())[1] for _ in range(4)]
+closing = timed(sandboxes.close)[1]
 shift = 20 if sys.platform == "darwin" else 10
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> shift
-print(peak, making[0], statistics.median(making[1:]), statistics.median(removing))
+print(peak, making[0], statistics.median(making[1:]), closing)
 """
 
 
@@ -31,5 +30,5 @@ def measure(bench):
         project.commit()
         done = project.run(bench.evalgit.with_name("python"), "-c", MAKE, timeout=1800)
         peak, *times = map(float, done.out.split())
-        for name, ms in zip(("first sandbox", "further sandbox", "removal"), times, strict=True):
+        for name, ms in zip(("first sandbox", "further sandbox", "closing"), times, strict=True):
             bench.row(f"{name}, {count:,} files", Timing(ms, peak, ""))

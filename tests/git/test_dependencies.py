@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,8 @@ from evalgit.git.sandbox import Sandboxes
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite.layout import is_withheld
 from evalgit.suite.staging import Stage
+from tests.support.agent_clis import MODELS
+from tests.support.agent_servers import Say, Shell
 from tests.support.installs import installed_once
 
 PYPROJECT = """\
@@ -102,6 +105,33 @@ def test_what_is_withheld_stays_out_and_a_missing_folder_is_an_error(project, op
         open_with(".venv").make()
 
 
+@pytest.mark.parametrize("name", ["..", "../home", "/usr", ".", ".git"])
+def test_only_folders_inside_the_repository_are_taken(open_with, name):
+    with pytest.raises(TrialError, match="give a folder inside the repository"):
+        open_with(name).make()
+
+
+def test_an_agents_command_and_the_check_use_the_copy_and_lock_files_are_bound(project, use_agent):
+    server = use_agent("claude")
+    project.write(".gitignore", ".venv\n")
+    project.write("api/uv.lock", "1")
+    project.run(sys.executable, "-m", "venv", "--without-pip", "api/.venv")
+    tool = project.write("api/.venv/bin/tool", f"#!/bin/sh\necho used >> {project.root}/api/log\n")
+    tool.chmod(0o755)
+    subject = {"agent": "claude", "model": MODELS["claude"], "dependencies": ["api/.venv"]}
+    project.write("Eval/config.yaml", json.dumps({"subject": subject, "trials": 1}))
+    case = {"id": "a", "prompt": "Run the tool.", "allowed_tools": ["Bash"]}
+    check = {"command": "tool && test $(wc -l < api/log) = 2", "negative_command": "test $(wc -l < api/uv.lock) = 2"}
+    project.write("Eval/cases/a.yaml", json.dumps(case | {"verification": check}))
+    project.evalgit("validate", "--stamp")
+    project.commit()
+    server.play(Shell("tool"), Say("Done."))
+    project.evalgit("run")
+    assert not (project.root / "api/log").exists()
+    project.write("api/uv.lock", "2")
+    assert "api/uv.lock" in project.evalgit("status", code=None).text
+
+
 @pytest.mark.exhaustive
 @pytest.mark.parametrize(
     "backend", [("setuptools", "setuptools.build_meta"), ("hatchling", "hatchling.build")]
@@ -112,7 +142,8 @@ def test_uv_and_pip(project, machine, open_with, outer_environment, backend):
         subprocess.run(argv, env=outer_environment, check=True)
 
     # Packages come from the index that the person who runs the tests has chosen.
-    env = {**outer_environment, "UV_CACHE_DIR": str(machine.folder / "uv"), "UV_PYTHON": "python3"}
+    chosen = re.compile(r"(PIP|UV)_.*(INDEX|CERT|TLS)|SSL_CERT|.*_PROXY", re.IGNORECASE)
+    env = machine.env | {k: v for k, v in outer_environment.items() if chosen.match(k)}
     env |= {"UV_PYTHON_DOWNLOADS": "never", "PYTHONDONTWRITEBYTECODE": "1"}
     env["PATH"] = f"{installed_once('uv', install)}/bin:{machine.env['PATH']}"
     project.write("pyproject.toml", PYPROJECT.format(*backend))
@@ -130,7 +161,7 @@ def test_uv_and_pip(project, machine, open_with, outer_environment, backend):
         shell(sandbox, "pip uninstall -y iniconfig && ! python -c 'import iniconfig'", env)
         shell(
             sandbox,
-            "uv sync && pip install six; echo 0/0 | tee -a .venv/lib/*/*/iniconfig/*.py",
+            "uv sync && pip install six && echo 0/0 | tee -a .venv/lib/*/*/iniconfig/*.py",
             env,
         )
         sandbox.remove()

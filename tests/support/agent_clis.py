@@ -55,6 +55,10 @@ def node_environment(outer_environment):
 
 @pytest.fixture(scope="session")
 def agent_programs(node_environment):
+    return install_agents(node_environment)
+
+
+def install_agents(node_environment):
     """The folder with `claude`, `codex` and `gemini`, kept between test runs."""
     key = hashlib.sha256(repr((PACKAGES, sysconfig.get_platform())).encode()).hexdigest()[:12]
     folder = installed_once(
