@@ -6,12 +6,15 @@ It also moves the change time, so git in such a copy needs `core.trustctime=fals
 """
 
 import os
+import threading
 from collections.abc import Iterable
 from contextlib import suppress
 
 # Any time before this means "not read". Some file systems cannot store the year 1970.
 _LONG_AGO_NS = 400_000_000 * 10**9
 _DAY_NS = 86_400 * 10**9
+# Threads that each look at many files at once spend more on handing over Python's lock than on that.
+SCANNING = threading.Lock()
 
 
 def records_reads(folder: str) -> bool:

@@ -4,6 +4,7 @@ import os
 import posixpath
 import stat
 from contextlib import suppress
+from functools import cached_property
 from hashlib import file_digest, sha256
 from typing import NamedTuple
 
@@ -41,9 +42,16 @@ class Start:
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
         self._ignored: dict[str, bool] = {}
-        self._seen: dict[str, _Seen] = {}
-        self._seen = self._scan(sandbox.built.ignore_rules())
         self._of_setup: dict[str, bytes] = {}
+
+    @cached_property
+    def _seen(self) -> dict[str, _Seen]:
+        sandbox = self._sandbox
+        return {
+            path: _Seen(stat.S_IFMT(mode) | mode & stat.S_IXUSR, size, modified, changed, inode)
+            for path, (modified, size, inode, mode, changed) in sandbox.stamps.items()
+            if sandbox.built.has(path)
+        }
 
     def mark(self) -> None:
         built, self._seen = self._seen, self._scan(self._sandbox.built.ignore_rules())

@@ -8,7 +8,7 @@ import os
 import struct
 import zlib
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 from hashlib import file_digest, sha1
 from typing import BinaryIO, NamedTuple
 
@@ -76,10 +76,10 @@ class Index:
             padding = bytes(8 - (62 + len(name)) % 8)
             self._entries.append((path, int(mode, 8), rest + padding))
 
-    def encode(self, inodes: Mapping[str, int], user: int = 0, group: int = 0) -> bytes:
+    def encode(self, inode: Callable[[str], int], user: int = 0, group: int = 0) -> bytes:
         pack, times = struct.Struct(">20s4I").pack, self._times
         entries = [
-            pack(times, inodes.get(path, 0) & _WORD, mode, user, group) + rest
+            pack(times, inode(path) & _WORD, mode, user, group) + rest
             for path, mode, rest in self._entries
         ]
         heading = struct.pack(">4sII", b"DIRC", 2, len(entries))

@@ -45,6 +45,7 @@ class Sandbox:
         os.mkdir(self.scratch, 0o700)
         self._stock = stock
         self._lent = [template.copy_to(self.top)]  # Whichever thread pops it gives it back.
+        self.stamps = self._lent[0].stamps  # Of each file and link at the start.
 
     def environment(self, given: Mapping[str, str]) -> dict[str, str]:
         """For programs that run here, so that they find this copy of the `dependencies`."""
@@ -66,10 +67,11 @@ class Sandbox:
     def files_read(self) -> tuple[list[str], list[str]]:
         """Those from the tree under test, and those from another workspace."""
         template = self.built
-        of_tree, of_workspace = (
-            sorted(access.read_among(self.top, filter(template.has_file, paths)))
-            for paths in (template.of_tree, template.of_workspace)
-        )
+        with access.SCANNING:
+            of_tree, of_workspace = (
+                sorted(access.read_among(self.top, filter(template.has_file, paths)))
+                for paths in (template.of_tree, template.of_workspace)
+            )
         return [*map(self.source.from_top, of_tree)], [*map(self.source.from_top, of_workspace)]
 
     def history_was_read(self) -> bool:
@@ -78,6 +80,7 @@ class Sandbox:
     def remove(self) -> None:
         with suppress(IndexError):
             self._stock.take_back(self._lent.pop())
+        self.stamps = {}  # A run holds on to its sandboxes.
         self._folder.remove()
 
     def keep(self) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable
 from contextlib import suppress
 
 from evalgit.base.processes import Watchdog
+from evalgit.git.access import SCANNING
 from evalgit.git.mirror import FEW_FILES, Contents, Mirror
 from evalgit.git.packs import Pack
 
@@ -45,7 +46,8 @@ class Stock:
             # Until it is cleaned, it may hold whatever a trial was given.
             self._watchdog.hold(mirror.slot)
             mirror.move_to(top)
-            mirror.sync(contents)
+            with SCANNING:
+                mirror.sync(contents)
         except BaseException:
             self.give_up(mirror)
             raise

@@ -16,7 +16,7 @@ from evalgit.git import access, mirror
 from evalgit.git.creation import add_origin, new_repository, origin_settings
 from evalgit.git.dependencies import Dependencies
 from evalgit.git.listing import SUBMODULE, SYMLINK
-from evalgit.git.mirror import MADE_AT, Made, Mirror
+from evalgit.git.mirror import MADE_AT, Made, Mirror, stamp
 from evalgit.git.packs import Blob, Index, Pack
 from evalgit.git.patterns import escape
 from evalgit.git.repository import Repository
@@ -126,10 +126,11 @@ class Template:
         copy = self._stock.lend(self._original.top, contents, top)
         try:
             # Without each file's own inode, git's plumbing takes it for changed.
-            inodes = {path: stamp[2] for path, stamp in copy.stamps.items()}
-            inodes |= {path: os.lstat(f"{top}/{path}").st_ino for path in self._links}
+            copy.stamps |= {path: stamp(os.lstat(f"{top}/{path}")) for path in self._links}
             owner = os.lstat(f"{top}/.git/config")
-            index = self._index.encode(inodes, owner.st_uid, owner.st_gid)
+            index = self._index.encode(
+                lambda path: copy.stamps[path][2], owner.st_uid, owner.st_gid
+            )
             Path(top, ".git/index").write_bytes(index)
         except BaseException:
             self._stock.give_up(copy)
@@ -280,7 +281,7 @@ class Template:
             content = os.fsencode(target)
             entries.append((path, SYMLINK, repo.create_blob(content).raw, len(content)))
         self._index, stored = Index(entries, MADE_AT), Path(repo.path, "index")
-        length = stored.write_bytes(self._index.encode({}))
+        length = stored.write_bytes(self._index.encode(lambda _: 0))
         tree = repo.index.write_tree()
         repo.index.write()  # With the ids of the trees, which spare `git status` reading them.
         self._index.extensions = stored.read_bytes()[length - 20 : -20]

@@ -121,7 +121,10 @@ def test_an_agents_command_and_the_check_use_the_copy_and_lock_files_are_bound(p
     subject = {"agent": "claude", "model": MODELS["claude"], "dependencies": ["api/.venv"]}
     project.write("Eval/config.yaml", json.dumps({"subject": subject, "trials": 1}))
     case = {"id": "a", "prompt": "Run the tool.", "allowed_tools": ["Bash"]}
-    check = {"command": "tool && test $(wc -l < api/log) = 2", "negative_command": "test $(wc -l < api/uv.lock) = 2"}
+    check = {
+        "command": "tool && test $(wc -l < api/log) = 2 && echo PASS",
+        "negative_command": "test $(wc -l < api/uv.lock) = 2 || echo FAIL",
+    }
     project.write("Eval/cases/a.yaml", json.dumps(case | {"verification": check}))
     project.evalgit("validate", "--stamp")
     project.commit()
