@@ -67,19 +67,23 @@ class Dependencies:
         }
         return Contents(self._files, self._links, self._folders, made)
 
+    def programs(self, top: str) -> list[str]:
+        """The folders that belong on PATH."""
+        folders = (
+            f"{path}/bin" if f"{path}/pyvenv.cfg" in self._files else f"{path}/.bin"
+            for path in self.paths
+        )
+        return [f"{top}/{folder}" for folder in folders if folder in self._folders]
+
     def environment(self, top: str, given: Mapping[str, str]) -> dict[str, str]:
         """As if the copy were activated, and the original never had been."""
         if not self.paths:
             return dict(given)
         # Otherwise uv and pnpm link to the files of a cache, which the originals share.
         added = {"UV_LINK_MODE": "copy"}
-        first: list[str] = []
         for path in reversed(self.paths):
             if f"{path}/pyvenv.cfg" in self._files:
                 added["VIRTUAL_ENV"] = added["UV_PROJECT_ENVIRONMENT"] = f"{top}/{path}"
-                first.insert(0, f"{top}/{path}/bin")
-            if f"{path}/.bin" in self._folders:
-                first.insert(0, f"{top}/{path}/.bin")
             if f"{path}/.pnpm" in self._folders:
                 added["npm_config_package_import_method"] = "copy"
         rest = [
@@ -87,7 +91,7 @@ class Dependencies:
             for folder in given.get("PATH", os.defpath).split(os.pathsep)
             if not self._is_dependency(self._place_of(os.path.realpath(folder)))
         ]
-        return {**given, **added, "PATH": os.pathsep.join([*first, *rest])}
+        return {**given, **added, "PATH": os.pathsep.join([*self.programs(top), *rest])}
 
     def _add(self, path: str, location: str, above: tuple[str, ...]) -> None:
         if path in self._taken or self._withheld(path) or location.endswith("/.git"):

@@ -18,7 +18,7 @@ from evalgit.git.sandbox import Sandboxes
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite.layout import is_withheld
 from evalgit.suite.staging import Stage
-from tests.support.agent_clis import MODELS
+from tests.support.agent_clis import AGENTS, MODELS
 from tests.support.agent_servers import Say, Shell
 from tests.support.installs import installed_once
 
@@ -111,14 +111,17 @@ def test_only_folders_inside_the_repository_are_taken(open_with, name):
         open_with(name).make()
 
 
-def test_an_agents_command_and_the_check_use_the_copy_and_lock_files_are_bound(project, use_agent):
-    server = use_agent("claude")
+@pytest.mark.parametrize(
+    "agent", ["claude", *(pytest.param(each, marks=pytest.mark.exhaustive) for each in AGENTS[1:])]
+)
+def test_an_agent_and_its_check_use_the_copy_and_lock_files_are_bound(project, use_agent, agent):
+    server = use_agent(agent)
     project.write(".gitignore", ".venv\n")
     project.write("api/uv.lock", "1")
     project.run(sys.executable, "-m", "venv", "--without-pip", "api/.venv")
     tool = project.write("api/.venv/bin/tool", f"#!/bin/sh\necho used >> {project.root}/api/log\n")
     tool.chmod(0o755)
-    subject = {"agent": "claude", "model": MODELS["claude"], "dependencies": ["api/.venv"]}
+    subject = {"agent": agent, "model": MODELS[agent], "dependencies": ["api/.venv"]}
     project.write("Eval/config.yaml", json.dumps({"subject": subject, "trials": 1}))
     case = {"id": "a", "prompt": "Run the tool.", "allowed_tools": ["Bash"]}
     check = {
