@@ -33,7 +33,7 @@ class StandIns:
             raise TrialError.quoting("cannot copy the stand-ins", error) from None
         places = self._beside, os.path.realpath(sandbox.root)
         folders = (os.path.join(place, each) for each in layers.stage.path for place in places)
-        of_dependencies = sandbox.environment({"PATH": ""})["PATH"].split(os.pathsep)
+        of_dependencies = sandbox.built.dependencies.programs(sandbox.top)
         self.path = tuple(filter(os.path.isdir, [*folders, *of_dependencies]))
         self.servers: dict[str, dict[str, Any]] | None = None
         if layers.servers is not None:

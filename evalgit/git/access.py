@@ -13,7 +13,7 @@ from contextlib import suppress
 # Any time before this means "not read". Some file systems cannot store the year 1970.
 _LONG_AGO_NS = 400_000_000 * 10**9
 _DAY_NS = 86_400 * 10**9
-# Threads that each look at many files at once spend more on handing over Python's lock than on that.
+# Two threads that scan at once spend most of their time handing over Python's lock.
 SCANNING = threading.Lock()
 
 

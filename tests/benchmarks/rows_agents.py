@@ -13,7 +13,7 @@ from tests.support.installs import with_node
 
 TRIALS, JOBS = 20, 2
 PEER = (
-    *("claude", "plugin", "eval", ".", "--trust-plugin", "--no-publish", "--ablation", "none"),
+    *("claude", "plugin", "eval", "shop", "--trust-plugin", "--no-publish", "--ablation", "none"),
     *("--runs", "1", "-j", str(JOBS), "--model", MODELS["claude"]),
 )
 
@@ -50,17 +50,18 @@ def measure(bench, runs=3):
 def _project(machine, files):
     project = machine.project(f"agents-{files}")
     add_files(project, files)
-    project.write(".gitignore", "evals/results/\n")
-    project.write(".claude-plugin/plugin.json", json.dumps({"name": "shop"}))
-    subject = {"agent": "claude", "model": MODELS["claude"], "plugins": ["."]}
+    project.write(".gitignore", "shop/evals/results/\n")
+    # `claude plugin eval` refuses a plugin of 20,000 files, so it has a folder of its own.
+    project.write("shop/.claude-plugin/plugin.json", json.dumps({"name": "shop"}))
+    subject = {"agent": "claude", "model": MODELS["claude"], "plugins": ["shop"]}
     project.write("Eval/config.yaml", json.dumps({"subject": subject, "trials": 1}))
     for number in range(TRIALS):
         prompt = f"Are you ready for order {number}?"
         case = f"id: case-{number}\nprompt: {prompt}\nexpected_response_contains: [Ready.]\n"
         project.write(f"Eval/cases/case-{number}.yaml", case)
-        project.write(f"evals/case-{number}/prompt.md", prompt)
+        project.write(f"shop/evals/case-{number}/prompt.md", prompt)
         grader = "---\ntype: regex\npattern: Ready\n---\n"
-        project.write(f"evals/case-{number}/graders/ready.md", grader)
+        project.write(f"shop/evals/case-{number}/graders/ready.md", grader)
     project.evalgit("validate", "--stamp")
     project.commit()
     return project
