@@ -8,9 +8,11 @@ from typing import Protocol
 import msgspec
 
 from evalgit.agents.conversation import Conversation
+from evalgit.agents.firing import Firing
 from evalgit.agents.links import LinkCheck
 from evalgit.agents.observing import Observer
 from evalgit.agents.stand_ins import StandIns
+from evalgit.agents.tool_hook import AWAITED
 from evalgit.agents.tools import permits
 from evalgit.base.errors import TrialError, UnavailableError
 from evalgit.base.processes import Deadline, Processes
@@ -58,7 +60,10 @@ class Agent:
             allowed = _allowed(question.allowed_tools or [])
             assert isinstance(sandbox.contents, Harness)
             observer = Observer(sandbox, sandbox.contents, question.turns, permits(allowed, "Bash"))
-            return self._converse(question, sandbox.root, sandbox.scratch, allowed, observer)
+            skill = question.until_skill
+            firing = Firing(skill, sandbox.contents, sandbox.root) if skill else None
+            root, scratch = sandbox.root, sandbox.scratch
+            return self._converse(question, root, scratch, allowed, observer, firing)
         from evalgit.git.sandbox import scratch_folder
 
         with scratch_folder(self._processes) as folder:
@@ -73,6 +78,7 @@ class Agent:
         scratch: str,
         allowed: list[str] | None,
         observer: Observer | None = None,
+        firing: Firing | None = None,
     ) -> Answer:
         executable = self._executable()
         stand_ins = question.sandbox and StandIns(question.sandbox)
@@ -96,7 +102,10 @@ class Agent:
                 servers=stand_ins.servers if stand_ins else None,
                 has_early_programs=bool(observer and observer.early),
                 opened_at_start=observer.opened_at_start if observer else [],
+                firing=firing,
             )
+            if firing:
+                conversation.write(AWAITED, firing.names)
             driver = driver_for(self._settings, self._root)
             try:
                 answer = driver.converse(conversation)
@@ -105,7 +114,8 @@ class Agent:
                     return answer
                 calls = answer.trajectory or []
                 reads = observer.reads(calls, conversation.read_earlier)
-                return msgspec.structs.replace(answer, reads=reads)
+                skills = firing.fired(calls, reads) if firing else None
+                return msgspec.structs.replace(answer, reads=reads, skills=skills)
             except TrialError as error:
                 error.usage = _spent(driver, conversation)
                 # The sandbox will be gone, and the file to mend is the project's.

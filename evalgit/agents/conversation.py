@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from evalgit.agents.firing import Firing
 from evalgit.agents.start_up import OPENED
 from evalgit.agents.tools import permits
 from evalgit.agents.user import read_text
@@ -53,6 +54,7 @@ class Conversation(Struct, frozen=True):
     has_early_programs: bool = False  # If so, the first of them must do that before it runs.
     read_earlier: set[str] = set()  # Those of them that were read before the CLI's latest start.
     in_sandbox: Callable[[Mapping[str, str]], dict[str, str]] = dict  # Adapts an environment.
+    firing: Firing | None = None  # The skill at which it ends.
 
     @property
     def top(self) -> str:
@@ -122,7 +124,8 @@ class Conversation(Struct, frozen=True):
         running = Running(self, child)
         try:
             yield running
-            running.let_finish()
+            if not child.is_closed:
+                running.let_finish()
         except (LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
             raise TrialError.quoting(
                 f"{running.name} printed an event of unknown shape", repr(error)
@@ -171,6 +174,10 @@ class Running:
 
     def finish(self) -> Finished:
         return self._child.finish(self._conversation.deadline)
+
+    def end(self) -> None:
+        """Cut it short, for a CLI that no hook can stop."""
+        self._child.close()
 
     def let_finish(self) -> int | None:
         """The exit code, or None if it hangs."""

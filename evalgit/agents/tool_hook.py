@@ -19,6 +19,7 @@ from evalgit.suite.agent_profiles import PROFILES, Profile
 
 DENY = 2
 # A prompt such as `/deploy now` may load its skill with no call of a tool.
+AWAITED = "awaited.json"
 EXPANSION = "UserPromptExpansion"
 
 
@@ -58,6 +59,8 @@ def main() -> int:
     }
     _append(log, entry)
     if not before:
+        if not entry["failed"] and _is_awaited(shared_calls(agent, tool, given), log):
+            print(json.dumps({"continue": False, "stopReason": "The skill has fired."}))
         return 0
     refused = [name for name, _ in shared_calls(agent, tool, given) if not permits(allowed, name)]
     if refused:
@@ -70,6 +73,15 @@ def main() -> int:
         if not all(_may_read(path, root, profile) for path in paths):
             return _deny("Permission to read outside the project is denied.")
     return 0
+
+
+def _is_awaited(calls: list[tuple[str, Any]], log: str) -> bool:
+    """Whether these load the skill at which the trial ends."""
+    names = [given.get("skill") or given.get("name") for tool, given in calls if tool == "Skill"]
+    if not names or not os.path.exists(path := os.path.join(os.path.dirname(log), AWAITED)):
+        return False
+    with open(path, "rb") as file:
+        return str(names[0]).lower().lstrip("/") in json.load(file)
 
 
 def _reading_command(tool: str, given: Any) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from evalgit.api import records
 from evalgit.evidence.assessment import Standing
 from evalgit.evidence.reasons import explain
+from evalgit.evidence.row_sets import folded
 from evalgit.gate.findings import Findings
 from evalgit.gate.judging import Judgement
 from evalgit.gate.weakening.review import Review
@@ -116,7 +117,7 @@ def _rows(suites: PerSuite[Findings | None]) -> Iterator[records.Case]:
 def _cases(
     suites: PerSuite[Any], folder: str, cases: Iterable[Standing], reasons: Mapping[str, str]
 ) -> Iterator[records.Case]:
-    for case in cases:
+    for case in folded(cases):
         yield records.Case(
             **_names(suites, folder, case.id),
             state=case.state,

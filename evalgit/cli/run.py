@@ -15,6 +15,7 @@ from evalgit.cli.spending import confirm, describe, max_calls_option, yes_option
 from evalgit.evidence.answers import Usage
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.reports import Result
+from evalgit.evidence.row_sets import RowSet, folded
 from evalgit.gate.display import show_cases, show_findings
 from evalgit.gate.findings import Findings
 from evalgit.gate.suites_display import exit_code, joined_json, show_suites
@@ -140,9 +141,9 @@ def _show_warnings(started: Run) -> None:
 
 
 def _show_plan(started: Run) -> None:
-    ids = list({job.case.id: None for job in started.plan.jobs})
+    ids = list({job.case.entry.written_id: None for job in started.plan.jobs})
     trials = sum(job.trials for job in started.plan.jobs)
-    if refused := [case.id for case in started.plan.selected if case.problems]:
+    if refused := [case.id for case in folded(c for c in started.plan.selected if c.problems)]:
         warn(f"Not admitted, so they would not run: {some(refused)}. See: {command('validate')}")
     if not started.prepared:
         say("Nothing to run.")
@@ -159,7 +160,9 @@ def _plans_as_json(runs: Runs) -> dict[str, object]:
     return {
         **joined_json(suites.map(lambda started: Findings(started.before).as_json())),
         "plan": {
-            "cases": list({suites.prefix(folder) + job.case.id: None for folder, job in jobs}),
+            "cases": list(
+                {suites.prefix(folder) + job.case.entry.written_id: None for folder, job in jobs}
+            ),
             "trials": sum(job.trials for _, job in jobs),
             "usual_trials": sum(job.usual_trials for _, job in jobs),
         },
@@ -182,7 +185,7 @@ def _runs_as_json(suites: PerSuite[_Ended]) -> dict[str, Any]:
 def _as_json(ran: RunResult, findings: Findings) -> dict[str, Any]:
     verdict = findings.as_json()
     if unseen := _unseen(ran):
-        reasons = _explain(ran, unseen)
+        reasons = _explain(ran)
         rows = {row["id"]: row for row in verdict["cases"]}
         for case in unseen:
             row = rows.setdefault(case.id, {"id": case.id, "gating": "watch"})
@@ -208,16 +211,18 @@ def _summary(succeeded: bool, results: list[Result], reports: list[str]) -> dict
     }
 
 
-def _unseen(ran: RunResult) -> list[Standing]:
+def _unseen(ran: RunResult) -> list[Standing | RowSet]:
     """A draft, or a fresh run that errors beside older passes, does not show in the verdict."""
     states = {case.id: case.state for case in ran.after.cases}
-    return [case for case in ran.selected if "passed" != case.state != states.get(case.id)]
+    unseen = {c.entry.written_id for c in ran.selected if "passed" != c.state != states.get(c.id)}
+    return folded(case for case in ran.selected if case.entry.written_id in unseen)
 
 
-def _explain(ran: RunResult, cases: list[Standing]) -> dict[str, str]:
+def _explain(ran: RunResult) -> dict[str, str]:
     from evalgit.evidence.reasons import explain
 
-    return explain(ran.after, cases)
+    unseen = {case.id for case in _unseen(ran)}
+    return explain(ran.after, [case for case in ran.selected if case.entry.written_id in unseen])
 
 
 def _show_leftovers(ran: RunResult) -> None:
@@ -248,7 +253,7 @@ def _show(ran: RunResult, findings: Findings, to_commit: bool) -> None:
         say("Nothing to run.")
     if unseen := _unseen(ran):
         say("In this run:")
-        reasons = _explain(ran, unseen)
+        reasons = _explain(ran)
         ends_here = ran.after.green and not ran.succeeded
         below = set() if ends_here else set(findings.reasons.values())
         for case in unseen:

@@ -22,6 +22,7 @@ from evalgit.history.runs import find_run
 from evalgit.history.timeline import History
 from evalgit.history.trial import TrialDetail, latest_trial
 from evalgit.suite.loading import load_suite
+from evalgit.suite.rows import with_rows
 
 _STYLES = {"passed": "green", "failed": "red"}
 
@@ -47,7 +48,7 @@ def show(name: str, as_json: bool) -> int:
         if _show_history(repo, name, as_json):
             return FINE
         raise
-    if name in entries:
+    if name in entries or name in with_rows(entries):
         detail = latest_trial(Assessment(Snapshot.of_worktree(repo), private=True), name)
         if as_json:
             say_json(detail)
@@ -84,7 +85,7 @@ def _show_commit(history: History, name: str, as_json: bool) -> None:
         return
     show_point(point, most=50)
     say()
-    unproven = [case for case in assessment.cases if case.state != "passed"]
+    unproven = [case for case in assessment.whole_cases if case.state != "passed"]
     show_cases(unproven, findings.reasons)
     boards = findings.assessment.boards
     show_boards([board for board in boards if board.state != "passed"], findings.reasons)

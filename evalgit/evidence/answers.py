@@ -68,6 +68,8 @@ class Answer(Struct, frozen=True, omit_defaults=True):
     usage: Usage | None = None
     absent_servers: tuple[str, ...] = ()  # The MCP servers whose tools the agent never saw.
     servers: tuple[str, ...] | None = None  # Those that are declared and turned on.
+    # For a trigger set: the skills that the agent chose, and whether each loaded.
+    skills: dict[str, bool] | None = None
     # A `Reads`, if the responder observed itself. The cache holds what came of it instead.
     reads: Any = None
     changes: list[Change] | None = None

@@ -13,6 +13,7 @@ from evalgit.evidence.counting import counting, with_old_trials
 from evalgit.evidence.digests import Binder, Binding, code_digest
 from evalgit.evidence.ledger import Ledger
 from evalgit.evidence.reports import Carry, Report, Result
+from evalgit.evidence.row_sets import RowSet, folded
 from evalgit.evidence.used import View
 from evalgit.evidence.verdict import NOT_BLOCKING, Policy, State, Tally, tally_trials
 from evalgit.git.snapshot import Snapshot
@@ -20,6 +21,7 @@ from evalgit.suite import layout
 from evalgit.suite.admission import Admission
 from evalgit.suite.entries import Entry, Problem
 from evalgit.suite.loading import board_folders, load_suite
+from evalgit.suite.rows import rows_of
 
 if TYPE_CHECKING:
     from evalgit.evidence import scheme_1
@@ -67,7 +69,10 @@ class Standing(Struct, gc=False):
 
 
 class Assessment:
-    """`cases` holds the active and stable cases, and any other whose stamp is outdated."""
+    """`cases` holds the active and stable cases, and any other whose stamp is outdated.
+
+    A case of many rows is there row by row, as its evidence is. `whole_cases` has it as one.
+    """
 
     def __init__(
         self, snapshot: Snapshot, *, private: bool = False, beside: "Assessment | None" = None
@@ -117,9 +122,13 @@ class Assessment:
         return [stand_board(self.suite, folder) for folder in folders]
 
     @property
-    def rows(self) -> "list[Standing | BoardStanding]":
+    def whole_cases(self) -> list[Standing | RowSet]:
+        return folded(self.cases)
+
+    @property
+    def rows(self) -> "list[Standing | RowSet | BoardStanding]":
         """All that stands in the verdict."""
-        return [*self.cases, *self.boards]
+        return [*self.whole_cases, *self.boards]
 
     @property
     def green(self) -> bool:
@@ -148,13 +157,11 @@ class Assessment:
         repeats, problems = self.suite.config.repeats, self.admission.problems
         policy = cache(Policy)  # Thousands of cases share a few.
         return [
-            Standing(
-                entry,
-                self.binder.bind(entry),
-                policy(*repeats(entry.case), bool(entry.case.redline)),
-                problems(entry),
-            )
+            Standing(row, self.binder.bind(row), rule, faults)
             for entry in chosen
+            for rule in [policy(*repeats(entry.case), bool(entry.case.redline))]
+            for faults in [problems(entry)]
+            for row in rows_of(entry)
         ]
 
     def reports_in(self, ledger: Ledger, cases: list[Standing]) -> dict[str, Report]:

@@ -10,6 +10,7 @@ from evalgit.evidence.changed_uses import Earlier, changed_uses, describe
 from evalgit.evidence.local_notes import LocalNotes
 from evalgit.evidence.recorded_inputs import Changes, Comparison
 from evalgit.evidence.reports import Report, Result
+from evalgit.evidence.row_sets import RowSet, folded
 from evalgit.suite import layout
 
 # How far back to look for the last pass of a case that now fails.
@@ -17,7 +18,7 @@ _REPORTS_SEARCHED = 20
 
 
 def explain(assessment: Assessment, cases: list[Standing]) -> dict[str, str]:
-    """The reason for each case that has not passed, by id.
+    """The reason for each case and row that has not passed, by id.
 
     It may quote an answer, unless it is asked for within `for_publication`.
     """
@@ -27,11 +28,13 @@ def explain(assessment: Assessment, cases: list[Standing]) -> dict[str, str]:
     untracked = assessment.snapshot.untracked
     telling = [_telling(case) for case in cases if case.state in ("failed", "error")]
     notes = LocalNotes(assessment.snapshot.repo, telling)
-    return {
+    reasons = {
         case.id: _reason(case, changes.get(case.id), untracked, notes)
         for case in cases
         if case.state != "passed"
     }
+    sets = [each for each in folded(cases) if isinstance(each, RowSet) and each.state != "passed"]
+    return reasons | {each.id: each.reason(reasons) for each in sets}
 
 
 def changes_since(

@@ -14,6 +14,7 @@ from evalgit.base.terminal import count, excerpt, printable
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.local_notes import for_publication
 from evalgit.evidence.reasons import explain
+from evalgit.evidence.row_sets import folded
 from evalgit.evidence.verdict import NOT_BLOCKING
 from evalgit.gate.findings import Findings
 from evalgit.suite import layout
@@ -67,9 +68,10 @@ def publish(suites: PerSuite[list[Row]], *, junit: str | None, github: bool) -> 
 
 def _rows(findings: Findings, selected: list[Standing] | None) -> list[Row]:
     assessment = findings.assessment
-    cases = assessment.cases if selected is None else selected
+    standings = assessment.cases if selected is None else selected
     with for_publication():
-        reasons = explain(assessment, cases)
+        reasons = explain(assessment, standings)
+    cases = folded(standings)
     # A draft that is run by name decides the outcome of that run.
     counted = {case.id for case in cases if case.gates or not case.entry.case.is_live}
     rows = [

@@ -2,11 +2,12 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, TextIO
 
 from evalgit.base.terminal import command, count, say, some
 from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.evidence.row_sets import RowSet
 from evalgit.evidence.verdict import NOT_BLOCKING
 from evalgit.gate.findings import Findings
 
@@ -20,9 +21,9 @@ _REPORTS_FOR_A_HINT = 3  # A hint must not slow the gate.
 
 def show_findings(findings: Findings, subject: str, to: TextIO | None = None) -> None:
     assessment = findings.assessment
-    blocking = assessment.blocking
-    watched = [c for c in assessment.cases if c.state not in NOT_BLOCKING and not c.gates]
-    show_cases(blocking, findings.reasons, to)
+    cases = assessment.whole_cases
+    watched = [case for case in cases if case.state not in NOT_BLOCKING and not case.gates]
+    show_cases([case for case in cases if case.blocks], findings.reasons, to)
     boards = [board for board in assessment.boards if board.state != "passed"]
     show_boards([board for board in boards if board.gates], findings.reasons, to)
     watched_boards = [board for board in boards if not board.gates]
@@ -30,7 +31,7 @@ def show_findings(findings: Findings, subject: str, to: TextIO | None = None) ->
         say("Watched, and not blocking:", "dim", to=to)
         show_cases(watched, findings.reasons, to)
         show_boards(watched_boards, findings.reasons, to)
-    if carried := [case for case in assessment.cases if case.state == "carried"]:
+    if carried := [case for case in cases if case.state == "carried"]:
         say(f"Carried, and not blocking. To prove: {command('run', '--carried')}", "dim", to=to)
         show_cases(carried, findings.reasons, to)
     show_left_out(assessment, to)
@@ -40,7 +41,7 @@ def show_findings(findings: Findings, subject: str, to: TextIO | None = None) ->
     if _could_carry(assessment):
         carry = command("carry", "--reason")
         say(f'Or, if the edit cannot matter, say so on record: {carry} "why"', "dim", to=to)
-    failed = (case.entry.case for case in blocking if case.state == "failed")
+    failed = (case.entry.case for case in assessment.blocking if case.state == "failed")
     if flaky := next((case for case in failed if case.checks != ["file_contains"]), None):
         if flaky.prompts or flaky.is_judged:
             say(f"To see the whole trial: {command('show', flaky.id)}", "dim", to=to)
@@ -80,7 +81,7 @@ def show_unrecorded(judged: Assessment, cases: list[Standing], label: str, to: T
 
 
 def passing_watched(assessment: Assessment) -> list[str]:
-    return [case.id for case in assessment.cases if case.state == "passed" and not case.gates]
+    return [c.id for c in assessment.whole_cases if c.state == "passed" and not c.gates]
 
 
 def show_passing_watched(assessment: Assessment) -> None:
@@ -91,7 +92,8 @@ def show_passing_watched(assessment: Assessment) -> None:
 
 
 def headline(assessment: Assessment) -> str:
-    cases = sum(case.gates for case in assessment.cases)
+    whole = assessment.whole_cases
+    cases = sum(case.gates for case in whole)
     boards = sum(board.gates for board in assessment.boards)
     gating = cases + boards
     total = count(cases, "case")
@@ -99,7 +101,7 @@ def headline(assessment: Assessment) -> str:
         total = (
             f"{gating:,} ({total}, {count(boards, 'board')})" if cases else count(boards, "board")
         )
-    carried = sum(case.gates and case.state == "carried" for case in assessment.cases)
+    carried = sum(case.gates and case.state == "carried" for case in whole)
     if assessment.green:
         apart = f", {carried:,} carried" if carried else ""
         return f"Green: {gating - carried:,} of {total} passed{apart}"
@@ -111,14 +113,16 @@ def headline(assessment: Assessment) -> str:
     return f"Blocked by {len(blocking):,} of {total}: {breakdown(blocking)}"
 
 
-def breakdown(cases: "Iterable[Standing | BoardStanding]") -> str:
+def breakdown(cases: "Iterable[Standing | RowSet | BoardStanding]") -> str:
     states = Counter[str](case.state for case in cases)
     return ", ".join(f"{states[state]:,} {_label(state)}" for state in _ORDER if states[state])
 
 
-def show_cases(cases: list[Standing], reasons: Mapping[str, str], to: TextIO | None = None) -> None:
+def show_cases(
+    cases: Sequence[Standing | RowSet], reasons: Mapping[str, str], to: TextIO | None = None
+) -> None:
     for state in _ORDER:
-        causes: dict[str, list[Standing]] = {}
+        causes: dict[str, list[Standing | RowSet]] = {}
         for case in cases:
             if case.state == state:
                 causes.setdefault(reasons[case.id], []).append(case)
@@ -152,8 +156,12 @@ def _label(state: str) -> str:
     return state.replace("_", " ")
 
 
-def _names(cases: list[Standing]) -> str:
-    names = [case.id + " [red line]" * bool(case.entry.case.redline) for case in cases]
+def _name(case: Standing | RowSet) -> str:
+    return case.id if isinstance(case, RowSet) else f"{case.id} {case.entry.label}".rstrip()
+
+
+def _names(cases: list[Standing | RowSet]) -> str:
+    names = [_name(case) + " [red line]" * bool(case.entry.case.redline) for case in cases]
     paths = {case.entry.path for case in cases}
     where = cases[0].entry.where if len(cases) == 1 else some(sorted(paths), 1)
     return f"{some(names, 8)}  ({where})"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from evalgit.base.terminal import command, printable, some
 from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.evidence.row_sets import RowSet
 from evalgit.git.patterns import escape
 from evalgit.suite import layout
 
@@ -42,6 +43,9 @@ class Findings:
         self._inherited = inherited or {}
         for name, origin in self._inherited.items():
             self.reasons[name] += f"\nThis is inherited from {origin}, where it blocks too"
+        for each in assessment.whole_cases if self.reasons else ():
+            if isinstance(each, RowSet) and each.state != "passed":  # With what was added above.
+                self.reasons[each.id] = each.reason(self.reasons)
 
     def _explain_boards(self) -> None:
         from evalgit.gate.uncommitted import uncommitted_boards
@@ -91,6 +95,7 @@ class Findings:
                 "state": case.state,
                 "gating": "gate" if case.gates else "watch",
                 "reason": printable(self.reasons.get(case.id, "")),
+                **({"rows": case.counts} if isinstance(case, RowSet) else {}),
             }
             for case in self.assessment.rows
         ]

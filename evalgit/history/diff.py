@@ -8,6 +8,7 @@ from msgspec import Struct
 from evalgit.base.terminal import printable
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.reasons import explain
+from evalgit.evidence.row_sets import RowSet
 from evalgit.gate.display import headline
 from evalgit.gate.judging import removals
 from evalgit.gate.weakening.cases import successors
@@ -17,6 +18,8 @@ from evalgit.git.snapshot import Snapshot
 from evalgit.suite.entries import Entry
 from evalgit.suite.loading import Suite, board_folders
 from evalgit.suite.per_suite import PerSuite, covered
+
+_Whole = Standing | RowSet
 
 
 class Change(Struct, frozen=True):
@@ -75,7 +78,7 @@ def _make_diff(now: Assessment, base: str) -> Diff:
         now.suite.require_cases()
     old_ids = {entry.case.id: name for name, entry in successors(old_suite, now.suite).items()}
     earlier, why_before = _standings(now, review)
-    current, why_now = {case.id: case for case in now.cases}, explain(now, now.cases)
+    current, why_now = {case.id: case for case in now.whole_cases}, explain(now, now.cases)
     diff = Diff(review, now.snapshot.commit, now.green, headline(now))
     for name, entry in now.suite.entries.items():
         case, was = current.get(name), earlier.get(old_ids.get(name, ""))
@@ -114,18 +117,19 @@ def _add_boards(diff: Diff, old: Suite, now: Assessment) -> None:
             (diff.regressed if board.state == "failed" else diff.unproven).append(change)
 
 
-def _standings(now: Assessment, review: Review) -> tuple[dict[str, Standing], dict[str, str]]:
+def _standings(now: Assessment, review: Review) -> tuple[dict[str, _Whole], dict[str, str]]:
     if not (then := assess_base(now, review)):
         return {}, {}
-    failed = [case for case in then.cases if case.state == "failed"]
-    return {case.id: case for case in then.cases}, explain(then, failed)
+    whole = {case.id: case for case in then.whole_cases}
+    failed = {name for name, case in whole.items() if case.state == "failed"}
+    return whole, explain(then, [case for case in then.cases if case.entry.written_id in failed])
 
 
-def _change(entry: Entry, was: Standing | None, now: Standing | None, evidence: str) -> Change:
+def _change(entry: Entry, was: _Whole | None, now: _Whole | None, evidence: str) -> Change:
     reports = []
     if now:
-        telling = now.tally.with_status(now.state)
-        reports = [now.tally.reports[result.trial] for result in telling]
+        tally = (now.telling if isinstance(now, RowSet) else now).tally
+        reports = [tally.reports[result.trial] for result in tally.with_status(now.state)]
     return Change(
         entry.case.id,
         was.state if was else None,

@@ -17,6 +17,7 @@ from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.history.monitoring.state import latest_state
 from evalgit.suite import layout
+from evalgit.suite.rows import with_rows
 
 # An alert compares a monitoring run with the one before it.
 _MONITORING_RUNS_KEPT = 2
@@ -53,7 +54,7 @@ def plan_pruning(repo: Repository) -> Pruning:
     facts = {path: _facts(path, content) for path, content in worktree.read(paths)}
     needed = {path for assessment in assessments for path in _in_use(assessment)}
     needed.update(path for path in paths if facts[path].overrules)
-    needed.update(_latest_monitoring(facts, set(assessments[0].suite.entries)))
+    needed.update(_latest_monitoring(facts, set(with_rows(assessments[0].suite.entries))))
     on_disk, staged, committed = (view.below(layout.HISTORY[:-1]) for view in views)
     held = {path for path in paths if on_disk[path] == staged.get(path) == committed.get(path)}
     removed = _without_changing_the_rest(held - needed, facts, worktree)
@@ -76,11 +77,12 @@ def remove_reports(repo: Repository, paths: list[str]) -> None:
 
 
 def _in_use(assessment: Assessment) -> Iterator[str]:
-    ledger, entries = assessment.ledger, assessment.suite.entries
+    ledger, entries = assessment.ledger, with_rows(assessment.suite.entries)
     if holds_alert_state := latest_state(ledger)[0]:
         yield holds_alert_state
     # A case that was set back to a draft finds its results again when it is promoted.
-    drafts = assessment.stand(entry for entry in entries.values() if entry.case.tier == "draft")
+    written = assessment.suite.entries.values()
+    drafts = assessment.stand(entry for entry in written if entry.case.tier == "draft")
     of_drafts = assessment.reports_in(ledger, drafts)
     assessment.weigh(drafts, of_drafts)
     yield from _counted(assessment.cases + drafts, assessment.reports | of_drafts)

@@ -8,6 +8,7 @@ from msgspec import Struct
 from evalgit.base.errors import EvalgitError
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.latest_uses import latest_uses
+from evalgit.evidence.row_sets import RowSet
 from evalgit.evidence.uses import Used
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
@@ -68,8 +69,8 @@ def percent(part: int, whole: int) -> float:
 def _summarise(assessment: Assessment) -> Summary:
     if not assessment.suite.entries and not assessment.boards:
         return Summary("none")
-    gating = [case for case in assessment.cases if case.gates]
-    groups: dict[str, list[Standing]] = {}
+    gating = [case for case in assessment.whole_cases if case.gates]
+    groups: dict[str, list[Standing | RowSet]] = {}
     for case in gating:
         if name := case.entry.case.dimension:
             groups.setdefault(full_dimension(name), []).append(case)
@@ -86,5 +87,5 @@ def _summarise(assessment: Assessment) -> Summary:
     )
 
 
-def _passed(cases: list[Standing]) -> int:
+def _passed(cases: list[Standing | RowSet]) -> int:
     return sum(case.state == "passed" for case in cases)

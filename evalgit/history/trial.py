@@ -12,8 +12,10 @@ from evalgit.evidence.answers import Answer, Outcome, Verdict, overall
 from evalgit.evidence.assessment import Assessment
 from evalgit.evidence.local_notes import LocalNotes
 from evalgit.evidence.reports import Result
+from evalgit.evidence.row_sets import RowSet
 from evalgit.running.redaction import Redactor
 from evalgit.suite.entries import Entry
+from evalgit.suite.rows import with_rows
 
 
 class TrialDetail(Struct, frozen=True, kw_only=True):
@@ -30,10 +32,14 @@ class TrialDetail(Struct, frozen=True, kw_only=True):
 
 
 def latest_trial(assessment: Assessment, case_id: str) -> TrialDetail:
-    """Of a case that has failed, this is the latest trial that failed."""
-    entry = assessment.suite.entries[case_id]
-    standing = next((case for case in assessment.cases if case.id == case_id), None)
-    standing = standing or assessment.stand([entry])[0]
+    """Of a case that has failed, this is the latest trial that failed.
+
+    Of a case with many rows, it is that of the row which is furthest from passing.
+    """
+    own = [case for case in assessment.cases if case_id in (case.id, case.entry.row_of)]
+    own = own or assessment.stand([with_rows(assessment.suite.entries)[case_id]])
+    standing = RowSet(own).telling
+    entry, case_id = standing.entry, standing.id
     recorded = _recorded(assessment, case_id)
     if standing.state == "failed":
         tally = standing.tally

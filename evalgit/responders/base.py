@@ -26,6 +26,7 @@ class Question(Struct, frozen=True):
     sandbox: "Sandbox | None" = None  # Where an agent subject works. A judge has none.
     system: str = ""  # Follows whatever system prompt the subject has of its own.
     case: str = ""  # The id of the case that asks, if one does.
+    until_skill: str | None = None  # An agent is stopped once this skill has fired.
 
 
 class Place(Struct, frozen=True):

@@ -14,7 +14,7 @@ from evalgit.evidence.unrecorded import restore_failures
 from evalgit.evidence.used import Reads
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.running.plan import Request, recordable_reason, select
+from evalgit.running.plan import Request, narrowed_to, recordable_reason, select
 from evalgit.running.record import new_report, write_report
 from evalgit.running.run import require_visible
 from evalgit.suite import layout
@@ -34,7 +34,8 @@ class Carrying:
         self._reason = recordable_reason(reason, "carry", before.suite.config)
         self._before = before = _assess(repo) if restore_failures(before) else before
         cases = select(before, Request(ids=ids))
-        cases = cases if ids else [case for case in cases if case.state == "stale"]
+        stale = [case for case in cases if case.state == "stale"]
+        cases = narrowed_to(cases, "stale") if ids else stale
         found = last_passes(before, cases)
         self._refused = {name: why for name, why in found.items() if isinstance(why, str)}
         if ids and self._refused:

@@ -9,8 +9,9 @@ from evalgit.base.errors import EvalgitError
 from evalgit.base.terminal import command, suggestion
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.reports import Overrule
-from evalgit.evidence.verdict import Policy
+from evalgit.evidence.verdict import Policy, State
 from evalgit.suite.config import Config
+from evalgit.suite.rows import with_rows
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -83,6 +84,8 @@ def make_plan(assessment: Assessment, request: Request) -> Plan:
         selected = share(
             assessment, selected, index, total, afresh=request.afresh, carried=request.carried
         )
+    if request.overrule is not None:  # Of a case's rows, only those that failed are asked again.
+        selected = narrowed_to(selected, "failed")
     batch = new_id()
     jobs: dict[object, Job] = {}
     for case in selected:
@@ -118,9 +121,11 @@ def select(assessment: Assessment, request: Request) -> list[Standing]:
     entries = assessment.suite.entries
     if not request.ids and not request.tags:
         return assessment.cases
+    written = entries
+    entries = entries if entries.keys() >= set(request.ids) else with_rows(entries)
     for name in request.ids:
         if name not in entries:
-            raise EvalgitError(f"no case has the id `{name}`.{suggestion(name, entries)}")
+            raise EvalgitError(f"no case has the id `{name}`.{suggestion(name, written)}")
         if entries[name].case.tier == "archived":
             raise EvalgitError(f"`{name}` is archived ({entries[name].where}), so it does not run")
     tags = {tag for case in assessment.cases for tag in case.entry.case.tags or ()}
@@ -128,15 +133,25 @@ def select(assessment: Assessment, request: Request) -> list[Standing]:
         if tag not in tags:
             raise EvalgitError(f"no active case has the tag `{tag}`.{suggestion(tag, tags)}")
     ids, wanted = set(request.ids), set(request.tags)
+
+    def is_named(case: Standing) -> bool:
+        return case.id in ids or case.entry.row_of in ids
+
     selected = [
         case
         for case in assessment.cases
-        if case.id in ids or not wanted.isdisjoint(case.entry.case.tags or ())
+        if is_named(case) or not wanted.isdisjoint(case.entry.case.tags or ())
     ]
-    others = sorted(ids - {case.id for case in selected})
-    drafts = assessment.stand(entries[name] for name in others)
+    others = {entries[name].written_id for name in ids} - {c.entry.written_id for c in selected}
+    drafts = list(filter(is_named, assessment.stand(written[name] for name in sorted(others))))
     assessment.weigh(drafts, {})  # So that one which is not admitted says why.
     return selected + drafts
+
+
+def narrowed_to(cases: list[Standing], state: State) -> list[Standing]:
+    """Of a case that has rows in this state, only those."""
+    having = {case.entry.row_of for case in cases if case.state == state} - {""}
+    return [case for case in cases if case.state == state or case.entry.row_of not in having]
 
 
 def recordable_reason(text: str, what: str, config: Config) -> str:

@@ -14,6 +14,7 @@ from evalgit.running.plan import Request
 from evalgit.running.run import Run, RunResult
 from evalgit.suite.loading import Suite, load_suite
 from evalgit.suite.per_suite import PerSuite, covered, locate
+from evalgit.suite.rows import with_rows
 
 if TYPE_CHECKING:
     from evalgit.running.calls import Progress
@@ -86,7 +87,7 @@ def _select(
 ) -> PerSuite[Snapshot]:
     """The suites that hold a selected case. Each one's request is narrowed to its own cases."""
     suites = snapshots.map(lambda snapshot: load_suite(snapshot, private=request.private))
-    ids = {folder: suite.entries for folder, suite in suites.found.items()}
+    ids = {folder: with_rows(suite.entries) for folder, suite in suites.found.items()}
     tags = {folder: _tags(suite) for folder, suite in suites.found.items()}
     try:
         places = [locate(name, ids) for name in request.ids]

@@ -183,7 +183,7 @@ class Trials:
             if trial.trail:
                 trial.trail.add(trial.scene.reads_of_setup)
         question = Question(case.prompts, case.scenario_timeout, case.allowed_tools, case=case.id)
-        answer = self._ask(trial, role, question)
+        answer = self._ask(trial, role, replace(question, until_skill=case.skill))
         if answer.reads is None:
             return answer
         if trial.trail:

@@ -103,6 +103,8 @@ class Admission:
         ):
             needs = "`skills`, `plugins` and `mcp_config` need a `prompt` for an `agent`"
             problems.append(Problem("schema", needs))
+        if case.skill is not None and not (config.subject_of(case) or Responder()).agent:
+            problems.append(Problem("refs", "a trigger set needs an `agent` as its subject"))
         if config.judge and case.is_judged:
             patterns = _named_inputs(config.judge)
             problems += [Problem("inputs", fault) for fault in self._config_faults(patterns)]
@@ -118,6 +120,10 @@ class Admission:
             return [Problem("refs", fault) for fault in faults]
         if not subject.agent:
             return ()
+        if entry.case.skill is not None:
+            from evalgit.suite.triggers import skill_problems
+
+            return skill_problems(self.suite.snapshot, stage, entry.case.skill)
         steps = *(entry.case.expected_trajectory or ()), *(entry.case.forbidden_trajectory or ())
         if all(step(text).tools.isdisjoint(("skill", "agent")) for text in steps):
             return ()

@@ -1,6 +1,7 @@
 """The table of check kinds: a row for each, and the admission rules that the rows name."""
 
 import posixpath
+import re
 from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
 from typing import Any, Literal
@@ -85,6 +86,26 @@ def _change_teeth(case: CaseFields) -> Iterator[str]:
     for text in sorted({*(case.unchanged or ())} & {*(case.changed or ())}):
         if not text.startswith("!"):
             yield f"`{excerpt(text)}` cannot be both `changed` and `unchanged`"
+
+
+def _trigger_schema(case: CaseFields) -> Iterator[str]:
+    if case.prompt is not None or case.scenario or sum(bool(k.applies(case)) for k in KINDS) > 1:
+        yield (
+            "a trigger set ends each trial when its `skill` fires, so it takes no `prompt` and no "
+            "other check. To choose which skills are present, write `skills`"
+        )
+
+
+def _trigger_teeth(case: CaseFields) -> Iterator[str]:
+    name = re.escape((case.skill or "").strip().rpartition(":")[2])
+    by_name = re.compile(rf"(?i)(?:\A\s*/|(?<!\w)\$)(?:[\w-]+:)?{name}(?![\w-])")
+    seen = set()
+    for prompt in case.prompts:
+        if prompt in seen:
+            yield f'the prompt "{excerpt(prompt)}" is listed twice'
+        elif by_name.search(prompt):
+            yield f'"{excerpt(prompt)}" calls the skill by name, so the agent has no choice to make'
+        seen.add(prompt)
 
 
 def _goal_teeth(case: CaseFields) -> Iterator[str]:
@@ -234,6 +255,16 @@ KINDS = (
                   flag="--changed", help="The subject must change a file that this matches."),
         ),
         teeth=_change_teeth,
+    ),
+    CheckKind(
+        ("skill_trigger",), "triggers:check_trigger", "trajectory",
+        applies=lambda case: case.should_trigger or case.should_not_trigger,
+        fields=(
+            Field("skill", "term", needs=("should_trigger", "should_not_trigger")),
+            Field("should_trigger", needs=("skill",)),
+            Field("should_not_trigger", needs=("skill",)),
+        ),
+        teeth=_trigger_teeth, schema=_trigger_schema,
     ),
     CheckKind(
         ("recall_at_k",), "recall:check_recall", "retrieval",

@@ -19,6 +19,12 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
     tested: str  # The hash of what the case asks and checks.
     asked: str
     problems: tuple[Problem, ...]  # Those that show in the case alone.
+    row_of: str = ""  # For a row, the id of its case,
+    label: str = ""  # and what tells it from the other rows.
+
+    @property
+    def written_id(self) -> str:
+        return self.row_of or self.case.id
 
     @property
     def private(self) -> bool:

@@ -27,6 +27,7 @@ Evaluator = Literal[
     "trajectory_in_order",
     "trajectory_any_order",
     "trajectory_capture",
+    "skill_trigger",
     "goal_success",
     "quality_score",
 ]
@@ -154,6 +155,10 @@ class CaseFields(Record, frozen=True):
     unchanged: list[str] | None = None
     changed: list[str] | None = None
 
+    skill: str | None = None
+    should_trigger: list[str] | None = None
+    should_not_trigger: list[str] | None = None
+
     assertions: list[str] | None = None
     decision_rubric: str | dict[str, str] | None = None
     quality_rubric: dict[str, str] | None = None
@@ -193,6 +198,8 @@ class CaseFields(Record, frozen=True):
             return [self.scenario.prompt]
         if self.scenario and self.scenario.turns:
             return [turn.input for turn in self.scenario.turns]
+        if self.should_trigger or self.should_not_trigger:  # Each is asked alone, as a row.
+            return [*(self.should_trigger or ()), *(self.should_not_trigger or ())]
         probe = self.probe
         return [probe.query] if probe.query is not None and not probe.corpus else []
 

@@ -25,6 +25,7 @@ CASE_ROLES: dict[str, Role] = {
     **_all("term", "evaluators verification"),
     "negative_example": "check",
     **{path: field.role for path, field in FIELDS.items()},
+    "skill": "asked",  # A trial ends when it fires, so its answer suits no other case.
 }
 CONFIG_ROLES = {
     **_all("label", "jobs answers guard privacy health monitor sessions"),

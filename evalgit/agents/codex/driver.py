@@ -3,12 +3,14 @@
 import os
 import re
 import shlex
+import time
 import tomllib
 from collections import deque
 from typing import Any
 
 from evalgit.agents import trajectory, user
 from evalgit.agents.conversation import (
+    GRACE,
     Conversation,
     Event,
     Running,
@@ -18,6 +20,7 @@ from evalgit.agents.conversation import (
 from evalgit.agents.stand_ins import path_script, toml, toml_file
 from evalgit.agents.trajectory import Attempt
 from evalgit.base.errors import UnavailableError
+from evalgit.base.processes import Deadline
 from evalgit.evidence.answers import Answer, Usage
 from evalgit.suite.agent_profiles import CODEX
 from evalgit.suite.config import Responder
@@ -96,7 +99,7 @@ class Driver:
                 arguments = [*self._arguments(conversation), *resume, "-"]
                 with conversation.start(arguments, environment) as running:
                     running.send(turn, last=True)
-                    conversation.require_model(number, stream.read_turn(running))
+                    conversation.require_model(number, stream.read_turn(running, conversation))
                 absent.update(_OMITTED_SERVER.findall(running.stderr))
         attempts = stream.settle(trajectory.logged(conversation))
         if not conversation.judging and any(each.failed or not each.ran for each in attempts):
@@ -109,7 +112,7 @@ class Driver:
             attempts,
             stream.responses,
             self._model,
-            stream.usage,
+            self.spent(conversation) if stream.was_ended else stream.usage,
             servers,
             absent,
         )
@@ -200,9 +203,9 @@ class _Stream:
         self.usage: Usage | None = None
         self._commands: dict[str, deque[int | None]] = {}  # The exit codes of each.
         self._searches: list[Attempt] = []
-        self._acted = False
+        self._acted = self.was_ended = False
 
-    def read_turn(self, running: Running) -> bool:
+    def read_turn(self, running: Running, conversation: Conversation) -> bool:
         """Whether the model took part."""
         self.responses.append("")
         before, replied = self.usage or Usage(), False
@@ -214,8 +217,31 @@ class _Stream:
             elif event.get("type") in ("item.started", "item.completed"):
                 self._read_item(event["item"], event["type"] == "item.completed")
                 replied |= event["item"]["type"] != "error"
+                if event["type"] == "item.completed" and self._has_fired(conversation):
+                    running.end()
+                    self.was_ended = True
+                    return True
         self.usage = Usage(event["usage"]["input_tokens"], event["usage"]["output_tokens"])
         return replied or self.usage not in (before, Usage())
+
+    def _has_fired(self, conversation: Conversation) -> bool:
+        """Whether the awaited skill has been read. The hook hears of that just after the event."""
+        if not (firing := conversation.firing):
+            return False
+        done = [
+            Attempt("", "Bash", {"command": command}, ran=True)
+            for command, codes in self._commands.items()
+            if 0 in codes
+        ]
+        if not firing.is_certain(trajectory.tool_calls("codex", done, conversation.root)):
+            return False
+        deadline = Deadline(GRACE)
+        while deadline.left > 0:
+            logged = trajectory.logged(conversation)
+            if firing.is_certain(trajectory.tool_calls("codex", logged, conversation.root)):
+                return True
+            time.sleep(0.005)
+        return False
 
     def settle(self, attempts: list[Attempt]) -> list[Attempt]:
         """A command that is still running has an item; one that the sandbox stopped has none."""

@@ -60,11 +60,21 @@ class TurnedGreen:
     def weakenings(self) -> Iterator[Weakening]:
         became = successors(self._then.suite, self._now.suite)
         passing = {case.id: case for case in self._now.cases if case.state == "passed"}
+        present = {case.id for case in self._now.cases}
         for was in self._then.cases:
-            if was.id in became and (case := passing.get(became[was.id].case.id)):
+            name, label = was.entry.written_id, was.entry.label
+            if name not in became:
+                continue
+            later = became[name].case.id + was.id.removeprefix(name)
+            if case := passing.get(later):
                 found = [self._judge(was, case, each) for each in self._failures(was, case)]
                 if worst := max(filter(None, found), key=lambda each: each.blocks, default=None):
-                    yield worst
+                    message = f"{label}: {worst.message}" if label else worst.message
+                    yield replace(worst, id=name, message=message)
+            elif label and later not in present and became[name].case.is_live:
+                for failure in self._failures(was, was)[-1:]:
+                    message = f"{label} failed in {failure.path}, and was dropped or reworded"
+                    yield Weakening(name, "loosened", message, needs_reason=was.gates)
 
     @cached_property
     def _trials(self) -> dict[str, list[_Trial]]:

@@ -101,7 +101,7 @@ def _golden_set(
     assessment: Assessment, reasons: Mapping[str, str], flakes: Mapping[str, float]
 ) -> Tab:
     entries = assessment.suite.entries
-    standing = {case.id: case.state for case in assessment.cases}
+    standing = {case.id: case.state for case in assessment.whole_cases}
     states = {name: standing.get(name) or str(entry.case.tier) for name, entry in entries.items()}
     rows = [
         {

@@ -1,0 +1,80 @@
+"""Where a case stands that is many rows."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from evalgit.evidence.verdict import NOT_BLOCKING, State
+from evalgit.suite.entries import Entry
+
+if TYPE_CHECKING:
+    from evalgit.evidence.assessment import Standing
+
+_WORST_FIRST: tuple[State, ...]
+_WORST_FIRST = ("unstamped", "failed", "error", "stale", "never_run", "carried", "passed")
+_MOST_NAMED = 8
+
+
+class RowSet:
+    """It is one case in the verdict, and is as far from passing as its worst row."""
+
+    def __init__(self, rows: "list[Standing]") -> None:
+        self.rows = rows
+        self.id = rows[0].entry.row_of
+
+    @property
+    def entry(self) -> Entry:
+        """That of a row, which has the place, tier and labels of the whole."""
+        return self.rows[0].entry
+
+    @property
+    def state(self) -> State:
+        states = {row.state for row in self.rows}
+        worst = min(states, key=_WORST_FIRST.index)
+        return "stale" if worst == "never_run" and len(states) > 1 else worst
+
+    @property
+    def gates(self) -> bool:
+        return self.rows[0].gates
+
+    @property
+    def blocks(self) -> bool:
+        return self.state not in NOT_BLOCKING and self.gates
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {"passed": sum(row.state == "passed" for row in self.rows), "total": len(self.rows)}
+
+    @property
+    def telling(self) -> "Standing":
+        """The row to look at first."""
+        return min(self.rows, key=lambda row: _WORST_FIRST.index(row.state))
+
+    def reason(self, of_rows: Mapping[str, str]) -> str:
+        unproven = [row for row in self.rows if row.state != "passed"]
+        causes = Counter(of_rows[row.id] for row in unproven)
+        if len(unproven) == len(self.rows) and len(causes) == 1 and self.state != "failed":
+            return next(iter(causes))
+        unproven.sort(key=lambda row: _WORST_FIRST.index(row.state))
+        lines = ["{passed:,} of {total:,} rows passed".format(**self.counts)]
+        for row in unproven[:_MOST_NAMED]:
+            lines.append(f"{row.state.replace('_', ' ')}: {row.entry.label} ({row.id})")
+            lines += (f"  {line}" for line in of_rows[row.id].splitlines())
+        if rest := len(unproven[_MOST_NAMED:]):
+            lines.append(f"and {rest:,} more")
+        return "\n".join(lines)
+
+
+def folded(cases: "Iterable[Standing]") -> "list[Standing | RowSet]":
+    """The cases as they were written: the rows of each become one."""
+    whole: list[Standing | RowSet] = []
+    sets: dict[str, RowSet] = {}
+    for case in cases:
+        if not (name := case.entry.row_of):
+            whole.append(case)
+        elif name in sets:
+            sets[name].rows.append(case)
+        else:
+            sets[name] = RowSet([case])
+            whole.append(sets[name])
+    return whole
