@@ -4,7 +4,7 @@ import posixpath
 import re
 import shutil
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from evalgit.git.snapshot import Snapshot
@@ -62,14 +62,34 @@ def discover(snapshot: Snapshot) -> Found:
     )
 
 
-def choose_agent(found: Found) -> str | None:
-    """A CLI on PATH, by its name alone; first the one whose rules file is nearest the root."""
+def plugins_of(snapshot: Snapshot) -> dict[str, list[str]]:
+    """By CLI, the folders that have its plugin manifest."""
+    files = project_files(snapshot)
+    manifests = {name: each.plugin_marks[0] for name, each in PROFILES.items() if each.plugin_marks}
+    return {
+        agent: sorted(
+            path.removesuffix(manifest).rstrip("/") or "."
+            for path in files
+            if f"/{path}".endswith(f"/{manifest}")
+        )
+        for agent, manifest in manifests.items()
+    }
+
+
+def choose_agent(found: Found, plugins: Mapping[str, list[str]] | None = None) -> str | None:
+    """A CLI on PATH, by its name alone.
+
+    First one that the project is a plugin for, then the one whose rules are nearest the root.
+    """
 
     def depth_of_rules(agent: str) -> float:
         own = (path for path in found.rules if posixpath.basename(path) == PROFILES[agent].rules[0])
         return min((path.count("/") for path in own), default=float("inf"))
 
-    return min(filter(shutil.which, PROFILES), key=depth_of_rules, default=None)
+    def rank(agent: str) -> tuple[bool, float]:
+        return not (plugins or {}).get(agent), depth_of_rules(agent)
+
+    return min(filter(shutil.which, PROFILES), key=rank, default=None)
 
 
 def _skills(files: list[str]) -> set[str]:

@@ -8,7 +8,7 @@ from evalgit.base.files import read_bytes, write_atomically
 from evalgit.base.terminal import command, count, say, some, warn
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
-from evalgit.setup.starter.discovery import Found, choose_agent, discover
+from evalgit.setup.starter.discovery import Found, choose_agent, discover, plugins_of
 from evalgit.setup.starter.pins import choose_pins
 from evalgit.setup.starter.templates import cases_text, config_text
 from evalgit.suite import layout
@@ -36,9 +36,11 @@ def initialise(repo: Repository) -> None:
     found = discover(snapshot)
     _say_found(snapshot, found)
 
-    agent = choose_agent(found)
+    plugins = plugins_of(snapshot)
+    agent = choose_agent(found, plugins)
+    loaded = plugins[agent] if agent in plugins else [] if agent else max(plugins.values(), key=len)
     note = f"{agent} as subject and judge" if agent else "no subject yet"
-    wrote_config = _create(repo, layout.CONFIG, config_text(agent).encode(), note)
+    wrote_config = _create(repo, layout.CONFIG, config_text(agent, loaded).encode(), note)
     has_cases = _add_cases(snapshot, found)
     _create(repo, layout.CASE_SCHEMA, json_schema("cases"), "for editors")
     _create(repo, layout.CONFIG_SCHEMA, json_schema("config"), "for editors")
@@ -48,6 +50,8 @@ def initialise(repo: Repository) -> None:
         _say_uncovered(snapshot, found)
     elif agent:
         _say_offer(agent)
+        if loaded:
+            say(f"It loads {count(len(loaded), 'plugin')}: {some(loaded)}")
     _say_next(snapshot, found, has_cases)
 
 

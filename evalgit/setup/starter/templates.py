@@ -2,6 +2,7 @@
 
 import posixpath
 import sys
+from collections.abc import Sequence
 
 import yaml
 
@@ -26,7 +27,7 @@ _AGENT_SUBJECT = """\
 subject:
   agent: {0}
   model: {1.model}  # change it to the model that you work with
-
+{2}
   # An answer is stale once a file that the agent loaded or read for it changes.
 """
 _AGENT_SETTINGS = """\
@@ -73,8 +74,13 @@ _PROMPT_EXAMPLES = """\
 """
 
 
-def config_text(agent: str | None = None) -> str:
-    subject = _AGENT_SUBJECT.format(agent, PROFILES[agent]) if agent else _SUBJECT
+def config_text(agent: str | None = None, plugins: Sequence[str] = ()) -> str:
+    folders = yaml.safe_dump(list(plugins), default_flow_style=True, width=sys.maxsize).strip()
+    loads = f"plugins: {folders}  # an agent loads only the plugins that are named\n"
+    if agent:
+        subject = _AGENT_SUBJECT.format(agent, PROFILES[agent], f"  {loads}" if plugins else "")
+    else:
+        subject = _SUBJECT + (f"  # {loads}" if plugins else "")
     settings = _AGENT_SETTINGS.format(agent, PROFILES[agent]) if agent else _SETTINGS
     return _schema_line(layout.CONFIG_SCHEMA, layout.CONFIG) + subject + settings + _GATE
 
