@@ -14,13 +14,15 @@ MOST_DRAFTS_SHOWN = 20
 
 
 @click.command("import")
-@click.argument("file", type=click.Path(dir_okay=False))
+@click.argument("file", type=click.Path())
+@click.option("--skill", metavar="NAME", help="The skill that a file of trigger queries tests.")
 @click.option("--public", is_flag=True, help="Add them to the tracked cases, not the private set.")
 @click.option("--dry-run", is_flag=True, help="List what would be added, and write nothing.")
 @json_option
-def import_cases(file: str, public: bool, dry_run: bool, as_json: bool) -> int:
+def import_cases(file: str, skill: str | None, public: bool, dry_run: bool, as_json: bool) -> int:
     """Add the cases of a CSV, TSV, JSONL, promptfoo or evals.json file.
 
+    It also takes trigger queries, and the folder of a `claude plugin eval` suite.
     What cannot be carried over exactly lands as a draft. Importing twice adds nothing.
 
     \b
@@ -28,7 +30,7 @@ def import_cases(file: str, public: bool, dry_run: bool, as_json: bool) -> int:
       evalgit case import questions.csv --dry-run
       evalgit case import promptfooconfig.yaml --public
     """
-    outcomes = import_file(current_suite(), file, public=public, dry_run=dry_run)
+    outcomes = import_file(current_suite(), file, public=public, dry_run=dry_run, skill=skill)
     if as_json:
         say_json({"dry_run": dry_run, "public": public, "cases": outcomes})
     else:
@@ -48,6 +50,9 @@ def _report(outcomes: list[Outcome], public: bool, dry_run: bool) -> None:
         if outcome.state in ("repeated", "refused"):
             style = "red" if outcome.state == "refused" else ""
             say(f"{outcome.where}: not added: {'; '.join(outcome.reasons)}", style)
+    if remarked := [each for each in outcomes if each.state == "added" and each.reasons]:
+        first = excerpt(remarked[0].reasons[0], 120)
+        say(f"The `notes` of {count(len(remarked), 'case')} say what else was given, as: {first}")
     states: Counter[str] = Counter(outcome.state for outcome in outcomes)
     added = count(states["added"] + len(drafts), "public case" if public else "private case")
     parts = [f"{'Would add' if dry_run else 'Added'} {added}"]

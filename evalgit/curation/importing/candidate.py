@@ -18,6 +18,7 @@ class Candidate:
         self.name = ""
         self.fields: dict[str, Any] = {}
         self.lost: list[str] = []
+        self.remarks: list[str] = []  # What was left out with no effect on what is checked.
         self._regexes: list[str] = []
         self._replaced: set[str] = set()
 
@@ -32,6 +33,9 @@ class Candidate:
 
     def lose(self, what: str, value: object) -> None:
         self.lost.append(f"{what}: {as_text(value)}")
+
+    def remark(self, what: str, value: object) -> None:
+        self.remarks.append(f"left out {what}: {as_text(value)}")
 
     def identifier(self) -> str:
         """It depends on what is asked and checked, never on the file's name or order."""
@@ -49,6 +53,8 @@ class Candidate:
             case[_CONTAINS] = [word for word in case[_CONTAINS] if word not in self._replaced]
             if not case[_CONTAINS]:
                 del case[_CONTAINS]
+        if self.remarks:
+            case["notes"] = "\n".join(filter(None, [case.get("notes"), *self.remarks]))
         if self.lost:
             lines = [case.get("notes"), "Not imported exactly:", *(f"- {x}" for x in self.lost)]
             case |= {"tier": "draft", "notes": "\n".join(filter(None, lines))}

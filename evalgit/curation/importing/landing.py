@@ -25,8 +25,10 @@ class Outcome(Struct):
     reasons: list[str] = []
 
 
-def import_file(repo: Repository, path: str, *, public: bool, dry_run: bool) -> list[Outcome]:
-    candidates = read_candidates(path)
+def import_file(
+    repo: Repository, path: str, *, public: bool, dry_run: bool, skill: str | None = None
+) -> list[Outcome]:
+    candidates = read_candidates(path, repo.root, skill)
     with locked(repo.common_dir):
         intake = Intake(repo, PUBLIC_FILE if public else layout.PRIVATE_SET)
         outcomes = _tell_new_from_known(intake.admission.suite, candidates)
@@ -77,4 +79,4 @@ def _land(intake: Intake, candidate: Candidate, entry: Entry | Added) -> tuple[S
     result = intake.take(entry) if isinstance(entry, Entry) else entry
     if not result.added:
         return "refused", [result.reason]
-    return "draft" if candidate.lost else "added", candidate.lost
+    return "draft" if candidate.lost else "added", [*candidate.lost, *candidate.remarks]

@@ -56,15 +56,20 @@ def _translate(candidate: Candidate, kind: str, value: Any) -> bool:
         pattern = _ANCHORS[base].format(literal(value.strip() if base == "equals" else value))
         candidate.add(_MATCHES, absent(pattern) if negated else pattern)
     elif base == "regex":
-        if _DIALECT.search(value.replace("\\\\", "")):
-            candidate.lose("this regex may mean something else in JavaScript", value)
-        ascii_only = "(?a)" if re.search(r"\\[wWdDbB]", value) else ""
-        candidate.add(_MATCHES, ascii_only + (absent(value) if negated else value))
+        flags = from_javascript(candidate, value)
+        candidate.add(_MATCHES, flags + (absent(value) if negated else value))
     elif kind == "llm-rubric":
         candidate.add("assertions", value.strip())
     else:
         return False
     return True
+
+
+def from_javascript(candidate: Candidate, pattern: str) -> str:
+    """The flags with which Python reads a regex as JavaScript does, as far as it can."""
+    if _DIALECT.search(pattern.replace("\\\\", "")):
+        candidate.lose("this regex may mean something else in JavaScript", pattern)
+    return "(?a)" if re.search(r"\\[wWdDbB]", pattern) else ""
 
 
 def _contains(

@@ -26,7 +26,13 @@ _SYNONYMS = {
     "tags": "tag labels",
     "notes": "note comment comments",
 }
-_NOT_CARRIED = ("validated_by_4gate", "promoted_from")
+_NOT_CARRIED = (
+    "validated_by_4gate",
+    "promoted_from",
+    "skill",
+    "should_trigger",
+    "should_not_trigger",
+)
 _FIELDS = {name: field for field, names in _SYNONYMS.items() for name in names.split()} | {
     name: name for name in (*Case.__struct_fields__, "expected") if name not in _NOT_CARRIED
 }
@@ -37,9 +43,12 @@ _SEPARATOR = re.compile(r"[;|\n]|,(?!\d{3})")
 
 
 @cache
+def plain_name(name: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
 def field_of(name: str) -> str | None:
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    return _FIELDS.get("_".join(words))
+    return _FIELDS.get(plain_name(name))
 
 
 def from_record(record: dict[str, Any], where: str) -> Candidate:
