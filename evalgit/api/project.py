@@ -9,6 +9,7 @@ from evalgit.api import recording, records
 from evalgit.api.operations import Operations
 from evalgit.base.errors import EvalgitError
 from evalgit.base.terminal import advice_in
+from evalgit.running.cost_cap import capping_cost
 from evalgit.running.plan import Request
 
 
@@ -51,6 +52,7 @@ class Project:
         carried: bool = False,
         free: bool = False,
         max_calls: int | None = None,
+        max_cost: float | None = None,
         jobs: int | None = None,
         confirm: Callable[[records.Spending], bool] | None = None,
     ) -> records.Run:
@@ -58,6 +60,9 @@ class Project:
 
         `ids` and `tags` select cases, `free` keeps those that need no model, and `afresh` asks
         again whatever is on record. `carried` also proves the cases that are carried.
+
+        No trial starts once `max_cost` dollars are reported, but those under way finish. It raises
+        `EvalgitError` if no cost would be reported, and warns of calls that it cannot count.
 
         If the run would call a model or an agent, `confirm` is asked once beforehand, and a false
         answer raises `EvalgitError`. So does a call from the shell of a guarded agent. Ctrl-C
@@ -77,8 +82,10 @@ class Project:
             raise EvalgitError("no case is selected; to run them all, leave out `ids` and `tags`")
         if (max_calls or 0) < 0 or (jobs is not None and jobs < 1):
             raise EvalgitError("`max_calls` must be 0 or more, and `jobs` 1 or more")
-        with self._operations() as operations:
+        with self._operations() as operations, capping_cost(max_cost, warnings.warn) as cap:
             runs = operations.plan(request)
+            if cap:
+                cap.require_effect(runs.spending.routes)
             if confirm and (planned := runs.spending).is_billed:
                 spending = records.Spending(
                     model_calls=planned.model_calls,

@@ -68,7 +68,7 @@ class Run:
     cases: tuple[Case, ...]  # Those selected, as the run leaves them.
     trials: int
     reports: tuple[str, ...]  # The paths that were written.
-    capped: bool  # Whether `max_calls` stopped it.
+    capped: bool  # Whether `max_calls` or `max_cost` stopped it.
     unverified: tuple[Unverified, ...]
 
 

@@ -12,6 +12,7 @@ from evalgit.evidence.boards.digests import BoardBinding
 from evalgit.evidence.uses import Used
 from evalgit.git.snapshot import Snapshot
 from evalgit.running.calls import CallLoop, Progress
+from evalgit.running.cost_cap import cap_reached
 from evalgit.running.plan import Request, new_id
 from evalgit.running.scheduler import undisturbed
 from evalgit.running.spending import Spending
@@ -100,7 +101,7 @@ class CachedCalls:
         discarded = []
         for call in self._open:
             if self.loop.capped and not (call.erred or self.loop.interrupted):
-                call.fault = "--max-calls was reached"
+                call.fault = cap_reached()
             if (touched := self._watch.touched(call)) or call.id in changed:
                 discarded.append(_cache_id(call))
                 call.record = None

@@ -10,7 +10,7 @@ from evalgit.base.terminal import command, count, excerpt, say, say_json, some, 
 from evalgit.boards.folder import Board
 from evalgit.cli.options import json_option
 from evalgit.cli.progress import ProgressBar
-from evalgit.cli.spending import confirm, describe, max_calls_option, yes_option
+from evalgit.cli.spending import cap_options, confirm, describe, yes_option
 from evalgit.running.plan import Request
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ _jobs_option = click.option("--jobs", "-j", type=click.IntRange(1, 512), help="C
 @click.option("--from-inspect", "log", metavar="LOG", help="Take the answers from an Inspect log.")
 @_all_option
 @_dry_option
-@max_calls_option
+@cap_options
 @yes_option
 @_jobs_option
 @json_option
@@ -70,7 +70,7 @@ def run(
 @click.argument("name", metavar="BOARD")
 @_all_option
 @_dry_option
-@max_calls_option
+@cap_options
 @yes_option
 @_jobs_option
 @json_option

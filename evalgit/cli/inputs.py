@@ -9,7 +9,7 @@ from evalgit.base.errors import CANNOT_VERIFY, FINE
 from evalgit.base.terminal import command, count, say, say_json, some, warn
 from evalgit.cli.options import json_option
 from evalgit.cli.place import current_suite
-from evalgit.cli.spending import confirm, max_calls_option, yes_option
+from evalgit.cli.spending import cap_options, confirm, yes_option
 from evalgit.suite import layout
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _KINDS = {
 @click.command()
 @click.argument("ids", nargs=-1)
 @click.option("--write", is_flag=True, help="Narrow the config to what is seen to be read.")
-@max_calls_option
+@cap_options
 @yes_option
 @json_option
 def inputs(

@@ -12,7 +12,7 @@ from evalgit.base.terminal import command, count, printable, say, say_json, warn
 from evalgit.cli.options import json_option
 from evalgit.cli.place import current_suite
 from evalgit.cli.progress import ProgressBar
-from evalgit.cli.spending import confirm, max_calls_option, yes_option
+from evalgit.cli.spending import cap_options, confirm, yes_option
 from evalgit.evidence.verdict import State
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
@@ -26,7 +26,7 @@ from evalgit.suite.loading import load_config
 
 @click.command()
 @click.option("--force", is_flag=True, help="Run every case now, due or not.")
-@max_calls_option
+@cap_options
 @yes_option
 @json_option
 def scheduled(force: bool, max_calls: int | None, yes: bool, as_json: bool) -> int:

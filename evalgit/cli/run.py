@@ -11,7 +11,7 @@ from evalgit.base.errors import FINE, INTERRUPTED
 from evalgit.base.terminal import command, count, printable, say, say_json, some, warn
 from evalgit.cli.options import format_option, json_option, junit_option
 from evalgit.cli.progress import ProgressBar
-from evalgit.cli.spending import confirm, describe, max_calls_option, yes_option
+from evalgit.cli.spending import cap_options, confirm, describe, yes_option
 from evalgit.evidence.answers import Usage
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.reports import Result
@@ -19,6 +19,7 @@ from evalgit.evidence.row_sets import RowSet, folded
 from evalgit.gate.display import show_cases, show_findings
 from evalgit.gate.findings import Findings
 from evalgit.gate.suites_display import exit_code, joined_json, show_suites
+from evalgit.running.cost_cap import current_cost_cap
 from evalgit.running.plan import Request
 from evalgit.running.record import total_usage
 from evalgit.running.run import Run, RunResult
@@ -50,7 +51,7 @@ def _trigger(_: object, __: object, text: str) -> str:
 @click.option("--free", is_flag=True, help="Only cases that are known to need no model.")
 @click.option("--shard", callback=_shard, metavar="I/N", help="Only part I of N of the work.")
 @click.option("--dry-run", "dry", is_flag=True, help="Say what would run and who pays; stop.")
-@max_calls_option
+@cap_options
 @yes_option
 @click.option("--jobs", "-j", type=click.IntRange(1, 512), help="Trials at a time.")
 @click.option("--keep", is_flag=True, help="Leave the sandbox of a trial that did not pass.")
@@ -89,7 +90,10 @@ def run(
     suites = runs.execute(ProgressBar).map(lambda ran: _Ended(ran, Findings(ran.after)))
     interrupted = any(each.ran.interrupted for each in suites.values())
     if any(each.ran.capped for each in suites.values()):
-        warn(f"Stopped at --max-calls {request.max_calls}; the rest is unproven.")
+        limit, cap = f"--max-calls {request.max_calls}", current_cost_cap()
+        if cap and cap.has_refused:
+            limit = f"--max-cost {cap.limit:g}, with ${cap.spent:.4f} reported"
+        warn(f"Stopped at {limit}; the rest is unproven.")
     suites.map(lambda each: _show_leftovers(each.ran))
     if not as_json:
         show_suites(suites, lambda each: _show(*each, to_commit=not commit), _is_green)

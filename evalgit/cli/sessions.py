@@ -16,8 +16,9 @@ from evalgit.cli.group import Verbs
 from evalgit.cli.options import json_option
 from evalgit.cli.place import current_suite
 from evalgit.cli.progress import ProgressBar
-from evalgit.cli.spending import go_ahead, max_calls_option, yes_option
+from evalgit.cli.spending import announce_cost_cap, cap_options, go_ahead, yes_option
 from evalgit.git.repository import Repository
+from evalgit.running.cost_cap import cap_reached
 from evalgit.sessions import scores
 from evalgit.sessions.finding import find_sessions
 from evalgit.sessions.places import usual_folders
@@ -125,7 +126,7 @@ def _row(session: Summary, width: int) -> str:
     help=f"Score at most this many sessions (default {scores.SAMPLE_SIZE}).",
 )
 @click.option("--dry-run", is_flag=True, help="Say what would be sent, and send nothing.")
-@max_calls_option
+@cap_options
 @yes_option
 @json_option
 def score(
@@ -204,7 +205,7 @@ def _show_scored(result: "Scored") -> None:
 
 @click.command()
 @yes_option
-@max_calls_option
+@cap_options
 @json_option
 def harvest(yes: bool, max_calls: int | None, as_json: bool) -> int:
     """Turn each session that scored low into a private draft.
@@ -275,6 +276,7 @@ def _name_judge(judging: "JudgePass", calls: int) -> None:
     warn(f"  {judging.route(calls).describe()} ({where})", "")
     if cap is not None and judge.may_cost:
         warn(f"  Of these calls, at most {cap:,} are made.", "")
+    announce_cost_cap([judging.route(calls)] * judge.may_cost)
 
 
 def _send(planned: "Scoring | Harvesting", yes: bool) -> None:
@@ -288,7 +290,7 @@ def _finish(ending: "Ending", *, product: str, skipped: str) -> int:
     for name, fault in ending.errors.items():
         warn(f"error: {name} has no {product}: {fault}", "red")
     if ending.not_asked:
-        cause = "it was interrupted" if ending.interrupted else "--max-calls was reached"
+        cause = "it was interrupted" if ending.interrupted else cap_reached()
         warn(f"{skipped}, because {cause}: {some(ending.not_asked)}")
     if ending.interrupted:
         return INTERRUPTED

@@ -1,20 +1,53 @@
 """Saying what a command will spend, and asking first."""
 
 import sys
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from evalgit.base.errors import EvalgitError
 from evalgit.base.terminal import count, warn
+from evalgit.running.cost_cap import capping_cost, current_cost_cap
 
 if TYPE_CHECKING:
-    from evalgit.running.spending import Spending
+    from evalgit.running.spending import Route, Spending
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Spend without asking.")
-max_calls_option = click.option(
+_max_calls_option = click.option(
     "--max-calls", type=click.IntRange(0), metavar="N", help="Stop after this many calls."
 )
+
+
+def _cap_cost(context: click.Context, _: object, dollars: float | None) -> None:
+    if dollars is not None:
+        context.with_resource(capping_cost(dollars, warn))
+
+
+_max_cost_option = click.option(
+    "--max-cost",
+    type=click.FloatRange(0),
+    metavar="USD",
+    callback=_cap_cost,
+    expose_value=False,
+    help="Start nothing more once this cost is reported.",
+)
+
+
+def cap_options(command: _Command) -> _Command:
+    return _max_calls_option(_max_cost_option(command))
+
+
+def announce_cost_cap(routes: "list[Route]") -> None:
+    if routes and (cap := current_cost_cap()):
+        cap.require_effect(routes)
+        warn(
+            f"Nothing more starts once ${cap.limit:g} is reported. What is under way then "
+            "finishes, so the cost may pass that by one trial for each of `jobs`.",
+            "",
+        )
 
 
 def describe(spending: "Spending") -> list[str]:
@@ -26,6 +59,7 @@ def describe(spending: "Spending") -> list[str]:
 
 def confirm(spending: "Spending", yes: bool, max_calls: int | None = None) -> None:
     """Name who pays before any call. On a terminal, wait for a yes."""
+    announce_cost_cap(spending.routes)
     if not spending.is_billed:
         return
     warn(

@@ -8,7 +8,7 @@ from evalgit.base.errors import BLOCKED, CANNOT_VERIFY, FINE
 from evalgit.base.terminal import say, say_json, some
 from evalgit.cli.options import json_option
 from evalgit.cli.place import current_suite
-from evalgit.cli.spending import confirm, max_calls_option, yes_option
+from evalgit.cli.spending import cap_options, confirm, yes_option
 
 if TYPE_CHECKING:
     from evalgit.curation.teeth import RuleRemoval
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("ids", nargs=-1, required=True)
-@max_calls_option
+@cap_options
 @yes_option
 @click.option("--jobs", "-j", type=click.IntRange(1, 512), help="Trials at a time.")
 @json_option

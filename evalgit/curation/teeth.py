@@ -18,6 +18,7 @@ from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.running.calls import Progress
 from evalgit.running.copy import scratch_copy
+from evalgit.running.cost_cap import cap_reached
 from evalgit.running.plan import Job, Plan, Request, make_plan, new_id
 from evalgit.running.prepared import PreparedPlan
 from evalgit.running.spending import Spending
@@ -158,7 +159,7 @@ def _read(
         tally.add(result, "")
     state = case.policy.state(tally)
     if state == "stale":
-        return state, "--max-calls was reached before its trials were done"
+        return state, f"{cap_reached()} before its trials were done"
     if state == "passed":
         return state, f"{len(tally.with_status('passed'))} of {len(results)} trials passed"
     note = notes.of(tally.with_status(state)[0])

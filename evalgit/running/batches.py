@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 
 from evalgit.evidence.answers import NEGATIVE_EXAMPLE
 from evalgit.evidence.reports import Result
+from evalgit.running.cost_cap import current_cost_cap
 from evalgit.running.tasks import Task
 
 
@@ -74,6 +75,8 @@ class Batches:
         self._calls_left = calls_left
         self._waiting: deque[_Batch] = deque()
         self._owed = 0  # The calls that the batches under way are likely to make yet.
+        # Under a cap on cost, which no one can plan for, a batch ends before the next begins.
+        self._go_on = self.queue.extendleft if current_cost_cap() else self.queue.extend
         self._lock = threading.Lock()
         for batch in self._batches.values():
             likely = batch.likely()
@@ -89,7 +92,7 @@ class Batches:
             batch = self._batches[result.id, result.batch]
             self.expected -= len(batch.likely()) - 1
             batch.count(result)
-            self.queue.extend(batch.start())
+            self._go_on(batch.start())
             if not batch.running:
                 batch.tasks.clear()
             self.expected += len(batch.likely())

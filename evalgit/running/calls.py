@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec.structs import replace
 
 from evalgit.base.errors import TrialError, UnavailableError
-from evalgit.evidence.answers import Answer
+from evalgit.evidence.answers import Answer, Usage
 from evalgit.evidence.reports import Result
 from evalgit.git.snapshot import Snapshot
 from evalgit.responders.base import Place, Question, Responds
 from evalgit.running.choose import choose
+from evalgit.running.cost_cap import current_cost_cap
 from evalgit.running.own_code import processes_in
 from evalgit.running.redaction import Redactor
 from evalgit.running.scheduler import run_all
@@ -55,6 +56,7 @@ class CallLoop:
         self.processes = copy.processes if copy else processes_in(snapshot.repo.top)
         self.redactor = Redactor((self._copy or snapshot).repo.root, config.privacy, root)
         self.calls_left = max_calls
+        self.cost_cap = current_cost_cap()
         self.capped = self.interrupted = False
         self._lanes = jobs or config.jobs
         self._settings = responders or config.responders
@@ -79,6 +81,9 @@ class CallLoop:
         """Do the `work` of each item whose `calls` fit the cap. Work may add to the `queue`."""
 
         def admit(item: T) -> bool:
+            if self.cost_cap and calls(item) and not self.cost_cap.admits():
+                self.capped = True
+                return False
             return self.calls_left is None or self._reserve(calls(item))
 
         def take(item: T) -> None:
@@ -115,14 +120,22 @@ class CallLoop:
             responder = self._responder(role, place)
             if self.calls_left is not None and (settings := self._settings[role]):
                 self._spend(settings.calls_for(len(question.turns)))
-            return responder.answer(question)
+            answer = responder.answer(question)
         except TrialError as error:
+            if error.usage or not isinstance(error, UnavailableError):
+                self._charge(role, error.usage)
             if role == "judge":
                 error.within("the judge")
             if isinstance(error, UnavailableError):
                 first = self._unavailable.setdefault(role, error)
                 error.args, error.public, error.quoted = first.args, first.public, first.quoted
             raise
+        self._charge(role, answer.usage)
+        return answer
+
+    def _charge(self, role: str, usage: Usage | None) -> None:
+        if self.cost_cap and (settings := self._settings.get(role)) and settings.may_cost:
+            self.cost_cap.charge(role, usage)
 
     def ask_in(self, scene: "Scene", role: str, question: Question) -> Answer:
         """Code starts afresh in each sandbox, so a fault in one says nothing of the next."""

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from evalgit.base.terminal import count
 from evalgit.running.choose import payer
+from evalgit.suite.agent_profiles import PROFILES
 from evalgit.suite.config import Responder
 
 
@@ -17,10 +18,13 @@ class Route(Struct, frozen=True):
     calls: int
     payer: str | None
     usual: int | None = None  # The calls when every trial passes, if those are fewer.
+    reports_cost: bool = False
 
     @classmethod
     def to(cls, role: str, settings: Responder, calls: int, root: str) -> "Route":
-        return cls(role, settings.kind or "", settings.model, calls, payer(settings, root))
+        reports = bool(settings.agent and PROFILES[settings.agent].reports_cost)
+        paid = payer(settings, root)
+        return cls(role, settings.kind or "", settings.model, calls, paid, reports_cost=reports)
 
     def describe(self) -> str:
         noun = {"agent": "agent run", "provider": "model call"}.get(self.kind, "call")

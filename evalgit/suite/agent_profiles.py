@@ -49,6 +49,7 @@ class Profile(NamedTuple):
     has_only_given_tools: bool = False
     reads_through_shell: bool = False
     shell_skips_git_hooks: bool = False
+    reports_cost: bool = False
     # In its hooks:
     hooks_from_main_checkout: bool = False  # Also in a subfolder or a linked worktree.
     allows_comments: bool = False
@@ -105,6 +106,7 @@ CLAUDE = Profile(
     ),
     wrapper_variable="CLAUDE_CODE_SHELL_PREFIX",
     has_only_given_tools=True,
+    reports_cost=True,
     allows_bom=True,
     matcher_aliases={"Monitor": ("Bash",)},
     hooks_switch=("disableAllHooks", False),
