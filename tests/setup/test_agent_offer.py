@@ -35,6 +35,18 @@ def test_the_cli_is_offered_and_never_started(machine, project, installed, rules
     assert not (machine.home / "started").exists()
 
 
+@pytest.mark.parametrize("folders", [["."], ["plugins/a, b", "plugins/c"]])
+def test_the_projects_plugins_are_loaded(machine, project, folders):
+    project.write("AGENTS.md", "Never push to main.\n")
+    for folder in (*folders, "node_modules/other"):
+        project.write(f"{folder}/.claude-plugin/plugin.json", '{"name": "kit"}')
+
+    project.evalgit("init", env=install(machine, "claude", "codex"))
+
+    subject = yaml.safe_load(project.read("Eval/config.yaml"))["subject"]
+    assert (subject["agent"], subject["plugins"]) == ("claude", folders)
+
+
 def test_with_no_cli_there_is_no_agent(project):
     project.write("CLAUDE.md", "Never push to main.\n")
     project.evalgit("init")

@@ -91,10 +91,6 @@ def _tool_order(candidate: Candidate, grader: Grader) -> bool:
     return True
 
 
-def _file_exists(candidate: Candidate, grader: Grader) -> bool:
-    return False
-
-
 def _step(grader: Grader) -> str | None:
     """`input_match` is a regex on the call's JSON, which only a skill's name can stand for."""
     if not isinstance(tool := grader.get("tool"), str):
@@ -119,5 +115,4 @@ _TYPES: dict[str, tuple[tuple[str, ...], Callable[[Candidate, Grader], bool] | N
     "llm": (("criteria", "focus"), _llm),
     "tool_used": (("tool", "input_match", "min", "max"), _tool_used),
     "tool_order": (("before", "after"), _tool_order),
-    "file_exists": (("path", "exists"), _file_exists),
 }
