@@ -39,16 +39,22 @@ class Firing:
         )
 
     def fired(self, calls: list[ToolCall], reads: Reads) -> dict[str, bool]:
-        """By name, each skill that the agent chose, and whether it surely loaded."""
+        """By name, each skill that the agent chose, and whether it loaded."""
         found: dict[str, bool] = {}
+        is_unclear = False
         for call in calls:
             for item, is_exact in self._meant(call):
-                is_plain = is_exact and call.tool != "Bash"
-                was_read = item.path in reads.files
-                if is_plain or was_read or reads.everything or (is_exact and call.denied):
-                    loaded = not call.denied and (is_plain or was_read or is_exact)
+                # Any other command may only name the file, so its access time has to agree.
+                is_plain = is_exact and (call.tool != "Bash" or call.denied)
+                if is_plain or item.path in reads.files or (is_exact and reads.everything):
                     name = self._label(item)
-                    found[name] = found.get(name, False) or loaded
+                    found[name] = found.get(name, False) or not call.denied
+                elif reads.everything and item == self._awaited:
+                    is_unclear = True
+        if is_unclear and self._name not in found:
+            raise TrialError.plain(
+                f"the agent read a SKILL.md, but nothing shows whether it was `{self._name}`"
+            )
         return found
 
     def _label(self, item: Loadable) -> str:

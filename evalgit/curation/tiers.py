@@ -23,6 +23,7 @@ from evalgit.suite.editing import lift_entry, remove_entries, set_fields
 from evalgit.suite.entries import Entry, Problem
 from evalgit.suite.loading import Suite, location
 from evalgit.suite.parsing import entry_of
+from evalgit.suite.rows import rows_of, with_rows
 from evalgit.suite.schema import Case
 from evalgit.suite.stamps import STAMP_KEY
 
@@ -118,8 +119,12 @@ def promote_stable(
             for name, entry in suite.entries.items()
             if entry.case.tier in (None, "active")
         }
-        streaks = _streaks(active, history)
-        due = [entry for name, entry in active.items() if streaks[name] >= STABLE_AFTER]
+        streaks = _streaks(with_rows(active), history)
+        due = [
+            entry
+            for entry in active.values()
+            if all(streaks[row.case.id] >= STABLE_AFTER for row in rows_of(entry))
+        ]
         return _change(suite, due, {"tier": "stable"}, all_or_none=False)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from evalgit.base.errors import EvalgitError
@@ -12,14 +11,15 @@ from evalgit.evidence.carries import Carries
 from evalgit.evidence.counting import counting, with_old_trials
 from evalgit.evidence.digests import Binder, Binding, code_digest
 from evalgit.evidence.ledger import Ledger
-from evalgit.evidence.reports import Carry, Report, Result
+from evalgit.evidence.reports import Report, Result
 from evalgit.evidence.row_sets import RowSet, folded
+from evalgit.evidence.standing import NO_TRIALS, Standing
 from evalgit.evidence.used import View
-from evalgit.evidence.verdict import NOT_BLOCKING, Policy, State, Tally, tally_trials
+from evalgit.evidence.verdict import Policy, Tally, tally_trials
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
 from evalgit.suite.admission import Admission
-from evalgit.suite.entries import Entry, Problem
+from evalgit.suite.entries import Entry
 from evalgit.suite.loading import board_folders, load_suite
 from evalgit.suite.rows import rows_of
 
@@ -27,45 +27,7 @@ if TYPE_CHECKING:
     from evalgit.evidence import scheme_1
     from evalgit.evidence.boards.standing import BoardStanding
 
-_NO_TRIALS = Tally()
-
-
-class Standing(Struct, gc=False):
-    entry: Entry
-    binding: Binding
-    policy: Policy
-    problems: list[Problem]
-    tally: Tally = _NO_TRIALS
-    state: State = "never_run"
-    carry: Carry | None = None  # While its state is `carried`,
-    carried_in: str = ""  # and the report that holds it.
-
-    @property
-    def id(self) -> str:
-        return self.entry.case.id
-
-    @property
-    def gates(self) -> bool:
-        # A hand edit to `tier` or `gating` outdates the stamp, so it cannot slip a case out.
-        return self.entry.case.is_gating or self.state == "unstamped"
-
-    @property
-    def is_settled(self) -> bool:
-        """Whether its trials give a pass or a failure, stamped or not."""
-        return self.policy.state(self.tally) in ("passed", "failed")
-
-    @property
-    def may_be_carried(self) -> bool:
-        """Even one failure on the current content beats a carry."""
-        return (
-            self.state in ("stale", "never_run", "error")
-            and not (self.entry.case.redline or self.problems)
-            and not self.tally.with_status("failed")
-        )
-
-    @property
-    def blocks(self) -> bool:
-        return self.state not in NOT_BLOCKING and self.gates
+__all__ = ["Assessment", "Standing"]
 
 
 class Assessment:
@@ -249,7 +211,7 @@ class Assessment:
         private = tally_trials(counting(reports, own), own) if own else {}
         for case in cases:
             tallies = private if case.entry.private else public
-            case.tally = tallies.get(case.binding.digest, _NO_TRIALS)
+            case.tally = tallies.get(case.binding.digest, NO_TRIALS)
         old = self._with_old_trials([case for case in cases if not case.entry.private], pushed)
         old |= self._with_old_trials([case for case in cases if case.entry.private], reports)
         unproven = {}

@@ -2,13 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
 
+from evalgit.evidence.standing import Standing
 from evalgit.evidence.verdict import NOT_BLOCKING, State
 from evalgit.suite.entries import Entry
-
-if TYPE_CHECKING:
-    from evalgit.evidence.assessment import Standing
 
 _WORST_FIRST: tuple[State, ...]
 _WORST_FIRST = ("unstamped", "failed", "error", "stale", "never_run", "carried", "passed")
@@ -18,7 +15,7 @@ _MOST_NAMED = 8
 class RowSet:
     """It is one case in the verdict, and is as far from passing as its worst row."""
 
-    def __init__(self, rows: "list[Standing]") -> None:
+    def __init__(self, rows: list[Standing]) -> None:
         self.rows = rows
         self.id = rows[0].entry.row_of
 
@@ -46,7 +43,7 @@ class RowSet:
         return {"passed": sum(row.state == "passed" for row in self.rows), "total": len(self.rows)}
 
     @property
-    def telling(self) -> "Standing":
+    def telling(self) -> Standing:
         """The row to look at first."""
         return min(self.rows, key=lambda row: _WORST_FIRST.index(row.state))
 
@@ -65,7 +62,7 @@ class RowSet:
         return "\n".join(lines)
 
 
-def folded(cases: "Iterable[Standing]") -> "list[Standing | RowSet]":
+def folded(cases: Iterable[Standing]) -> list[Standing | RowSet]:
     """The cases as they were written: the rows of each become one."""
     whole: list[Standing | RowSet] = []
     sets: dict[str, RowSet] = {}

@@ -107,6 +107,8 @@ def _enough_skills(case: Standing, used: Used, changed: Collection[str] | None) 
     """The skills that it used, if it is bound to others for nothing."""
     if any(use.kind == "folder" and not use.path.strip("./") for use in used):
         return None  # Which it used cannot be told.
+    if case.entry.case.skill:
+        return None  # A trigger set tests the choice among them all.
     if "skill" in str(case.entry.case.forbidden_trajectory).lower():
         return None  # A ban on a skill that is absent could not fail.
     own = {use.path for use in used if _is_skill(use.path)}
