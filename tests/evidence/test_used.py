@@ -299,3 +299,19 @@ def test_a_stale_case_names_the_file_and_why_it_was_bound(project, reads, edit, 
         project.write(path, text)
     judged = Assessment(worktree(project))
     assert explain(judged, judged.cases)["a"].startswith(said)
+
+
+def test_two_observations_lose_nothing_when_joined():
+    one, other = (Reads(*({f"{name}{n}": name} for n in range(4))) for name in "ab")
+    assert one | other == Reads(*({f"a{n}": "a", f"b{n}": "b"} for n in range(4)))
+    everything = Reads(everything="git")
+    assert (one | everything).everything == (everything | one).everything == "git"
+
+
+def test_a_view_says_which_uses_lapsed_and_what_they_are_now():
+    paths = "docs/a.md", "lib/policy.py"
+    used = View(snapshot(FILES)).resolve(read(*paths))
+    view = View(snapshot(FILES | EDITS["edit"]))
+    assert view.lapsed(used) == [used[1]]
+    assert not view.holds(used)
+    assert view.renewed(used) == view.resolve(read(*paths))
