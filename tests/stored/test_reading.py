@@ -16,6 +16,7 @@ from tests.support.judges import judged_prompts
 
 # For people only: no reader takes them from a report.
 SUMMARIES = {"evalgit", "models", "usage", "overall_score", "dimensions", "bvt", "redline"}
+NOT_READ = SUMMARIES | {"crc32"}
 
 
 @pytest.fixture(params=releases())
@@ -80,7 +81,7 @@ def test_reports_read_whole(release):
     for path, stored in stored_json(release, (layout.HISTORY, layout.PRIVATE_HISTORY)).items():
         report = parse_report(path, files[path])
         check_seal(path, report)
-        assert_kept({key: stored[key] for key in stored.keys() - SUMMARIES}, as_json(report))
+        assert_kept({key: stored[key] for key in stored.keys() - NOT_READ}, as_json(report))
 
 
 def test_scores_decisions_and_discards_read_whole(old, release):
