@@ -7,6 +7,7 @@ from evalgit.evidence.last_pass import last_passes
 from evalgit.evidence.reports import Carry
 from evalgit.evidence.used import Reads
 from tests.evidence.test_used import CASE, CONFIG, FILES, history, read, standing, trial
+from tests.evidence.test_weighing import write_private
 from tests.support.memory import assess
 
 POLICY, GUIDE = "lib/policy.py", "docs/a.md"
@@ -90,3 +91,10 @@ def test_what_stands_in_the_way_of_a_carry():
     assert "edited since" in last_pass([replace(passed, tested="")])
     assert "not admitted" in last_pass([passed], case=CASE | {"validated_by_4gate": "old"})
     assert "current content" in last_pass([passed], [trial(EDITED, Reads(), "failed", "c")])
+
+
+def test_a_private_report_neither_carries_a_public_case_nor_gives_it_a_pass():
+    write_private([CASE | {"id": "b", "prompt": "Ho"}], *map(str.encode, carried().values()))
+    judged = assess([CASE], EDITED, CONFIG, private=True)
+    assert judged.cases[0].state == "never_run"
+    assert last_passes(judged, judged.cases[:1]) == {"a": "it has no pass on record"}
