@@ -9,7 +9,8 @@ from tests.support.agent_servers import Call, Fail, Read, Say, Shell
 from tests.support.agent_trees import bound_paths, plant, skill
 
 each_agent = pytest.mark.parametrize(
-    "agent", ["claude", "codex", pytest.param("gemini", marks=pytest.mark.exhaustive)]
+    "agent",
+    ["claude", *(pytest.param(a, marks=pytest.mark.exhaustive) for a in ("codex", "gemini"))],
 )
 DEPLOY, ROLLBACK = (f"plugins/kit/skills/{name}/SKILL.md" for name in ("deploy", "rollback"))
 
@@ -79,10 +80,7 @@ def test_a_skill_that_fires_late_breaks_a_ban(project, use_agent, agent):
     assert "`deploy` fired, but should not" in done.reasons["deploys"]
 
 
-@pytest.mark.parametrize(
-    "agent",
-    ["claude", *(pytest.param(a, marks=pytest.mark.exhaustive) for a in ("codex", "gemini"))],
-)
+@each_agent
 def test_an_error_is_not_a_skill_that_kept_quiet(project, use_agent, agent):
     server = use_agent(agent)
     set_up(project, agent, should_not_trigger=["Undo it."])

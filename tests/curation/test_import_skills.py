@@ -90,6 +90,8 @@ def test_a_plugins_suite(plugin):
             execution: {prompt: Build it., allowed_tools: ["Bash(make *)"], env: {EVAL_X: one}}
             graders:
               - {type: tool_used, name: offline, tool: WebFetch, min: 0, max: 0}
+              - {type: tool_used, name: made, tool: Bash, input_match: 'make\\s+all'}
+              - {type: file_exists, name: built, path: '**/*.o'}
               - {type: baseline, name: no-worse, baseline_file: gold.jsonl}
             """,
         "builds/make.sh": f"touch {plugin.root}/ran\n",
@@ -110,10 +112,14 @@ def test_a_plugins_suite(plugin):
     assert (fires["plugins"], fires["workspace"]) == (["kit"], "empty")
     assert "max_turns" in fires["notes"]
     assert (answers["prompt"], answers["trials"]) == ("How do I ship?", 2)
-    assert answers["expected_trajectory"] == ["Skill deploy"]
+    assert answers["expected_trajectory"] == [
+        {"tool": "Skill", "args": {"skill": {"matches": "(^|:)deploy$"}}}
+    ]
     assert answers["assertions"] == ["It names the steps."]
     assert answers["expected_response_matches"] == ["(?i)stag(e|ing)"]
     assert builds["setup"] == "bash ./kit/evals/builds/make.sh"
+    assert builds["changed"] == ["/**/*.o"]
+    assert builds["expected_trajectory"][0]["args"] == {"command": {"matches": r"make\s+all"}}
     assert builds["forbidden_trajectory"] == ["WebFetch"]
     assert all(word in builds["notes"] for word in ("gold.jsonl", "EVAL_X", "Bash(make *)"))
     assert not (plugin.root / "ran").exists()

@@ -22,7 +22,7 @@ class Candidate:
         self._regexes: list[str] = []
         self._replaced: set[str] = set()
 
-    def add(self, field: str, *values: str) -> None:
+    def add(self, field: str, *values: object) -> None:
         if values:
             self.fields.setdefault(field, []).extend(values)
 

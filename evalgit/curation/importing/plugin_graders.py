@@ -14,6 +14,8 @@ _ONE_SKILL = re.compile(
     r'("skill"(?:\\s\*| \*)?:(?:\\s\*| \*)?")?(?:\(\?:\[\\w-\]\+:\)\?)?([\w:-]+)(?(1)")'
 )
 _MOST_CALLS = 20
+_MAIN_ARGUMENT = {"Bash": "command", "Skill": "skill", "Agent": "subagent_type", "WebFetch": "url"}
+_MAIN_ARGUMENT |= dict.fromkeys(("Read", "Edit", "Write"), "file_path")
 
 
 def carry_graders(candidate: Candidate, graders: list[Grader]) -> None:
@@ -68,7 +70,7 @@ def _llm(candidate: Candidate, grader: Grader) -> bool:
 
 def _tool_used(candidate: Candidate, grader: Grader) -> bool:
     least, most = _bounds(grader)
-    if not (step := _step(grader)):
+    if not (step := _step(candidate, grader)):
         return False
     if (least, most) == ("0", "0"):
         candidate.add("forbidden_trajectory", step)
@@ -83,7 +85,9 @@ def _tool_used(candidate: Candidate, grader: Grader) -> bool:
 
 def _tool_order(candidate: Candidate, grader: Grader) -> bool:
     sides = (grader.get("before"), grader.get("after"))
-    before, after = (_step(side if isinstance(side, dict) else {"tool": side}) for side in sides)
+    before, after = (
+        _step(candidate, side if isinstance(side, dict) else {"tool": side}) for side in sides
+    )
     if not (before and after) or "expected_trajectory" in candidate.fields:
         return False
     candidate.fields |= {"expected_trajectory": [before, after], "trajectory_match": "in_order"}
@@ -91,13 +95,27 @@ def _tool_order(candidate: Candidate, grader: Grader) -> bool:
     return True
 
 
-def _step(grader: Grader) -> str | None:
-    """`input_match` is a regex on the call's JSON, which only a skill's name can stand for."""
+def _file_exists(candidate: Candidate, grader: Grader) -> bool:
+    """The workspace starts empty, so a file that has changed is one that was made."""
+    field = {"true": "changed", "false": "unchanged"}.get(as_text(grader.get("exists", "true")))
+    if not field or not isinstance(path := grader.get("path"), str):
+        return False
+    candidate.add(field, "/" + path.removeprefix("./").replace("[", r"\["))
+    return True
+
+
+def _step(candidate: Candidate, grader: Grader) -> Any:
+    """`input_match` is a regex on the JSON of all of a call's arguments."""
     if not isinstance(tool := grader.get("tool"), str):
         return None
-    if not grader.get("input_match"):
+    if not (pattern := grader.get("input_match")):
         return tool
-    return f"Skill {skill}" if (skill := _skill_of(grader)) else None
+    if skill := _skill_of(grader):
+        return {"tool": tool, "args": {"skill": {"matches": f"(^|:){skill}$"}}}
+    if tool not in _MAIN_ARGUMENT:
+        return None
+    candidate.lose(f"this regex now sees only the `{_MAIN_ARGUMENT[tool]}` of {tool}", pattern)
+    return {"tool": tool, "args": {_MAIN_ARGUMENT[tool]: {"matches": as_text(pattern)}}}
 
 
 def _skill_of(grader: Grader) -> str | None:
@@ -115,4 +133,5 @@ _TYPES: dict[str, tuple[tuple[str, ...], Callable[[Candidate, Grader], bool] | N
     "llm": (("criteria", "focus"), _llm),
     "tool_used": (("tool", "input_match", "min", "max"), _tool_used),
     "tool_order": (("before", "after"), _tool_order),
+    "file_exists": (("path", "exists"), _file_exists),
 }
