@@ -11,6 +11,7 @@ import sys
 MARK = "EVALGIT_CHILD"
 
 _ATTEMPTS = 5
+_DYING_SECONDS = 0.1  # A killed process may close its pipe a moment before it lets go of a lock.
 
 
 def end_strays(marks: set[str]) -> None:
@@ -76,7 +77,30 @@ def _reap(held: set[bytes]) -> None:
             os.killpg(int(group), signal.SIGKILL)
     end_strays(set(groups.values()))
     for folder in filter(os.path.isabs, held):
-        remove_tree(os.fsdecode(folder))
+        _remove_unless_taken(os.fsdecode(folder))
+
+
+def _remove_unless_taken(folder: str) -> None:
+    """A mirror's folder is free once its process is dead, so the next run may have locked it."""
+    import fcntl
+    import time
+
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+    except OSError:
+        remove_tree(folder)
+        return
+    for _ in range(_ATTEMPTS):
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            time.sleep(_DYING_SECONDS)
+            continue
+        except OSError:
+            pass  # This file system has no locks.
+        remove_tree(folder)
+        break
+    os.close(descriptor)
 
 
 if __name__ == "__main__":
