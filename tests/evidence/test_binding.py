@@ -176,9 +176,11 @@ def test_the_settings_that_shape_an_answer(role, responder, change, shapes):
 ASKED = {"prompt": "Other?", "scenario": {"prompt": "p"}, "allowed_tools": ["Read"]}
 ASKED |= {"workspace": "empty", "skills": ["x"], "plugins": ["x"]}
 ASKED |= {"setup": "x", "path": ["x"], "mcp_config": "x", "dependencies": ["x"]}
+ASKED |= {"skill": "x"}
 CHECKED = {
     **{f"expected_response_{name}": ["x"] for name in ("contains", "excludes", "matches")},
     **{name: ["x"] for name in ("expected_trajectory", "forbidden_trajectory", "assertions")},
+    **{name: ["x"] for name in ("unchanged", "changed", "should_trigger", "should_not_trigger")},
     "trajectory_match": "exact",
     "decision_rubric": "x",
     "quality_rubric": {"x": "y"},
