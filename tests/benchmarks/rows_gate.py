@@ -15,6 +15,7 @@ def measure(bench):
         project = keyword_project(bench, f"used-{full_every}", 200)
         add_reports_with_used(project, 1000, full_every)
         _warm_and_cold(bench, project, f"gate, 50 used files{label}", 0.5, cold)
+        _next_commit(bench, project, f"gate, 50 used files{label}, next commit")
     for cases in (1000, 2000):  # Twice the cases show whether it is linear.
         project = shared_folder_project(bench, cases)
         _warm_and_cold(bench, project, f"gate, {cases} cases share a folder", cases / 1000, None)
@@ -24,6 +25,17 @@ def _warm_and_cold(bench, project, title, warm, cold):
     bench.row_beside_no_op(f"{title}, warm", warm, project, "evalgit", "gate")
     options = {"before": lambda: drop_cache(project)}
     bench.row_beside_no_op(f"{title}, no cache", cold, project, "evalgit", "gate", **options)
+
+
+def _next_commit(bench, project, title):
+    """Each timed gate is the first on a commit that edits a used file and records its results."""
+
+    def edit():
+        project.append("lib/0/module_0.py", "# Edited\n")
+        project.run(bench.evalgit, "run")
+        project.commit()
+
+    bench.row_beside_no_op(title, 0.5, project, "evalgit", "gate", before=edit, runs=5)
 
 
 def _other_digests(bench):

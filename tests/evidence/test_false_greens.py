@@ -64,6 +64,7 @@ def test_an_old_pass_leaves_a_new_failure_standing():
 
 def test_each_file_of_two_large_inputs_that_overlap_counts():
     files = {f"{folder}/{n}.{ending}": "" for folder, ending in OVERLAP for n in range(40)}
+    files["a/larger.py"] = ""
     config = {"subject": {"command": "ask", "inputs": ["a/", "*.md"]}}
     digest = binding(files, config).digest
     for folder, ending in OVERLAP:
