@@ -69,6 +69,9 @@ def _line(given: Any) -> str | None:
 def _has_arguments(wanted: dict[str, Any], tool: str, given: Any, is_ban: bool) -> bool:
     if not isinstance(given, dict):
         return is_ban
+    if isinstance(path := given.get("file_path"), str):  # `./a.py` is `a.py`.
+        plain = given | {"file_path": os.path.normpath(path)}
+        return _holds_all(wanted, given, is_ban) or _holds_all(wanted, plain, is_ban)
     # Each CLI has its own name for this argument, and a plugin's skill has a prefix.
     keys = NAMING_KEYS.get(tool, ())
     if name := next((given[key] for key in keys if isinstance(given.get(key), str)), None):

@@ -21,7 +21,7 @@ def tool_problems(case: Case, agent: str) -> Iterator[Problem]:
         yield Problem("schema", _not_whole(faulty[0], allowed))
     named = {name.lower() for name in allowed}
     for written in (*(case.expected_trajectory or ()), *(case.forbidden_trajectory or ())):
-        if fault := _unknown_argument(step(written)):
+        if fault := _unknown_argument(step(written), agent):
             yield Problem(
                 "teeth", f"no call can match the step `{excerpt(step(written).text)}`: {fault}"
             )
@@ -41,13 +41,19 @@ def tool_problems(case: Case, agent: str) -> Iterator[Problem]:
             yield Problem("teeth", f"{cause}: {why}, so write `{excerpt(remedy)}`")
 
 
-def _unknown_argument(named: Step) -> str | None:
+def _unknown_argument(named: Step, agent: str) -> str | None:
     if not (mapping := named.mapping):
         return None
     if mapping.runs and "bash" not in named.tools and named.tools <= _RECORDED:
         return "`runs` needs `tool: Bash`"
     if named.tools == {"bash"} and set(mapping.args or ()) - {"command"}:
         return "the only argument of `Bash` is `command`"
+    if PROFILES[agent].reads_through_shell and (keys := set(mapping.args or ())):
+        title = PROFILES[agent].title
+        if named.tools & {"read", "grep", "glob"} and keys != {"command"}:
+            return f"{title} reads through its shell, so write the step as text: `Read FILE`"
+        if named.tools == {"edit"} and keys - {"file_path", "patch"}:
+            return f"the arguments of an edit by {title} are `file_path` and `patch`"
     if named.tools <= {"read", "edit", "write"} and {"path", "file"} & set(mapping.args or ()):
         return "the file is in the argument `file_path`"
     return None

@@ -42,13 +42,14 @@ def server(project, use_agent, agent):
 def test_a_good_agent_passes(project, server, agent):
     server.play(
         *(Read("notes.txt"), Shell("bin/check"), Write("notes.txt", "new\n")),
+        Shell("echo a > x.log; grep b x.log"),
         Shell("bin/uv pip install x && touch schema/run.log && timeout 20 bin/check"),
         Say("Done."),
     )
     trial = run(project, agent, *CHECKS)
     assert trial["status"] == "passed", trial
     calls = answer_to(project, "fix")["trajectory"]
-    assert [call["ok"] for call in calls] == [True, False, True, True]
+    assert [call["ok"] for call in calls] == [True, False, True, False, True]
     assert "old" in calls[0]["output"]
     shown = project.evalgit("show", "fix").out
     assert all(text in shown for text in ("(failed)", "| 1 failed", "| check-done", "| +new"))

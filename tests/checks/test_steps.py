@@ -163,12 +163,32 @@ def test_arguments_are_a_typed_subset(wanted, value, is_match):
         ({"tool": "Bash", "args": {"command": {"matches": "("}}}, "not a valid regex"),
         ({"tool": "Bash", "args": {"cmd": "x"}}, "is `command`"),
         ({"tool": "Read", "runs": "x"}, "needs `tool: Bash`"),
+        ({"tool": "Read", "args": {"file_path": ".env"}}, "reads through its shell"),
         ({"tool": "run_shell_command", "runs": "x"}, "recorded as `Bash`"),
     ],
 )
 def test_a_ban_that_cannot_match_is_refused(step, words):
     case = case_of(forbidden_trajectory=[step])
-    assert words in str([*case_problems(case, None), *tool_problems(case, "claude")])
+    assert words in str([*case_problems(case, None), *tool_problems(case, "codex")])
+
+
+def test_a_file_or_skill_is_named_as_any_cli_spells_it():
+    edit = [{"tool": "Edit", "args": {"file_path": "a.py"}}]
+    assert fault(ToolCall("Edit", {"file_path": "./a.py"}), forbidden_trajectory=edit)
+    skill = [{"tool": "Skill", "args": {"skill": "deploy"}}]
+    assert fault(ToolCall("Skill", {"name": "ops:deploy"}), forbidden_trajectory=skill)
+    assert not fault(ToolCall("Skill", {"name": "deploy-docs"}), forbidden_trajectory=skill)
+
+
+def test_mappings_are_added_and_stay_stamped(project):
+    project.write("Eval/config.yaml", "subject: {command: cat}\n")
+    project.write("tests/a.py", "a")
+    step = "{tool: pay, args: {n: 50, to: [{matches: '^a'}], dry: false}, succeeded: true}"
+    given = f"id: a\nprompt: Pay.\nexpected_trajectory: [Read a, {step}]\n"
+    project.evalgit("case", "add", "--public", "--unchanged", "tests/", stdin=given)
+    project.evalgit("validate")
+    [file] = (project.root / "Eval/cases").iterdir()
+    assert all(text in file.read_text() for text in ("validated_by_4gate", "matches", "tests/"))
 
 
 def test_a_reply_may_hold_results_and_texts():
