@@ -17,6 +17,11 @@ from evalgit.suite.schema import Case
 
 DEFAULT_MIN_SCORE = 0.7
 _SHORTEST_OUTPUT = 100
+_SPEAKERS = {
+    "system": "background: the agent's system prompt",
+    "user": "background: what the user had said earlier",
+    "assistant": "background: what the agent had replied earlier",
+}
 
 
 def check_goal(submission: Submission) -> Outcome:
@@ -102,6 +107,7 @@ def _exhibits(
     if answer is None:
         return [(f"the text under judgment, from {name}", text) for name, text in context]
     exhibits = [(f"background: the agent's rules, from {name}", text) for name, text in context]
+    exhibits += [(_SPEAKERS[message.role], message.content) for message in case.messages]
     earlier = iter(answer.earlier)
     for prompt in case.prompts:
         exhibits.append(("what the user said", prompt))

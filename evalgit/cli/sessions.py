@@ -273,6 +273,7 @@ def _name_judge(judging: "JudgePass", calls: int) -> None:
     """Even a free judge is named, since what it gets is private."""
     judge, cap = judging.judge, judging.loop.calls_left
     where = judge.command or judge.python or judge.agent or judge.base_url or judge.provider
+    where = where or judge.http
     warn(f"  {judging.route(calls).describe()} ({where})", "")
     if cap is not None and judge.may_cost:
         warn(f"  Of these calls, at most {cap:,} are made.", "")

@@ -37,12 +37,12 @@ def program_patterns(responder: Responder) -> list[str]:
 
 
 def support_patterns(responder: Responder) -> list[str]:
-    """A subject's or judge's own files: its system prompt, module or scripts."""
+    """A subject's or judge's own files: its system prompt, tools, module or scripts."""
     if responder.python:
         return _module_patterns(responder.python.partition(":")[0])
     if responder.command:
         return command_patterns(responder.command)
-    return [f"./{responder.system}"] if responder.system else []
+    return [f"./{path}" for path in (responder.system, responder.tools) if path]
 
 
 @cache

@@ -11,6 +11,8 @@ from evalgit.base.cuts import cut
 from evalgit.base.errors import TrialError
 from evalgit.base.terminal import excerpt
 from evalgit.evidence.answers import Answer, Passage, ToolCall
+from evalgit.suite.fields import Message
+from evalgit.suite.schema import Case
 
 if TYPE_CHECKING:
     from evalgit.base.processes import Processes
@@ -27,6 +29,23 @@ class Question(Struct, frozen=True):
     system: str = ""  # Follows whatever system prompt the subject has of its own.
     case: str = ""  # The id of the case that asks, if one does.
     until_skill: str | None = None  # An agent is stopped once this skill has fired.
+    earlier: tuple[Message, ...] = ()  # What the user and the assistant said before the turns.
+
+    @classmethod
+    def of(cls, case: Case) -> "Question":
+        return cls(
+            case.prompts,
+            case.scenario_timeout,
+            case.allowed_tools,
+            system="\n\n".join(each.content for each in case.messages if each.role == "system"),
+            case=case.id,
+            earlier=tuple([each for each in case.messages if each.role != "system"]),
+        )
+
+    @property
+    def opening(self) -> list[Message]:
+        system = self.system.strip()
+        return [*([Message("system", system)] if system else ()), *self.earlier]
 
 
 class Place(Struct, frozen=True):
@@ -112,22 +131,30 @@ def _passage(given: str | int | _Passage) -> str | Passage:
 
 
 def converse(question: Question, ask: Callable[[str], Answer]) -> Answer:
-    """Several turns with a subject that takes one text: each gets the conversation so far.
+    """Several turns with a subject that takes one text: each gets the conversation so far."""
+    return take_turns(question, lambda messages: ask(as_text(messages)))
 
-    A system prompt opens that text, where no subject can overlook it.
-    """
-    turns, system = question.turns, question.system.strip()
-    history = f"System: {system}\n\nUser: {turns[0]}" if system else f"User: {turns[0]}"
-    answer = ask(history if system else turns[0])
-    for turn in turns[1:]:
-        history += f"\n\nAssistant: {answer.response.strip()}\n\nUser: {turn}"
-        latest = ask(history)
-        # One turn with no report leaves the whole trajectory unknown.
+
+def as_text(messages: list[Message]) -> str:
+    """A system prompt opens the text, where no subject can overlook it."""
+    if len(messages) == 1:
+        return messages[0].content
+    return "\n\n".join(f"{each.role.title()}: {each.content}" for each in messages)
+
+
+def take_turns(question: Question, ask: Callable[[list[Message]], Answer]) -> Answer:
+    messages = [*question.opening, Message("user", question.turns[0])]
+    answer = ask(messages)
+    for turn in question.turns[1:]:
+        messages += Message("assistant", answer.response.strip()), Message("user", turn)
+        latest = ask(messages)
+        # One turn with no report leaves the whole trajectory, or the whole usage, unknown.
         known = answer.trajectory is not None and latest.trajectory is not None
         answer = msgspec.structs.replace(
             latest,
             trajectory=(answer.trajectory or []) + (latest.trajectory or []) if known else None,
             earlier=(*answer.earlier, answer.response),
+            usage=answer.usage and latest.usage and answer.usage + latest.usage,
         )
     return answer
 

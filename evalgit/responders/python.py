@@ -84,7 +84,7 @@ class PythonFunction:
             self._idle.pop().child.close()
 
     def _worker_for(self, question: Question) -> _Worker:
-        text = hash((question.system, question.turns[0]))
+        text = hash((question.system, question.earlier, question.turns[0]))
         own = hash((question.case, text))
         with self._lock:
             avoided = text if self._restarts[text] < _MOST_RESTARTS else own

@@ -13,7 +13,7 @@ from evalgit.suite.config import Responder
 
 class Route(Struct, frozen=True):
     role: str
-    kind: str  # command, python, provider or agent
+    kind: str  # command, python, http, provider or agent
     model: str | None
     calls: int
     payer: str | None
@@ -28,7 +28,9 @@ class Route(Struct, frozen=True):
 
     def describe(self) -> str:
         noun = {"agent": "agent run", "provider": "model call"}.get(self.kind, "call")
-        target = self.model or f"its {'function' if self.kind == 'python' else 'command'}"
+        target = self.model or "its " + {"python": "function", "http": "server"}.get(
+            self.kind, "command"
+        )
         paid = f"; paid by {self.payer}" if self.payer else ""
         usual = "" if self.usual is None else f" (usually {self.usual:,})"
         return f"{self.role}: {count(self.calls, noun)}{usual} to {target}{paid}"

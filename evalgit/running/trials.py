@@ -182,7 +182,7 @@ class Trials:
             trial.scene = prepare()
             if trial.trail:
                 trial.trail.add(trial.scene.reads_of_setup)
-        question = Question(case.prompts, case.scenario_timeout, case.allowed_tools, case=case.id)
+        question = Question.of(case)
         answer = self._ask(trial, role, replace(question, until_skill=case.skill))
         if answer.reads is None:
             return answer

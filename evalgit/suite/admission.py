@@ -105,6 +105,10 @@ class Admission:
             problems.append(Problem("schema", needs))
         if case.skill is not None and not (config.subject_of(case) or Responder()).agent:
             problems.append(Problem("refs", "a trigger set needs an `agent` as its subject"))
+        is_recap = any(message.role != "system" for message in case.messages)
+        if is_recap and (config.subject_of(case) or Responder()).agent:
+            takes = "an `agent` takes only `system` in `scenario.messages`; use `scenario.turns`"
+            problems.append(Problem("schema", takes))
         if config.judge and case.is_judged:
             patterns = _named_inputs(config.judge)
             problems += [Problem("inputs", fault) for fault in self._config_faults(patterns)]
@@ -220,7 +224,7 @@ def _named_inputs(responder: Responder | None, with_inputs: bool = True) -> list
     if responder is None:
         return []
     inputs = responder.inputs or [] if with_inputs else []
-    return [*inputs, f"./{responder.system}"] if responder.system else inputs
+    return [*inputs, *(f"./{path}" for path in (responder.system, responder.tools) if path)]
 
 
 def _keep_if_first(originals: dict[object, Entry], entry: Entry) -> None:

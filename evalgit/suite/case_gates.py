@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -49,6 +50,12 @@ def _schema(case: Case) -> Iterator[str]:
         given = [text for text in (case.prompt, scenario.prompt, scenario.turns) if text]
         if len(given) > 1:
             yield "give only one of `prompt`, `scenario.prompt` and `scenario.turns`"
+        if case.messages and not given:
+            yield "`scenario.messages` come before a prompt; give the last one as `prompt`"
+        if not all(message.content.strip() for message in case.messages):
+            yield "one of `scenario.messages` is empty"
+        if any(b.role == "system" != a.role for a, b in pairwise(case.messages)):
+            yield "in `scenario.messages`, `system` comes first"
     prompts = case.prompts
     if not all(map(str.strip, prompts)):
         yield "the prompt is empty"

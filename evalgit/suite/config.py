@@ -1,6 +1,6 @@
 """`Eval/config.yaml`."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta
 
@@ -16,11 +16,12 @@ if TYPE_CHECKING:
 else:
     AgentName = Literal[tuple(PROFILES)]
 
-_KINDS = ("command", "python", "provider", "agent")
+_KINDS = ("command", "python", "http", "provider", "agent")
 _SANDBOX = ("workspace", "setup", "path", "dependencies")
 _KEYS_OF_KIND = {
     "command": ("output", "free", "model", "observe", *_SANDBOX),
-    "python": ("interpreter", "free", "model", "observe", *_SANDBOX),
+    "python": ("interpreter", "isolate", "free", "model", "observe", *_SANDBOX),
+    "http": ("method", "headers", "body", "response", "output", "free", "model"),
     "provider": (
         "model",
         "base_url",
@@ -29,19 +30,30 @@ _KEYS_OF_KIND = {
         "system",
         "max_tokens",
         "temperature",
+        "api",
+        "tools",
+        "params",
+        "headers",
     ),
     "agent": ("model", "executable", "env", "skills", "plugins", "mcp_config", *_SANDBOX),
 }
 
 
 class Responder(Record, frozen=True):
-    """A subject or a judge: one of `command`, `python`, `provider` and `agent`."""
+    """A subject or a judge: one of `command`, `python`, `http`, `provider` and `agent`."""
 
     command: str | None = None
     output: Literal["text", "json"] | None = None
 
     python: str | None = None
     interpreter: str | None = None
+    isolate: bool | None = None
+
+    http: str | None = None
+    method: Literal["GET", "POST", "PUT", "PATCH"] | None = None
+    headers: dict[str, str] | None = None
+    body: Any = None
+    response: str | None = None
 
     provider: Literal["bedrock", "openai", "anthropic"] | None = None
     model: str | None = None
@@ -51,6 +63,9 @@ class Responder(Record, frozen=True):
     system: str | None = None
     max_tokens: Annotated[int, Meta(ge=1)] | None = None
     temperature: Annotated[float, Meta(ge=0, le=2)] | None = None
+    api: Literal["chat", "responses"] | None = None
+    tools: str | None = None
+    params: dict[str, Any] | None = None
 
     agent: AgentName | None = None
     executable: str | None = None
@@ -78,8 +93,8 @@ class Responder(Record, frozen=True):
 
     @property
     def may_cost(self) -> bool:
-        """A command or function may call a model, unless its owner says that it is free."""
-        return bool(self.is_model or ((self.command or self.python) and not self.free))
+        """A command, function or server may call a model, unless its owner says that it is free."""
+        return bool(self.is_model or (self.kind and not self.free))
 
     def calls_for(self, turns: int) -> int:
         """What one conversation counts against a cap: a call for each turn, or one agent run."""
@@ -228,4 +243,8 @@ def responder_fault(responder: Responder) -> tuple[str, str] | None:
     if not all(name.isidentifier() for name in names):
         key = "env" if responder.env else "api_key_env"
         return key, f"takes the name of a variable in `{key}`, never its value"
+    if responder.http is not None or responder.headers or responder.params or responder.api:
+        from evalgit.suite.request_rules import request_faults
+
+        return next(request_faults(responder), None)
     return None

@@ -41,11 +41,17 @@ class Turn(Record, frozen=True):
     input: str
 
 
+class Message(Record, frozen=True):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
 class Scenario(Record, frozen=True):
-    """A prompt, or several turns of one conversation."""
+    """A prompt, or several turns of one conversation, and the `messages` that came before."""
 
     prompt: str | None = None
     turns: list[Turn] | None = None
+    messages: list[Message] | None = None
 
 
 class Workspace(Record, frozen=True):
@@ -202,6 +208,10 @@ class CaseFields(Record, frozen=True):
             return [*(self.should_trigger or ()), *(self.should_not_trigger or ())]
         probe = self.probe
         return [probe.query] if probe.query is not None and not probe.corpus else []
+
+    @property
+    def messages(self) -> list[Message]:
+        return (self.scenario and self.scenario.messages) or []
 
     @property
     def must_fail_first(self) -> bool:

@@ -37,6 +37,7 @@ RESPONDER_ROLES = {
     **_all("term", "command output python provider model base_url region system max_tokens"),
     **_all("term", "workspace skills plugins temperature agent env"),
     **_all("term", "setup path mcp_config dependencies"),
+    **_all("term", "http method headers body response tools params api isolate"),
     **_all("label", "timeout executable interpreter api_key_env free"),
     "inputs": "binding",
     "observe": "term",  # What was taken on trust must not count once reads are observed.

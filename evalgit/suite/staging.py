@@ -45,7 +45,7 @@ def is_sandboxed(subject: Responder | None, case: Case) -> bool:
         return False
     if subject.agent or any(sandbox_keys(subject)) or any(sandbox_keys(case)):
         return True
-    in_place = subject.is_model or False in (subject.observe, case.probe.observe)
+    in_place = subject.is_model or subject.http or False in (subject.observe, case.probe.observe)
     return not in_place and _checks_files(case)
 
 

@@ -29,7 +29,7 @@ class Advice(Struct, frozen=True):
 def takes_subjects_inputs(config: Config, case: Case) -> bool:
     """Whether it has the `inputs` of a subject whose other reads are observed."""
     subject = config.subject_of(case) if case.prompts and case.inputs is None else None
-    return bool(subject and not subject.provider and subject.observe is not False)
+    return bool(subject and not (subject.provider or subject.http) and subject.observe is not False)
 
 
 def needless_inputs(snapshot: Snapshot, subject: Responder, case: Case) -> set[str] | None:

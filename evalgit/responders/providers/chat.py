@@ -62,7 +62,7 @@ class Chat:
     def answer(self, question: Question) -> Answer:
         timeout = question.timeout or self._settings.timeout or DEFAULT_TIMEOUT
         system = "\n\n".join(filter(str.strip, [self._system, question.system]))
-        messages: list[Message] = []
+        messages = [Message(each.role, each.content) for each in question.earlier]
         usage: Usage | None = None
         try:
             for turn in question.turns:
@@ -76,7 +76,7 @@ class Chat:
         except TrialError as error:
             error.usage = usage
             raise
-        *earlier, last = (message.content for message in messages[1::2])
+        *earlier, last = (message.content for message in messages[len(question.earlier) + 1 :: 2])
         model = reply.model or self._settings.model
         return Answer(last, earlier=tuple(earlier), model=model, usage=usage)
 

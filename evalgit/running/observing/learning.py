@@ -52,7 +52,7 @@ class Learning:
             try:
                 visit = copies.enter(role if subject and subject.python else "", role)
                 try:
-                    question = Question(case.prompts, case.scenario_timeout, case=case.id)
+                    question = Question.of(case)
                     self._loop.ask(role, question, visit.copy.place)
                     answered.append((standing, visit, end := visit.copy.mark()))
                     visit.copy.seen(visit.start, end)  # Now, before the next case reads more.

@@ -48,7 +48,12 @@ def folder_for_copies(repo: Repository) -> str | None:
 def on_trust(repo: Repository, config: Config, cases: Iterable[Case]) -> list[str]:
     """A sentence for each role whose reads are not observed, though they could matter."""
     roles: dict[str, Responder] = {}
+    servers: dict[str, None] = {}
     for case in cases:
+        if case.prompts and (subject := config.subject_of(case)) and subject.http:
+            servers[config.subject_role(case)] = None
+        if config.judge and config.judge.http and case.is_judged:
+            servers["judge"] = None
         for role, settings in may_read_more(repo, config, case).items():
             if role not in roles or settings.observe is False:  # Each probe has its own.
                 roles[role] = settings
@@ -64,4 +69,8 @@ def on_trust(repo: Repository, config: Config, cases: Iterable[Case]) -> list[st
         )
         for role, settings in roles.items()
         if settings.observe is False or not can_observe
+    ] + [
+        f"The inputs of `{role}` are taken on trust: evalgit cannot see whether its server runs "
+        "the files that you have now, so restart or deploy it after an edit."
+        for role in servers
     ]
