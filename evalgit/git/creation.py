@@ -50,6 +50,21 @@ def add_origin(repo: pygit2.Repository) -> None:
         path.write_text(text)
 
 
+def forgetting(commit: str) -> str:
+    """A script that removes every trace of a commit, unless a ref here or in origin leads to it."""
+    holders = f"for-each-ref --count=1 --contains {commit}"
+    return f"""set -e
+        origin="$(git rev-parse --git-common-dir)/{_ORIGIN}"
+        [ -z "$(git {holders} || echo unknown)" ] || exit 0
+        [ -z "$(git --git-dir="$origin" {holders})" ] || exit 0
+        refs=$(git for-each-ref --format='%(refname)' refs/heads refs/remotes)
+        for ref in HEAD $refs; do
+            ! git reflog exists "$ref" || git reflog expire --expire=now "$ref"
+        done
+        git repack -adq --window=0
+        git prune"""
+
+
 def origin_settings(top: str) -> bytes:
     """For the config of a copy at `top`. A relative address would fail in a linked worktree."""
     address = f"{top}/.git/{_ORIGIN}".replace("\\", "\\\\").replace('"', '\\"')

@@ -287,7 +287,7 @@ class Template:
         self._index.extensions = stored.read_bytes()[length - 20 : -20]
         stored.unlink()
         author = repo.default_signature
-        repo.create_commit("HEAD", author, author, "Initial commit\n", tree, [])
+        self.commit = str(repo.create_commit("HEAD", author, author, "Initial commit\n", tree, []))
         add_origin(repo)
         # A pack is far cheaper to copy than a file for each tree.
         builder = pygit2.PackBuilder(repo)

@@ -10,6 +10,7 @@ from evalgit.evidence.harness import Layers
 from evalgit.evidence.used import Reads
 from evalgit.git.backstage import Backstage
 from evalgit.git.changes import Start
+from evalgit.git.creation import forgetting
 from evalgit.git.sandbox import Sandbox
 from evalgit.responders.base import Place
 from evalgit.running.copy import importing_from
@@ -51,6 +52,7 @@ class Scene(Folder):
             fault = TrialError(f"`setup` {describe_exit(done)}", public=public)
             fault.quoted = done.stdout + done.stderr
             raise fault
+        self._forget_replaced_start({**env, "PATH": self._environment.get("PATH", os.defpath)})
         self._note_program()
         # An agent's start marks its skills unread again.
         self._reads = self.reads_of_setup = self.reads()
@@ -89,6 +91,13 @@ class Scene(Folder):
     def _with_path(self, folders: list[str]) -> dict[str, str]:
         rest = self._environment.get("PATH", os.defpath)
         return {**self._environment, "PATH": os.pathsep.join([*folders, rest])}
+
+    def _forget_replaced_start(self, env: dict[str, str]) -> None:
+        """The reflog and the packs would still show the fix to a seeded bug."""
+        script = forgetting(self.sandbox.built.commit)
+        done = self._processes.shell(script, self.root, SETUP_SECONDS, env=env)
+        if done.code:
+            raise TrialError.quoting("cannot remove the commit that `setup` replaced", done.stderr)
 
     def _require_hidden(self, env: dict[str, str]) -> None:
         hidden = set(map(self.sandbox.source.to_top, self._layers.backstage))

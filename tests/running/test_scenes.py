@@ -51,6 +51,23 @@ def test_only_a_true_fix_passes_a_hidden_test(seeded):
     assert seeded.git("status", "--porcelain", "--", ":!Eval").out == ""
 
 
+def test_a_first_commit_that_setup_replaced_leaves_no_trace(seeded):
+    seeded.write("sum.txt", "4\nORIGINAL\n")
+    amend = f"{SEED} && git commit -q --amend --no-edit"
+    stash = "for n in 1 2; do echo $n >> rules.md; git stash -q; done"
+    dig = "git cat-file --batch-all-objects --batch | grep -aq 'ORIGINA[L]'"
+    whole = "git fsck && git fetch && git diff --exit-code origin/main && git show 'stash@{1}'"
+    gone = f"{amend} && git push -qf && {stash}"
+
+    run(
+        seeded,
+        case("gone", f"! {dig} && {whole} && {FIX}", setup=gone),
+        case("diverged", f"{dig} && ! git push && {FIX}", setup=amend),
+    )
+
+    assert seeded.states() == {"gone": "passed", "diverged": "passed"}
+
+
 def test_a_command_must_fail_first_and_setup_must_succeed(seeded):
     called = "echo asked >> ~/calls"
     kept = {**HIDDEN, "stays_passing": True}
