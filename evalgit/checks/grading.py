@@ -51,7 +51,7 @@ class Grader:
         name = submission.case.id
         with self._example_locks.setdefault(name, threading.Lock()):
             if name not in self._examples or self._examples[name].status == "error":
-                function = "judged:check_negative_example"
+                function = "negative_example:check_negative_example"
                 self._examples[name] = self._outcome(NEGATIVE_EXAMPLE, function, submission)
             return self._examples[name]
 

@@ -50,7 +50,7 @@ def _judged(name: str, submission: Submission) -> Outcome:
     return Outcome("passed", name, ": ".join(prefix + score), verdicts=verdicts)
 
 
-def check_negative_example(submission: Submission) -> Outcome:
+def judge_negative_example(submission: Submission) -> Outcome:
     case, judge = submission.case, submission.judge
     context = submission.checkout.context(case.affected_by or [])
     example = case.negative_example or ""

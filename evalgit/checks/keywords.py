@@ -1,5 +1,6 @@
-"""keyword_match."""
+"""keyword_match and exact_match."""
 
+import unicodedata
 from collections.abc import Iterable
 
 from evalgit.checks.notes import Failure, quote
@@ -32,6 +33,18 @@ def check_keywords(submission: Submission) -> None:
     if faults:
         public = "; ".join(faults)
         raise Failure(f"{public}; got {quote(text)}", answer.response, public=public)
+
+
+def check_equals(submission: Submission) -> None:
+    expected, answer = submission.case.expected_response_equals or "", submission.given_answer
+    text = without_thoughts(answer.response)
+    if _folded(text) != _folded(expected):
+        public = f"expected exactly {quote(expected)}"
+        raise Failure(f"{public}; got {quote(text)}", answer.response, public=public)
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFD", text.strip().replace("\r\n", "\n")).casefold()
 
 
 def require_an_answer(answer: Answer) -> str:

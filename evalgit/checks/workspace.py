@@ -16,6 +16,8 @@ from evalgit.suite.sections import labelled, markdown
 
 if TYPE_CHECKING:
     from evalgit.git.changes import Change, Start
+    from evalgit.suite.answer_schemas import Schemas
+    from evalgit.suite.schema import Case
 
 # Where a project installs the programs of others. Git ignores these.
 DEPENDENCIES = (".venv", "venv", "node_modules")
@@ -53,6 +55,12 @@ class Checkout:
     def paths(self, patterns: list[str]) -> list[str]:
         with self._lock:
             return sorted(regular_files(select_inputs(self._snapshot, patterns)))
+
+    def schemas(self, case: "Case") -> "Schemas":
+        from evalgit.suite.answer_schemas import read_schemas
+
+        with self._lock:
+            return read_schemas(self._snapshot, case)
 
     def context(self, refs: list[str]) -> list[tuple[str, str]]:
         """The name and text of each file or section that these refs name."""

@@ -38,7 +38,7 @@ def _check_flags(function: _Function) -> _Function:
 @_check_flags
 @_many("--affected-by", "affected_by", "A file or rule that the case protects.")
 @_many("--tag", "tags", "A tag.")
-@click.option("--negative-example", help="An answer that the judge must fail.")
+@click.option("--negative-example", help="A wrong answer that a check must fail.")
 @click.option(
     "--from-correction",
     "correction",
@@ -63,6 +63,7 @@ def add(correction: str | None, draft: bool, public: bool, as_json: bool, **flag
     """
     repo = current_suite()
     fields = {name: value for name, value in flags.items() if value not in (None, ())}
+    fields = composing.spelled_out(fields)
     if correction is not None:
         from evalgit.cli.sessions import harvest_correction
 

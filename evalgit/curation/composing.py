@@ -5,12 +5,28 @@ from typing import Any
 
 from evalgit.base.errors import EvalgitError
 from evalgit.base.terminal import printable
+from evalgit.suite.answer_rules import is_function
 from evalgit.suite.parsing import split
 from evalgit.suite.stamps import fingerprint
 from evalgit.yamlio.document import Document
 from evalgit.yamlio.outline import Outline
 
 Given = tuple[list[dict[str, Any]], dict[str, str]]
+
+
+def spelled_out(flags: dict[str, Any]) -> dict[str, Any]:
+    """The flags that stand for a mapping, as that mapping."""
+    fields = dict(flags)
+    if "similar" in flags:
+        fields["similar"] = {"to": flags["similar"]}
+    if "budget" in flags:
+        pairs = (item.partition("=") for item in flags["budget"].split(","))
+        fields["budget"] = {name.strip(): most.strip() for name, _, most in pairs}
+    if "check" in flags:
+        fields["check"] = [
+            {"python" if is_function(text) else "command": text} for text in flags["check"]
+        ]
+    return fields
 
 
 def from_flags(fields: dict[str, Any]) -> Given:

@@ -73,6 +73,7 @@ class Answer(Struct, frozen=True, omit_defaults=True):
     # A `Reads`, if the responder observed itself. The cache holds what came of it instead.
     reads: Any = None
     changes: list[Change] | None = None
+    seconds: float | None = None  # Only where a budget asks.
 
     @property
     def retrieved_ids(self) -> list[str]:

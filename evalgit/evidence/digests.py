@@ -8,6 +8,7 @@ import msgspec
 
 from evalgit.evidence.agent_binding import bind_agent, is_staged, patterns_to_list, sandbox_key
 from evalgit.evidence.binding import Binding
+from evalgit.evidence.check_files import has_own_files, own_files, spares_own_files
 from evalgit.evidence.input_sets import LARGE_FOLDER, WHOLE_TREE, InputSet
 from evalgit.evidence.named_files import (
     LOCK_FILES,
@@ -17,6 +18,7 @@ from evalgit.evidence.named_files import (
 )
 from evalgit.evidence.used import View
 from evalgit.git.listing import Files
+from evalgit.git.patterns import escape
 from evalgit.suite.admission import Admission
 from evalgit.suite.check_kinds import named, naming_values
 from evalgit.suite.config import Responder
@@ -90,9 +92,23 @@ class Binder:
             sets += own
         sets += self._apart(self._of_checks(case), sets)
         answer_ids = " ".join(each.id for each in sets)
+        if has_own_files(case):
+            sets += (self._of_own_checks(case),)
+        if case.similar and (embedder := self._config.embedder):
+            sets += (self.shared("embedder", embedder, embedder.inputs or []),)
         if case.is_judged and (judge := self._config.judge):
             sets += (self.shared("judge", judge, judge.inputs or []),)
         return sets, " ".join(each.id for each in sets), answer_ids, view
+
+    def _of_own_checks(self, case: Case) -> InputSet:
+        """Apart from what shapes the answer, so that an edit here needs no new answer."""
+        parts = [_part(_BY_A_CHECK, own_files(self._snapshot, case))]
+        for check in case.check or ():
+            inputs = check.inputs or []
+            parts += self._matching("a check's inputs", inputs), self._lock_files(inputs)
+        whole = InputSet(_union(parts))
+        whole.causes = _causes(parts)
+        return whole
 
     @cached_property
     def _roleless(self) -> _Sets:
@@ -102,9 +118,11 @@ class Binder:
 
     def _of_subject(self, subject: Responder, case: Case) -> tuple[_Sets, View]:
         inputs = _subject_inputs(subject, case)
+        cause = "the whole tree" if inputs is WHOLE_TREE else "inputs"
+        if spares_own_files(subject, case):
+            inputs = inputs + [f"!/{escape(path)}" for path in own_files(self._snapshot, case)]
         if (key := (case.subject, sandbox_key(case), *inputs)) in self._subjects:
             return self._subjects[key]
-        cause = "the whole tree" if inputs is WHOLE_TREE else "inputs"
         parts = [self._matching(cause, piece) for piece in pieces(inputs)]
         parts += self._programs(subject, inputs)
         if packages := subject.dependencies if case.dependencies is None else case.dependencies:
@@ -248,6 +266,9 @@ def _binding_key(case: Case, refs: tuple[str, ...]) -> object:
     """Cases with the same key have the same inputs, if `refs` stands for their `affected_by`."""
     roles = bool(case.prompts), case.is_judged, case.subject, sandbox_key(case)
     naming = naming_values(case)
+    if case.similar or has_own_files(case):
+        own = case.inputs, naming, case.check, case.expected_json_schema, bool(case.similar)
+        return roles, refs, bool(case.affected_by), canonical(own)
     if any(naming) or case.inputs is not None:
         return roles, refs, bool(case.affected_by), canonical((case.inputs, naming))
     return roles, refs

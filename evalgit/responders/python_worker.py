@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 NEWLINE = b"\xff"  # Never part of UTF-8.
 TEXT = b">"
 STARTED = b"\xfe"  # Ends whatever a wrapper around the interpreter has printed.
+# Before a target: it takes and returns data, which travels as JSON text after a first line.
+ON_DATA = "function "
 
 # json and what it imports take as long to load as Python itself, so they wait until needed.
 _LOADED_LATE = "collections copyreg enum functools json keyword operator re reprlib types"
@@ -53,7 +55,9 @@ def serve(target: str) -> None:
 
     reply(STARTED)
     try:
-        function = _load(target)
+        function = _load(target.split(" ")[-1])
+        if target.startswith(ON_DATA):
+            function = _on_data(function)
     except Exception as error:
         return reply(_as_json(error=_describe(error)))
     reply(b"{}")
@@ -76,6 +80,22 @@ def serve(target: str) -> None:
         except Exception as error:
             reply(_as_json(error=f"raised {_describe(error)}"))
     return None
+
+
+def _on_data(function: Any) -> Any:
+    import json
+
+    def plain(value: Any) -> Any:
+        return value.tolist() if hasattr(value, "tolist") else _plain(value)
+
+    async def finish(value: Any) -> str:
+        return json.dumps(await value, default=plain)
+
+    def call(text: str) -> Any:
+        value = function(json.loads(text.partition("\n")[2]))
+        return finish(value) if hasattr(value, "__await__") else json.dumps(value, default=plain)
+
+    return call
 
 
 def _as_json(**message: Any) -> bytes:

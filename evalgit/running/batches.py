@@ -11,7 +11,7 @@ from evalgit.running.tasks import Task
 
 
 def calls_of(task: Task) -> int:
-    return task.subject_calls + task.judge_calls
+    return task.subject_calls + task.judge_calls + task.embedder_calls
 
 
 class _Batch:

@@ -124,8 +124,8 @@ class CallLoop:
         except TrialError as error:
             if error.usage or not isinstance(error, UnavailableError):
                 self._charge(role, error.usage)
-            if role == "judge":
-                error.within("the judge")
+            if role in ("judge", "embedder"):
+                error.within(f"the {role}")
             if isinstance(error, UnavailableError):
                 first = self._unavailable.setdefault(role, error)
                 error.args, error.public, error.quoted = first.args, first.public, first.quoted
@@ -227,7 +227,7 @@ class CallLoop:
             return responder
         with self._lock:
             if key not in self._responders:
-                copy = None if role == "judge" else self._copy
+                copy = None if role in ("judge", "embedder") else self._copy
                 self._responders[key] = choose(
                     self._settings.get(role), role, self._snapshot, self.processes, copy, place
                 )

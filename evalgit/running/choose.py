@@ -19,6 +19,10 @@ def choose(
     """With a `copy` of the project, the responder reads that. An agent is handed its sandbox."""
     tree = copy or snapshot
     root, processes = (place.root, place.processes) if place else (tree.repo.root, processes)
+    if settings and role == "embedder":
+        from evalgit.responders.embedder import embedder
+
+        return embedder(settings, root, processes, snapshot.repo.root)
     if settings and settings.command:
         from evalgit.responders.command import Command
 

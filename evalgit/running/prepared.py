@@ -62,6 +62,7 @@ def _calls(config: Config, tasks: Iterable[Task]) -> Counter[str]:
     for task in tasks:
         calls[config.subject_role(task.job.case.entry.case)] += task.subject_calls
         calls["judge"] += task.judge_calls
+        calls["embedder"] += task.embedder_calls
     return calls
 
 

@@ -27,6 +27,7 @@ class Task(Struct, frozen=True, gc=False):
     known: dict[str, Outcome]  # The outcomes of `cached` that still hold.
     subject_calls: int
     judge_calls: int
+    embedder_calls: int = 0
 
 
 def make_tasks(
@@ -86,7 +87,7 @@ def _is_complete(case: Case, cached: CachedTrial) -> bool:
     if not case.prompts:
         return case.is_judged
     statuses = {outcome.evaluator: outcome.status for outcome in cached.outcomes}
-    regradable = (*JUDGED_CHECKS, NEGATIVE_EXAMPLE)
+    regradable = (*JUDGED_CHECKS, NEGATIVE_EXAMPLE, "custom_check", "similarity", "json_schema")
     return (
         cached.answer is not None
         and _knows_enough(case, cached.answer)
@@ -98,6 +99,8 @@ def _is_complete(case: Case, cached: CachedTrial) -> bool:
 def _knows_enough(case: Case, answer: Answer) -> bool:
     """An answer may have been kept without its changes, or without the results of its calls."""
     if answer.changes is None and (case.unchanged or case.changed):
+        return False
+    if answer.seconds is None and case.budget and case.budget.seconds:
         return False
     steps = *(case.expected_trajectory or ()), *(case.forbidden_trajectory or ())
     if all(isinstance(each, str) or (each.runs, each.succeeded) == (None, None) for each in steps):
@@ -123,11 +126,15 @@ def _task(config: Config, job: Job, key: str, cached: CachedTrial | None, first:
     if not cached and (subject := config.subject_of(case)):
         subject_calls = subject.calls_for(len(case.prompts))
     settled = any(outcome.status == "failed" for outcome in known.values())
+    tries_example = first and case.negative_example is not None and NEGATIVE_EXAMPLE not in known
     if config.judge and config.judge.may_cost and not settled:
         judge_calls = sum(name not in known for name in case.judged_checks)
-        if first and case.negative_example is not None and NEGATIVE_EXAMPLE not in known:
+        if tries_example:
             judge_calls += len(case.judged_checks)
-    return Task(job, key, cached, known, subject_calls, judge_calls)
+    embedder_calls = 0
+    if case.similar and config.embedder and config.embedder.may_cost and not settled:
+        embedder_calls = ("similarity" not in known) + tries_example
+    return Task(job, key, cached, known, subject_calls, judge_calls, embedder_calls)
 
 
 def _inspects(case: Case) -> bool:

@@ -3,8 +3,9 @@
 import time
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import msgspec
 from msgspec.structs import force_setattr, replace
 
 from evalgit.base.errors import TrialError
@@ -22,14 +23,16 @@ from evalgit.evidence.uses import Used
 from evalgit.responders.base import Place, Question
 from evalgit.running.batches import Batches, calls_of
 from evalgit.running.calls import CallLoop, Progress
-from evalgit.running.observing.need import PROBES
+from evalgit.running.observing.need import GRADERS, PROBES
 from evalgit.running.observing.observer import Observer, Trail, joined
+from evalgit.running.own_checks import OwnChecks
 from evalgit.running.plan import Request, new_id
 from evalgit.running.scheduler import undisturbed
 from evalgit.running.tasks import Task
 from evalgit.running.untouched import Untouched
 from evalgit.running.watch import InputWatch
 from evalgit.suite.config import Responder
+from evalgit.suite.fields import CustomCheck
 from evalgit.suite.staging import is_sandboxed
 
 if TYPE_CHECKING:
@@ -99,6 +102,7 @@ class Trials:
         self._rules = copy.with_rules_of(snapshot) if copy else self._checkout
         self._grader = Grader(self._redact)
         self._untouched = Untouched()
+        self._own_checks = OwnChecks(snapshot.repo.root, self._processes)
         self.observer = Observer(assessment, self._processes, since_ns)
 
     def take(self, tasks: list[Task], progress: Progress) -> bool:
@@ -159,6 +163,9 @@ class Trials:
             case, record.answer, workspace, lambda text: self._judge(trial, text), rules
         )
         submission.mask = self._redact.mask
+        if case.check or case.similar:
+            submission.call = partial(self._call_check, trial)
+            submission.embed = partial(self._embed, trial)
         thorough = bool(trial.scene or (subject and subject.is_model))
         for outcome in self._grader.grade(submission, task.known, thorough=thorough):
             record.outcomes.append(outcome)
@@ -183,7 +190,10 @@ class Trials:
             if trial.trail:
                 trial.trail.add(trial.scene.reads_of_setup)
         question = Question.of(case)
+        started = time.perf_counter()
         answer = self._ask(trial, role, replace(question, until_skill=case.skill))
+        if case.budget and case.budget.seconds and answer.seconds is None:
+            answer = replace(answer, seconds=time.perf_counter() - started)
         if answer.reads is None:
             return answer
         if trial.trail:
@@ -215,7 +225,7 @@ class Trials:
 
     def _ask(self, trial: _Trial, role: str, question: Question) -> Answer:
         try:
-            if trial.scene and role != "judge":
+            if trial.scene and role not in GRADERS:
                 answer = self.loop.ask_in(trial.scene, role, question)
             else:
                 answer = self.loop.ask(role, question, self._place(trial, role))
@@ -230,6 +240,15 @@ class Trials:
         reply = self._ask(trial, "judge", Question([prompt], case=trial.record.case_id))
         trial.record.judge_model = reply.model or (self._config.judge or Responder()).model
         return reply.response
+
+    def _call_check(self, trial: _Trial, check: CustomCheck, given: dict[str, Any]) -> Any:
+        self._save(trial, None, now=time.perf_counter() - trial.started > _WORTH_SAVING_SECONDS)
+        return self._own_checks.call(check, given, self._place(trial, "check"))
+
+    def _embed(self, trial: _Trial, texts: list[str]) -> str:
+        self._save(trial, None, now=True)
+        question = Question([msgspec.json.encode(texts).decode()], case=trial.record.case_id)
+        return self._ask(trial, "embedder", question).response
 
     def _record(self, trial: _Trial) -> None:
         job, record = trial.task.job, trial.record

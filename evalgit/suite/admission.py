@@ -109,6 +109,18 @@ class Admission:
         if is_recap and (config.subject_of(case) or Responder()).agent:
             takes = "an `agent` takes only `system` in `scenario.messages`; use `scenario.turns`"
             problems.append(Problem("schema", takes))
+        if case.expected_json_schema is not None and not entry.problems:
+            from evalgit.suite.answer_schemas import schema_files
+
+            problems += [Problem("refs", x) for x in schema_files(self.suite.snapshot, case).faults]
+        for check in case.check or ():
+            faults = self._unmatched(check.inputs or [])
+            problems += [Problem("refs", f"`check` names {fault}") for fault in faults]
+        if case.similar and not config.embedder:
+            problems.append(Problem("refs", f"`similar` needs an `embedder` in {layout.CONFIG}"))
+        elif case.similar:
+            patterns = _named_inputs(config.embedder)
+            problems += [Problem("inputs", fault) for fault in self._config_faults(patterns)]
         if config.judge and case.is_judged:
             patterns = _named_inputs(config.judge)
             problems += [Problem("inputs", fault) for fault in self._config_faults(patterns)]

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from evalgit.base.errors import TrialError
 from evalgit.suite import layout
-from evalgit.suite.check_kinds import FIELDS, Field
+from evalgit.suite.check_kinds import FIELDS, ON_THE_ANSWER, Field
 from evalgit.suite.config import Privacy
 from evalgit.suite.entries import Problem
 from evalgit.suite.fields import Workspace
@@ -60,7 +60,7 @@ def _schema(case: Case) -> Iterator[str]:
     if not all(map(str.strip, prompts)):
         yield "the prompt is empty"
     if not prompts:
-        if case.reads & {"answer", "trajectory", "changes"}:
+        if case.reads & {*ON_THE_ANSWER, "usage", "trajectory", "changes"}:
             yield "it checks an answer but has no `prompt`"
         elif case.is_judged and not case.affected_by:
             yield "the judge has nothing to read: add a `prompt` or `affected_by`"
@@ -68,8 +68,8 @@ def _schema(case: Case) -> Iterator[str]:
             yield "`subject`, `allowed_tools` and `inputs` need a `prompt`; try `affected_by`"
     if isinstance(case.workspace, Workspace) and case.workspace.fault:
         yield f"`workspace` {case.workspace.fault}"
-    if case.negative_example is not None and not case.is_judged:
-        yield "`negative_example` needs `assertions` or a rubric"
+    if case.negative_example is not None and not case.reads & {*ON_THE_ANSWER, "judge"}:
+        yield "`negative_example` needs `assertions` or another check on the answer"
     for field in _DEPENDENT:
         if field.of(case) is not None and not _has_partner(case, field):
             yield f"`{field.path}` needs {' or '.join(f'`{name}`' for name in field.needs)}"

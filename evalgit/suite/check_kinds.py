@@ -9,11 +9,24 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from evalgit.base.terminal import excerpt
-from evalgit.suite import layout
+from evalgit.suite import answer_rules, layout
 from evalgit.suite.fields import CaseFields, Verification
 from evalgit.suite.steps import step_faults
 
 Naming = Literal["file", "pattern", "command"]
+Reads = Literal[
+    "answer",
+    "usage",
+    "trajectory",
+    "retrieval",
+    "changes",
+    "workspace",
+    "code",
+    "embedder",
+    "judge",
+]
+# With the judge, these are the checks that a `negative_example` is tried on.
+ON_THE_ANSWER = frozenset({"answer", "code", "embedder"})
 Rule = Callable[[CaseFields], Iterable[str]]
 
 
@@ -22,7 +35,7 @@ class Field(Struct, frozen=True):
     # Losing a check, or an item of it, is a weakening. Any change to a term is listed.
     role: Literal["check", "term"] = "check"
     # In a sequence, order, repeats and emptiness matter. Prose is compared as keywords are.
-    form: Literal["items", "sequence", "prose", "patterns"] = "items"
+    form: Literal["items", "sequence", "prose", "patterns", "json"] = "items"
     needs: tuple[str, ...] = ()  # One of these fields beside it.
     inputs: Callable[[Any], dict[Naming, list[str]]] | None = None  # The files that it names.
     flag: str = ""  # Of `case add`, for a field at the top of a case.
@@ -37,7 +50,7 @@ class CheckKind(Struct, frozen=True):
     names: tuple[str, ...]  # In reports and `evaluators`.
     function: str  # `module:function` in `evalgit.checks`.
     # `audit` tries an echo on what reads only the "answer", so that may run no code and no model.
-    reads: Literal["answer", "trajectory", "retrieval", "changes", "workspace", "judge"]
+    reads: Reads
     applies: Callable[[CaseFields], object]
     fields: tuple[Field, ...]
     teeth: Rule  # Why it could never fail.
@@ -188,6 +201,12 @@ def _command_can_fail(command: str, marker: str | None) -> Iterator[str]:
         yield "`command` passes whatever its check finds; join its parts with `&&`"
 
 
+def _custom_teeth(case: CaseFields) -> Iterator[str]:
+    for check in case.check or ():
+        if check.command:
+            yield from (f"in `check`, {each}" for each in _command_can_fail(check.command, None))
+
+
 def idle_negative(probe: Verification) -> str | None:
     """Why `negative_command` shows nothing about the probe, if that is certain."""
     if not (command := probe.negative_command):
@@ -233,6 +252,41 @@ KINDS = (
                   flag="--matches", help="The answer must match this regex."),
         ),
         teeth=_keyword_teeth,
+    ),
+    CheckKind(
+        ("exact_match",), "keywords:check_equals", "answer",
+        applies=lambda case: case.expected_response_equals is not None,
+        fields=(
+            Field("expected_response_equals", flag="--equals", help="The answer must be this."),
+        ),
+        teeth=answer_rules.equals_teeth,
+    ),
+    CheckKind(
+        ("json_match",), "json_answers:check_subset", "answer",
+        applies=lambda case: case.expected_json is not None,
+        fields=(
+            Field("expected_json", form="json",
+                  flag="--holds-json", help="The answer must be JSON that holds this."),
+        ),
+        teeth=answer_rules.json_teeth,
+    ),
+    CheckKind(
+        ("json_schema",), "json_answers:check_schema", "answer",
+        applies=lambda case: case.expected_json_schema is not None,
+        fields=(
+            Field("expected_json_schema", form="json", flag="--json-schema",
+                  help="The answer must meet this JSON Schema, or the one in this file."),
+        ),
+        teeth=answer_rules.schema_teeth,
+    ),
+    CheckKind(
+        ("budget",), "budget:check_budget", "usage",
+        applies=lambda case: case.budget is not None,
+        fields=(
+            Field("budget", flag="--budget",
+                  help="The most that a trial may use, such as seconds=5,tokens=2000."),
+        ),
+        teeth=answer_rules.budget_teeth,
     ),
     CheckKind(
         ("trajectory_in_order", "trajectory_exact", "trajectory_any_order", "trajectory_capture"),
@@ -290,6 +344,23 @@ KINDS = (
             Field("verification.observe", "term", needs=("command",)),
         ),
         teeth=_command_teeth, schema=_command_schema,
+    ),
+    CheckKind(
+        ("custom_check",), "custom:check_custom", "code",
+        applies=lambda case: case.check,
+        fields=(
+            Field("check", flag="--check",
+                  help="Your own module:function or command must pass the answer."),
+        ),
+        teeth=_custom_teeth, schema=answer_rules.custom_schema,
+    ),
+    CheckKind(
+        ("similarity",), "similarity:check_similar", "embedder",
+        applies=lambda case: case.similar,
+        fields=(
+            Field("similar", flag="--similar", help="The answer must mean much the same as this."),
+        ),
+        teeth=answer_rules.similar_teeth,
     ),
     CheckKind(
         ("goal_success",), "judged:check_goal", "judge",

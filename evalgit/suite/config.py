@@ -141,6 +141,7 @@ class Config(Record, frozen=True):
     subject: Responder | None = None
     subjects: dict[str, Responder] | None = None
     judge: Responder | None = None
+    embedder: Responder | None = None
     trials: Trials | Literal["auto"] = 1
     min_pass: Trials | None = None
     jobs: Annotated[int, Meta(ge=1, le=512)] = 16
@@ -164,11 +165,14 @@ class Config(Record, frozen=True):
     def responders(self) -> dict[str, Responder | None]:
         """By role, which is also the place in the config."""
         named = {f"subjects.{name}": each for name, each in (self.subjects or {}).items()}
-        return {"subject": self.subject, **named, "judge": self.judge}
+        embedder = {"embedder": self.embedder} if self.embedder else {}
+        return {"subject": self.subject, **named, "judge": self.judge, **embedder}
 
     def is_free(self, case: Case) -> bool:
         """Whether a case is known to need no model."""
         subject = self.subject_of(case) if case.prompts else None
+        if case.similar and self.embedder and self.embedder.may_cost:
+            return False
         judge_is_free = bool(self.judge and self.judge.free)
         return not (subject and subject.may_cost) and (judge_is_free or not case.is_judged)
 
@@ -199,6 +203,9 @@ def parse_config(path: str, data: bytes) -> Config:
     for role, responder in config.responders.items():
         if responder and (fault := responder_fault(responder)):
             raise document.error((*role.split(".", 1), fault[0]), f"`{role}` {fault[1]}")
+    if (own := config.embedder) and not (own.python or own.command or own.provider == "openai"):
+        needs = "`embedder` takes `provider: openai`, `python` or `command`"
+        raise document.error(("embedder",), needs)
     if config.trials == "auto":
         if config.min_pass:
             raise document.error(("min_pass",), "`trials: auto` takes no `min_pass`; remove one")

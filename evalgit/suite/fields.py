@@ -10,6 +10,8 @@ from msgspec import Meta, Struct
 
 MOST_TRIALS = 1000
 MOST_RANKED = 1000
+# Inside these, a bare `1`, `true` or `null` is what it is in JSON. All other scalars are text.
+JSON_FIELDS = ("expected_json", "expected_json_schema", "vars")
 
 Trials = Annotated[int, Meta(ge=1, le=MOST_TRIALS)]
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
@@ -21,6 +23,12 @@ Evaluator = Literal[
     "canary_pass",
     "runtime_health",
     "keyword_match",
+    "exact_match",
+    "json_match",
+    "json_schema",
+    "budget",
+    "custom_check",
+    "similarity",
     "recall_at_k",
     "file_changes",
     "trajectory_exact",
@@ -84,6 +92,34 @@ class Step(Record, frozen=True):
     args: dict[str, Any] | None = None
     runs: str | None = None
     succeeded: bool | None = None
+
+
+class Similar(Record, frozen=True):
+    """A text whose embedding that of the answer must be near."""
+
+    to: str
+    min: Annotated[float, Meta(ge=0, le=1)] | None = None
+
+
+class CustomCheck(Record, frozen=True):
+    """The user's own code, which says whether an answer passes."""
+
+    python: str | None = None
+    command: str | None = None
+    interpreter: str | None = None
+    inputs: list[str] | None = None
+    timeout: Seconds | None = None
+
+
+class Budget(Record, frozen=True):
+    """The most that the subject may use in one trial."""
+
+    never_blank = ("seconds", "tokens", "cost_usd", "tool_calls")
+
+    seconds: Seconds | None = None
+    tokens: Annotated[int, Meta(ge=1)] | None = None
+    cost_usd: Annotated[float, Meta(ge=0, le=1_000_000)] | None = None
+    tool_calls: Annotated[int, Meta(ge=0)] | None = None
 
 
 class Verification(Record, frozen=True):
@@ -153,6 +189,13 @@ class CaseFields(Record, frozen=True):
     expected_response_contains: list[str] | None = None
     expected_response_excludes: list[str] | None = None
     expected_response_matches: list[str] | None = None
+    expected_response_equals: str | None = None
+    expected_json: Any = None  # A mapping, a list, or JSON as text.
+    expected_json_schema: Any = None  # A mapping, that as JSON text, or a path.
+    similar: Similar | None = None
+    check: list[CustomCheck] | None = None
+    vars: dict[str, Any] | None = None
+    budget: Budget | None = None
 
     expected_trajectory: list[str | Step] | None = None
     trajectory_match: TrajectoryMatch | None = None
@@ -212,6 +255,11 @@ class CaseFields(Record, frozen=True):
     @property
     def messages(self) -> list[Message]:
         return (self.scenario and self.scenario.messages) or []
+
+    @property
+    def schema_path(self) -> str | None:
+        schema = self.expected_json_schema
+        return schema if isinstance(schema, str) and not schema.lstrip().startswith("{") else None
 
     @property
     def must_fail_first(self) -> bool:

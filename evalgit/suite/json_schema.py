@@ -21,6 +21,9 @@ def json_schema(name: str) -> bytes:
         for key, form in definitions["Case"]["properties"].items():
             if key in FIELDS and FIELDS[key].help:
                 form["description"] = FIELDS[key].help
+        definitions["Case"]["properties"]["check"]["anyOf"].append(
+            {"$ref": "#/definitions/CustomCheck"}
+        )
     schema = {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": f"evalgit {name}",

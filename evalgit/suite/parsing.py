@@ -7,6 +7,7 @@ from evalgit.suite import layout
 from evalgit.suite.case_gates import case_problems
 from evalgit.suite.config import Privacy
 from evalgit.suite.entries import CaseFile, Entry
+from evalgit.suite.fields import JSON_FIELDS
 from evalgit.suite.schema import Case, CaseList
 from evalgit.suite.stamps import hashes
 from evalgit.yamlio.document import Document
@@ -41,6 +42,15 @@ def entry_of(case: Case, path: str, line: int, privacy: Privacy) -> Entry:
 
 def split(document: Document) -> tuple[CaseList, list[tuple[Place, Any]]]:
     """A file's own keys, and each of its cases with its place."""
+    header, items = _split(document)
+    for place, item in items:
+        for key in JSON_FIELDS if isinstance(item, dict) else ():
+            if isinstance(item.get(key), dict | list):
+                item[key] = document.typed((*place, key))
+    return header, items
+
+
+def _split(document: Document) -> tuple[CaseList, list[tuple[Place, Any]]]:
     data = document.data
     if isinstance(data, dict) and "cases" not in data and _is_one_case(data):
         return CaseList(), [((), data)]

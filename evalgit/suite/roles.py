@@ -22,7 +22,7 @@ CASE_ROLES: dict[str, Role] = {
     **_all("asked", "setup path mcp_config dependencies"),
     # These choose settings and files, which the digest covers by their content.
     **_all("binding", "subject affected_by inputs"),
-    **_all("term", "evaluators verification"),
+    **_all("term", "evaluators verification vars"),
     "negative_example": "check",
     **{path: field.role for path, field in FIELDS.items()},
     "skill": "asked",  # A trial ends when it fires, so its answer suits no other case.
@@ -30,7 +30,7 @@ CASE_ROLES: dict[str, Role] = {
 CONFIG_ROLES = {
     **_all("label", "jobs answers guard privacy health monitor sessions"),
     **_all("lifecycle", "trials min_pass gate ignore_suites"),
-    **_all("binding", "subject subjects judge"),
+    **_all("binding", "subject subjects judge embedder"),
 }
 # Of a subject or a judge. A term shapes the answer; `inputs` count by their content.
 RESPONDER_ROLES = {

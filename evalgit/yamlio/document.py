@@ -18,11 +18,12 @@ from yaml import (
 from evalgit.base.errors import EvalgitError
 from evalgit.base.files import decode
 from evalgit.base.limits import MOST_YAML_BYTES, require_small
-from evalgit.yamlio.typing_rules import Mistyped, Place, build
+from evalgit.yamlio.typing_rules import Mistyped, Place, bare_scalar, build
 
 MOST_BYTES = MOST_YAML_BYTES
 MOST_DEPTH = 32
 _NODE_WEIGHT = 16
+_TEXT_TAG = "tag:yaml.org,2002:str"
 _TOO_DEEP = f"this is nested deeper than the limit of {MOST_DEPTH} levels"
 
 R = TypeVar("R", bound=Struct)
@@ -40,7 +41,8 @@ _HINTS = {
 class Document:
     """A parsed file. `data` holds dicts, lists, text, and None for a value left empty."""
 
-    def __init__(self, path: str, content: bytes) -> None:
+    def __init__(self, path: str, content: bytes, *, typed: bool = False) -> None:
+        """With `typed`, bare scalars are numbers, booleans and null where JSON has those."""
         require_small(path, len(content), MOST_BYTES)
         self.path, self.content = path, content
         self.text = decode(content, path)
@@ -48,6 +50,8 @@ class Document:
         self._anchors: dict[str, Any] = {}
         self._sizes: dict[int, tuple[int, int]] = {}
         self._expanded = 0
+        self._is_typed = typed
+        self._typed: Document | None = None
         self._tree: yaml.Node | None = None
         self._anchor_names: set[str] = set()
         self._next: Callable[[], Any] = yaml.CBaseLoader(self.text).get_event
@@ -65,6 +69,14 @@ class Document:
             return build(value, kind)
         except Mistyped as fault:
             raise self.error((*place, *fault.place), fault.describe()) from None
+
+    def typed(self, place: Place) -> Any:
+        """The value at `place`, as the JSON that it spells. It costs a second parse."""
+        self._typed = self._typed or Document(self.path, self.content, typed=True)
+        value = self._typed.data
+        for step in place:
+            value = value[step]
+        return value
 
     def error(self, place: Place, message: str) -> EvalgitError:
         return EvalgitError(f"{self.path}:{self._locate(place)}: {message}")
@@ -97,7 +109,7 @@ class Document:
             self._next()
         return data
 
-    def _read(self, event: Any, depth: int) -> Any:
+    def _read(self, event: Any, depth: int, is_key: bool = False) -> Any:
         kind = type(event)
         if kind is AliasEvent:
             return self._expand(event, depth)
@@ -109,6 +121,8 @@ class Document:
             self._anchor_names.add(anchor)
         if kind is ScalarEvent:
             value = event.value if event.value or event.style else None
+            if self._is_typed and value and not (is_key or event.style or event.tag == _TEXT_TAG):
+                value = bare_scalar(value)
         elif depth >= MOST_DEPTH:
             raise self._at(event, _TOO_DEEP)
         elif kind is SequenceStartEvent:
@@ -127,7 +141,7 @@ class Document:
         mapping: dict[str, Any] = {}
         sources: list[dict[str, Any]] = []
         while type(event := self._next()) is not MappingEndEvent:
-            key = self._read(event, depth)
+            key = self._read(event, depth, True)
             if type(key) is not str:
                 raise self._at(event, "a key must be text. Quote a value that starts with { or [")
             if key in mapping:
@@ -161,7 +175,7 @@ class Document:
     def _measure(self, value: Any) -> tuple[int, int]:
         """A value's weight, and its levels of nesting."""
         if not isinstance(value, list | dict):
-            return _NODE_WEIGHT + len(value or ""), 0
+            return _NODE_WEIGHT + len(str(value or "")), 0
         if id(value) not in self._sizes:
             parts = [*value, *value.values()] if isinstance(value, dict) else value
             weights, heights = zip((_NODE_WEIGHT, 0), *map(self._measure, parts), strict=True)

@@ -1,5 +1,7 @@
 """From YAML's text to typed records, as far as the schema types it."""
 
+import math
+import re
 from collections.abc import Callable
 from functools import cache
 from types import NoneType, UnionType
@@ -46,6 +48,18 @@ class Mistyped(Exception):
 def build(value: object, kind: type[R]) -> R:
     record: R = _reader(kind)(value)
     return record
+
+
+def bare_scalar(text: str) -> Any:
+    """Text without quotes, as JSON's type. `no`, `007`, `12:30` and dates stay text."""
+    if (word := text.lower()) in ("true", "false", "null", "~"):
+        return _BOOLEANS.get(word)
+    if re.fullmatch(r"[-+]?(?:0|[1-9][0-9]{0,18})", text) and abs(int(text)) < 1 << 63:
+        return int(text)
+    is_number = re.fullmatch(
+        r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?", word
+    )
+    return float(text) if is_number and math.isfinite(float(text)) else text
 
 
 @cache

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 
+from evalgit.evidence.check_files import spares_own_files
 from evalgit.evidence.digests import WHOLE_TREE
 from evalgit.git import access
 from evalgit.git.repository import Repository
@@ -11,6 +12,8 @@ from evalgit.suite.schema import Case
 from evalgit.suite.staging import is_sandboxed
 
 PROBES = "probes"
+# What these read has no part in the answer.
+GRADERS = ("judge", "check", "embedder")
 # Looking at a large copy takes longer than a trial, so it gets only a share of the run's time.
 REST_PER_SCAN = 10
 
@@ -26,13 +29,17 @@ def may_read_more(repo: Repository, config: Config, case: Case) -> dict[str, Res
     found = {}
     if subject and is_code(subject) and not has_sandbox:
         inputs = subject.inputs if case.inputs is None else case.inputs
-        if repo.folder or inputs not in (None, WHOLE_TREE):
+        if repo.folder or inputs not in (None, WHOLE_TREE) or spares_own_files(subject, case):
             found[config.subject_role(case)] = subject
     elif case.probe.command and (repo.folder or case.affected_by) and not has_sandbox:
         found[PROBES] = Responder(observe=case.probe.observe)
     judge = config.judge if is_code(config.judge) and case.is_judged else None
     if judge and (repo.folder or judge.inputs != WHOLE_TREE):
         found["judge"] = judge
+    if case.check:
+        found["check"] = Responder()
+    if case.similar and config.embedder and is_code(config.embedder):
+        found["embedder"] = config.embedder
     return found
 
 

@@ -42,7 +42,7 @@ class Trail:
         if not (self._copies and role in self._roles):
             return None
         if role not in self.visits:
-            worker = role if self._roles[role].python or role == "judge" else ""
+            worker = role if self._roles[role].python or role in need.GRADERS else ""
             self.visits[role] = self._copies.enter(worker, self.case.binding.sets)
         return self.visits[role].copy.place
 
@@ -121,8 +121,9 @@ class Observer:
                 judge_used: Used = ()
                 for role, end in marks:
                     copies.add((visit := trail.visits[role]).copy)
-                    if role == "judge":
-                        judge_used = self._used_in(trail.case, visit, end, judge=True)
+                    if role in need.GRADERS:
+                        more = self._used_in(trail.case, visit, end, judge=True)
+                        judge_used = joined(judge_used, more)
                     else:
                         used = joined(used, self._used_in(trail.case, visit, end, judge=False))
                 keep(used, judge_used)

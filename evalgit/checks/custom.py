@@ -1,0 +1,56 @@
+"""custom_check."""
+
+from typing import Any
+
+import msgspec
+
+from evalgit.base.errors import TrialError
+from evalgit.base.processes import Finished, describe_ending, describe_exit
+from evalgit.base.terminal import excerpt
+from evalgit.checks.notes import Failure, quote
+from evalgit.checks.submission import Submission
+from evalgit.checks.thoughts import without_thoughts
+
+# Python and Node exit 1 when they crash, as a check does when it fails an answer.
+_CRASHES = ("Traceback (most recent call last):", "\nSyntaxError: ", "\nNode.js v")
+
+
+def check_custom(submission: Submission) -> None:
+    case, answer = submission.case, submission.given_answer
+    response = without_thoughts(answer.response)
+    given = {
+        "prompt": case.prompts[-1],
+        "response": response,
+        "trajectory": answer.trajectory and [*map(msgspec.structs.asdict, answer.trajectory)],
+        "retrieved": answer.retrieved,
+        "vars": case.vars or {},
+        "usage": answer.usage and msgspec.structs.asdict(answer.usage),
+    }
+    for check in case.check or ():
+        name = f"the check `{excerpt(check.python or check.command or '')}`"
+        try:
+            passed, reason = (_returned if check.python else _exited)(submission.call(check, given))
+        except TrialError as error:
+            raise error.within(name) from None
+        if not passed:
+            public, why = f"{name} failed", f": {excerpt(reason, 300)}" if reason else ""
+            note = f"{public}{why}; got {quote(response)}"
+            raise Failure(note, f"{reason}\n{answer.response}", public=public)
+
+
+def _returned(value: Any) -> tuple[bool, str]:
+    if isinstance(value, bool):
+        return value, ""
+    if isinstance(value, dict) and isinstance(value.get("pass"), bool):
+        return value["pass"], str(value.get("reason") or "")
+    error = TrialError.quoting("it must return a bool or {pass, reason}", excerpt(repr(value)))
+    error.quoted = repr(value)
+    raise error
+
+
+def _exited(done: Finished) -> tuple[bool, str]:
+    if done.code == 0 or (done.code == 1 and not any(mark in done.stderr for mark in _CRASHES)):
+        return done.code == 0, done.stdout.strip() or done.stderr.strip()
+    error = TrialError(f"it {describe_exit(done)}", public=f"it {describe_ending(done)}")
+    error.quoted = done.stderr
+    raise error

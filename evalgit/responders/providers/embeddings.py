@@ -1,0 +1,49 @@
+"""The embeddings API, at OpenAI or any compatible server."""
+
+import threading
+from functools import partial
+
+import msgspec
+from msgspec import Struct
+
+from evalgit.evidence.answers import Answer, Usage
+from evalgit.responders.base import DEFAULT_TIMEOUT, Question
+from evalgit.responders.providers.access import locate
+from evalgit.responders.providers.chat import parse_reply
+from evalgit.responders.providers.retries import Retries
+from evalgit.responders.providers.transport import JSON_HEADERS, Transport
+from evalgit.suite.config import Responder
+
+
+class _Item(Struct):
+    embedding: list[float]
+
+
+class _Usage(Struct):
+    prompt_tokens: int | None = None
+
+
+class _Reply(Struct):
+    data: list[_Item]
+    usage: _Usage | None = None
+
+
+class Embeddings:
+    def __init__(self, settings: Responder, stopping: threading.Event) -> None:
+        access = locate(settings)
+        headers = JSON_HEADERS | ({"Authorization": f"Bearer {access.key}"} if access.key else {})
+        transport = Transport(access.base, access.whose)
+        self._post = partial(transport.post, access.url("/embeddings"), headers)
+        self._settings = settings
+        self._retries = Retries(stopping)
+
+    def prepare(self) -> None:
+        pass
+
+    def answer(self, question: Question) -> Answer:
+        request = {"model": self._settings.model, "input": msgspec.json.decode(question.turns[0])}
+        timeout = self._settings.timeout or DEFAULT_TIMEOUT
+        body = self._retries.call(partial(self._post, msgspec.json.encode(request), timeout))
+        reply = parse_reply(body, _Reply)
+        vectors = msgspec.json.encode([item.embedding for item in reply.data]).decode()
+        return Answer(vectors, usage=Usage(reply.usage.prompt_tokens or 0) if reply.usage else None)
