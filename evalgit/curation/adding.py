@@ -20,6 +20,7 @@ from evalgit.suite.admission import Admission
 from evalgit.suite.case_files import cached_private
 from evalgit.suite.editing import append_entries, append_to_loaded
 from evalgit.suite.entries import Entry, Problem
+from evalgit.suite.fields import JSON_FIELDS
 from evalgit.suite.loading import Suite, location
 from evalgit.suite.parsing import entry_of, parse_case_file
 from evalgit.suite.privacy import find_private
@@ -216,7 +217,8 @@ class Intake:
 
     def build(self, fields: dict[str, Any]) -> Entry | Added:
         try:
-            case = build(as_text({**fields, STAMP_KEY: None}), Case)
+            typed = {key: msgspec.to_builtins(fields[key]) for key in JSON_FIELDS if key in fields}
+            case = build(as_text({**fields, STAMP_KEY: None}) | typed, Case)
             return entry_of(case, self._path or layout.CASES, 1, self._privacy)
         except Mistyped as fault:
             message = fault.describe()

@@ -28,7 +28,7 @@ def json_teeth(case: CaseFields) -> Iterator[str]:
     try:
         as_json(case.expected_json)
     except (msgspec.DecodeError, RecursionError):
-        yield f"`expected_json` takes a mapping, a list or JSON, not `{excerpt(case.expected_json)}`"
+        yield f"`expected_json` takes a mapping or JSON, not `{excerpt(case.expected_json)}`"
 
 
 def schema_teeth(case: CaseFields) -> Iterator[str]:
