@@ -23,7 +23,7 @@ GATES = [
     ("schema", "nothing to read", {"assertions": "x", "affected_by": "f"}, {"affected_by": []}),
     ("schema", "need a `prompt`", probe(FILE), {"inputs": "f"}),
     ("schema", "needs `expected_trajectory`", FORBIDS, {"trajectory_match": "exact"}),
-    ("schema", "`negative_example` needs", ASKS, {"negative_example": "x"}),
+    ("schema", "`negative_example` needs", FORBIDS, {"negative_example": "x"}),
     ("schema", "`min_score` needs", JUDGED, {"min_score": 0.5}),
     ("schema", "needs `file`", probe(CANARY), probe(CANARY, grep="x")),
     ("schema", "needs `gold`", probe(SEARCH), probe(SEARCH, gold=[])),
