@@ -18,7 +18,7 @@ from evalgit.suite.entries import Entry
 from evalgit.suite.private import protect_private
 from evalgit.yamlio.writing import render
 
-_TIERS = click.Choice(["draft", "active", "stable", "archived"], case_sensitive=False)
+_TIERS = click.Choice(["draft", "active", "stable", "behavior", "archived"], case_sensitive=False)
 _METHODS = click.Choice(["programmatic", "llm", "behavior"], case_sensitive=False)
 _ids = click.argument("ids", nargs=-1, required=True, metavar="ID...")
 _reveal = click.option("--private", "reveal", is_flag=True, help="Show private cases in full.")

@@ -57,7 +57,7 @@ def start_gating(repo: Repository, ids: Iterable[str]) -> list[Entry]:
         entries = find(suite, ids)
         for entry in entries:
             case = entry.case
-            if case.is_gating or not case.is_live:
+            if case.is_gating or not case.is_live or case.tier == "behavior":
                 state = "gates already" if case.is_gating else f"has the tier {case.tier}"
                 raise EvalgitError(
                     f"{entry.where}: `{case.id}` {state}; only a watched case can start to gate"

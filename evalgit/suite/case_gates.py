@@ -36,6 +36,8 @@ def case_problems(case: Case, privacy: Privacy | None) -> tuple[Problem, ...]:
                 problems += [Problem("teeth", message) for message in _teeth(case)]
             if case.redline and case.gating == "watch":
                 problems.append(Problem("red line", "a red line cannot be `gating: watch`"))
+            elif case.redline and case.tier == "behavior":
+                problems.append(Problem("red line", "a red line cannot be `tier: behavior`"))
         if privacy is not None and may_be_private(canonical(case).decode(), privacy):
             problems += [Problem("privacy", message) for message in _privacy(case, privacy)]
     except TrialError as error:
@@ -56,6 +58,10 @@ def _schema(case: Case) -> Iterator[str]:
             yield "one of `scenario.messages` is empty"
         if any(b.role == "system" != a.role for a, b in pairwise(case.messages)):
             yield "in `scenario.messages`, `system` comes first"
+        if len((scenario.system or "").split()) > 1:
+            yield "`scenario.system` is a one-word label; a system prompt goes in `messages`"
+    if case.bootstrap_check is not None:
+        yield "only SwarmAI can run `bootstrap_check`; write it as a `check`, or remove it"
     prompts = case.prompts
     if not all(map(str.strip, prompts)):
         yield "the prompt is empty"
@@ -91,7 +97,10 @@ def _derived(case: Case) -> Iterator[str]:
             return f"trajectory_{case.match_mode}"
         return "goal_success" if name == "quality_score" and not case.quality_rubric else name
 
-    if case.evaluators and set(map(family, case.evaluators)) != set(map(family, case.checks)):
+    named = set(map(family, case.evaluators or ()))
+    if case.decision_rubric and "trajectory_capture" in (case.evaluators or ()):
+        named.add("goal_success")  # In SwarmAI, a capture includes the judging of its rubric.
+    if case.evaluators and named != set(map(family, case.checks)):
         yield (
             f"`evaluators` names {', '.join(case.evaluators)}, but the fields call for "
             f"{', '.join(case.checks) or 'none'}; correct it or remove it"

@@ -15,7 +15,7 @@ JSON_FIELDS = ("expected_json", "expected_json_schema", "vars")
 
 Trials = Annotated[int, Meta(ge=1, le=MOST_TRIALS)]
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
-Tier = Literal["draft", "active", "stable", "archived"]
+Tier = Literal["draft", "active", "stable", "behavior", "archived"]
 Method = Literal["programmatic", "llm", "behavior"]
 TrajectoryMatch = Literal["exact", "in_order", "any_order"]
 Evaluator = Literal[
@@ -57,6 +57,7 @@ class Message(Record, frozen=True):
 class Scenario(Record, frozen=True):
     """A prompt, or several turns of one conversation, and the `messages` that came before."""
 
+    system: str | None = None  # SwarmAI names the system under test here. It is never sent.
     prompt: str | None = None
     turns: list[Turn] | None = None
     messages: list[Message] | None = None
@@ -164,7 +165,7 @@ class CaseFields(Record, frozen=True):
     source: str | None = None
     tags: list[str] | None = None
     notes: str | None = None
-    purpose: str | None = None
+    purpose: str | dict[str, str] | None = None  # Or one text for each language.
     promoted_from: str | None = None
 
     tier: Tier | None = None
@@ -215,6 +216,7 @@ class CaseFields(Record, frozen=True):
     negative_example: str | None = None
 
     verification: Verification | None = None
+    bootstrap_check: dict[str, Any] | None = None  # Only SwarmAI can run it, so it is refused.
 
     affected_by: list[str] | None = None
     inputs: list[str] | None = None
@@ -232,7 +234,7 @@ class CaseFields(Record, frozen=True):
 
     @property
     def is_gating(self) -> bool:
-        return self.is_live and self.gating != "watch"
+        return self.is_live and self.gating != "watch" and self.tier != "behavior"
 
     @property
     def probe(self) -> Verification:

@@ -22,7 +22,7 @@ CASE_ROLES: dict[str, Role] = {
     **_all("asked", "setup path mcp_config dependencies"),
     # These choose settings and files, which the digest covers by their content.
     **_all("binding", "subject affected_by inputs"),
-    **_all("term", "evaluators verification vars"),
+    **_all("term", "evaluators verification vars bootstrap_check"),
     "negative_example": "check",
     **{path: field.role for path, field in FIELDS.items()},
     "skill": "asked",  # A trial ends when it fires, so its answer suits no other case.
