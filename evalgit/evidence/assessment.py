@@ -12,7 +12,7 @@ from evalgit.evidence.counting import counting, with_old_trials
 from evalgit.evidence.digests import Binder, Binding, code_digest
 from evalgit.evidence.ledger import Ledger
 from evalgit.evidence.reports import Report, Result
-from evalgit.evidence.row_sets import RowSet, folded
+from evalgit.evidence.row_sets import RowSet, folded, tolerate
 from evalgit.evidence.standing import NO_TRIALS, Standing
 from evalgit.evidence.used import View
 from evalgit.evidence.verdict import Policy, Tally, tally_trials
@@ -233,6 +233,7 @@ class Assessment:
         for case in cases if carries.by_digest else ():
             if case.may_be_carried and (held := carries.holding(case.binding, case.entry.private)):
                 case.state, (case.carried_in, case.carry) = "carried", held
+        tolerate(cases)
 
 
 def _lost_an_input(case: Standing) -> bool:

@@ -13,7 +13,7 @@ _MOST_NAMED = 8
 
 
 class RowSet:
-    """It is one case in the verdict, and is as far from passing as its worst row."""
+    """It is one case in the verdict, and is as far from passing as its worst row that counts."""
 
     def __init__(self, rows: list[Standing]) -> None:
         self.rows = rows
@@ -26,7 +26,7 @@ class RowSet:
 
     @property
     def state(self) -> State:
-        states = {row.state for row in self.rows}
+        states = {"passed" if row.tolerated else row.state for row in self.rows}
         worst = min(states, key=_WORST_FIRST.index)
         return "stale" if worst == "never_run" and len(states) > 1 else worst
 
@@ -45,21 +45,52 @@ class RowSet:
     @property
     def telling(self) -> Standing:
         """The row to look at first."""
-        return min(self.rows, key=lambda row: _WORST_FIRST.index(row.state))
+        return min(self.rows, key=_worst_first)
+
+    @property
+    def summary(self) -> str:
+        passed, total = self.counts.values()
+        text = f"{passed:,} of {total:,} rows passed"
+        if rate := self.entry.case.min_pass_rate:
+            # Rounded down, so that a miss never reads as the rate itself.
+            text += f" ({1000 * passed // total / 10:g}%; it needs {100 * rate:g}%)"
+        return text
 
     def reason(self, of_rows: Mapping[str, str]) -> str:
         unproven = [row for row in self.rows if row.state != "passed"]
         causes = Counter(of_rows[row.id] for row in unproven)
-        if len(unproven) == len(self.rows) and len(causes) == 1 and self.state != "failed":
+        if (
+            len(unproven) == len(self.rows)
+            and len(causes) == 1
+            and self.state not in ("failed", "passed")
+        ):
             return next(iter(causes))
-        unproven.sort(key=lambda row: _WORST_FIRST.index(row.state))
-        lines = ["{passed:,} of {total:,} rows passed".format(**self.counts)]
+        unproven.sort(key=_worst_first)
+        lines = [self.summary]
         for row in unproven[:_MOST_NAMED]:
             lines.append(f"{row.state.replace('_', ' ')}: {row.entry.label} ({row.id})")
             lines += (f"  {line}" for line in of_rows[row.id].splitlines())
         if rest := len(unproven[_MOST_NAMED:]):
             lines.append(f"and {rest:,} more")
         return "\n".join(lines)
+
+
+def _worst_first(row: Standing) -> tuple[bool, bool, int]:
+    return row.state == "passed", row.tolerated, _WORST_FIRST.index(row.state)
+
+
+def tolerate(cases: Iterable[Standing]) -> None:
+    """Mark the rows whose misses a rate allows. An error counts as a miss, after the failures."""
+    misses: dict[str, list[Standing]] = {}
+    for case in cases:
+        case.tolerated = False
+        if case.entry.may_miss and case.state in ("failed", "error"):
+            misses.setdefault(case.entry.row_of, []).append(case)
+    for rows in misses.values():
+        for some in [row for row in rows if row.state == "failed"], rows:
+            if len(some) <= (rows[0].entry.may_miss or 0):
+                for row in some:
+                    row.tolerated = True
 
 
 def folded(cases: Iterable[Standing]) -> list[Standing | RowSet]:

@@ -19,6 +19,7 @@ class Standing(Struct, gc=False):
     state: State = "never_run"
     carry: Carry | None = None  # While its state is `carried`,
     carried_in: str = ""  # and the report that holds it.
+    tolerated: bool = False  # A row that failed or erred, within what its case's rate allows.
 
     @property
     def id(self) -> str:
@@ -45,4 +46,4 @@ class Standing(Struct, gc=False):
 
     @property
     def blocks(self) -> bool:
-        return self.state not in NOT_BLOCKING and self.gates
+        return self.state not in NOT_BLOCKING and self.gates and not self.tolerated

@@ -55,7 +55,7 @@ class RunResult(Struct, kw_only=True):
         counted = [case for case in self.selected if case.gates or not case.entry.case.is_live]
         accepted = ("passed",) if self.wants_proof else NOT_BLOCKING
         nothing_gates = not counted and not any(row.gates for row in self.after.rows)
-        return not nothing_gates and all(case.state in accepted for case in counted)
+        return not nothing_gates and all(c.state in accepted or c.tolerated for c in counted)
 
 
 class Run:

@@ -9,6 +9,7 @@ from evalgit.base.terminal import count, suggestion
 from evalgit.suite import layout
 from evalgit.suite.check_kinds import FIELDS, idle_negative, named, naming_values
 from evalgit.suite.config import Responder, unknown_subject
+from evalgit.suite.dataset_files import with_dataset
 from evalgit.suite.entries import Entry, Problem
 from evalgit.suite.fields import sandbox_keys
 from evalgit.suite.loading import Suite
@@ -58,8 +59,8 @@ class Admission:
         self.refs.prefetch(refs, wanted)
 
     def problems(self, entry: Entry) -> list[Problem]:
-        problems = list(entry.problems)
         case, config = entry.case, self.suite.config
+        problems = list(with_dataset(self.suite.snapshot, entry, config.privacy).problems)
         if case.tier == "archived":
             return problems
         if (original := self.original(entry)) and original.case.id != case.id:

@@ -32,7 +32,7 @@ def case_problems(case: Case, privacy: Privacy | None) -> tuple[Problem, ...]:
             problems += [Problem("schema", message) for message in _schema(case)]
             if not case.kinds:
                 problems.append(Problem("non-vacuous", _CHECKS_NOTHING))
-            if not problems:
+            if not problems and not case.is_dataset:  # Its rows show their own teeth.
                 problems += [Problem("teeth", message) for message in _teeth(case)]
             if case.redline and case.gating == "watch":
                 problems.append(Problem("red line", "a red line cannot be `gating: watch`"))
@@ -48,6 +48,12 @@ def case_problems(case: Case, privacy: Privacy | None) -> tuple[Problem, ...]:
 def _schema(case: Case) -> Iterator[str]:
     if not _ID.fullmatch(case.id):
         yield "an id starts with a letter or digit, has no space or comma, and is short"
+    if case.is_dataset + (case.skill is not None) > 1 or (case.dataset and case.rows is not None):
+        yield "give only one of `dataset`, `rows` and `skill`"
+    if case.min_pass_rate is not None and not case.is_dataset and case.skill is None:
+        yield "`min_pass_rate` needs `dataset` or `rows`; for repeats of one case, use `min_pass`"
+    if case.redline and (case.min_pass_rate or 1) < 1:
+        yield "every row of a red line must pass, so it takes no `min_pass_rate` below 1"
     if scenario := case.scenario:
         given = [text for text in (case.prompt, scenario.prompt, scenario.turns) if text]
         if len(given) > 1:

@@ -87,8 +87,19 @@ def is_test_data(snapshot: Snapshot, folder: str) -> bool:
 
 
 def in_any_suite(snapshot: Snapshot, test: Callable[[str], bool]) -> Callable[[str], bool]:
-    """Widen a test such as `layout.is_own` to the files of every suite."""
+    """Widen a test such as `layout.is_own` to the files of every suite, and to its datasets."""
     repo, holds_suite = snapshot.repo, cache(partial(is_suite, snapshot))
+
+    @cache
+    def datasets(folder: str) -> set[str]:
+        from evalgit.suite.dataset_files import named_datasets
+
+        return named_datasets(snapshot.at(folder))
+
+    def is_held(folder: str, path: str) -> bool:
+        if test(path):
+            return holds_suite(folder)
+        return layout.may_be_dataset(path) and holds_suite(folder) and path in datasets(folder)
 
     def widened(path: str) -> bool:
         if _MARK[1:] not in path:
@@ -96,7 +107,7 @@ def in_any_suite(snapshot: Snapshot, test: Callable[[str], bool]) -> Callable[[s
         if test(path):
             return True
         whole = repo.to_top(path)
-        return any(test(whole[len(each) :]) and holds_suite(each) for each in holders(whole))
+        return any(is_held(each, whole[len(each) :]) for each in holders(whole))
 
     return widened
 

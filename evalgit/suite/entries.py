@@ -1,6 +1,7 @@
 """A case as loaded: where it stands, its hashes, and what admission holds against it."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from evalgit.suite import layout
 from evalgit.suite.schema import Case
@@ -9,6 +10,18 @@ from evalgit.suite.schema import Case
 class Problem(Struct, frozen=True, array_like=True):
     gate: str  # schema, duplicate, non-vacuous, teeth, refs, inputs, red line or privacy
     message: str
+
+
+class Row(Struct, frozen=True, array_like=True, gc=False):
+    case: Case
+    tested: str
+    asked: str
+    label: str
+
+
+class Table(Struct, frozen=True, array_like=True):
+    rows: list[Row]
+    problems: list[Problem]
 
 
 class Entry(Struct, frozen=True, array_like=True, gc=False):
@@ -20,7 +33,14 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
     asked: str
     problems: tuple[Problem, ...]  # Those that show in the case alone.
     row_of: str = ""  # For a row, the id of its case,
-    label: str = ""  # and what tells it from the other rows.
+    label: str = ""  # what tells it from the other rows,
+    may_miss: int | None = None  # and how many of them need not pass, if there is a rate to meet.
+    rows: list[Row] | None = None  # Of a dataset, once they are read.
+
+    def holding(self, table: Table) -> "Entry":
+        is_retired = self.case.tier == "archived"  # It need only be fit to publish.
+        found = (each for each in table.problems if each.gate == "privacy" or not is_retired)
+        return replace(self, rows=table.rows, problems=(*self.problems, *found))
 
     @property
     def written_id(self) -> str:

@@ -224,6 +224,10 @@ class CaseFields(Record, frozen=True):
     trials: Trials | Literal["auto"] | None = None
     min_pass: Trials | None = None
 
+    dataset: str | None = None
+    rows: list[dict[str, Any]] | None = None
+    min_pass_rate: Annotated[float, Meta(gt=0, le=1)] | None = None
+
     evaluators: list[Evaluator] | None = None
     eval_method: Method | None = None
     validated_by_4gate: str | None = None
@@ -231,6 +235,10 @@ class CaseFields(Record, frozen=True):
     @property
     def is_live(self) -> bool:
         return self.tier not in ("draft", "archived")
+
+    @property
+    def is_dataset(self) -> bool:
+        return self.dataset is not None or self.rows is not None
 
     @property
     def is_gating(self) -> bool:

@@ -50,6 +50,10 @@ def is_report(path: str) -> bool:
     return path.startswith(HISTORY) and path.lower().endswith(".json")
 
 
+def may_be_dataset(path: str) -> bool:
+    return path.startswith("Eval/") and path.lower().endswith((".csv", ".tsv", ".jsonl"))
+
+
 def is_private(path: str) -> bool:
     return path.startswith(PRIVATE_PREFIXES)
 

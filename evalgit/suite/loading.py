@@ -13,6 +13,7 @@ from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout, private_copies
 from evalgit.suite.case_files import private_case_file, public_case_files
 from evalgit.suite.config import Config, config_of
+from evalgit.suite.dataset_files import with_dataset
 from evalgit.suite.discovery import find_suites
 from evalgit.suite.entries import CaseFile, Entry
 from evalgit.suite.ignored_cases import require_seen
@@ -81,7 +82,10 @@ def load_suite(snapshot: Snapshot, *, private: bool = False) -> Suite:
     if private and has_private_cases(snapshot.repo):
         content = read_limited(location(snapshot.repo, layout.PRIVATE_SET), layout.PRIVATE_SET)
         files[layout.PRIVATE_SET] = private_case_file(snapshot.repo, content, config)
-    return Suite(snapshot, config, files, _by_id(files))
+    entries = _by_id(files)
+    for name in [name for name, entry in entries.items() if entry.case.dataset is not None]:
+        entries[name] = with_dataset(snapshot, entries[name], config.privacy)
+    return Suite(snapshot, config, files, entries)
 
 
 def has_private_cases(repo: Repository) -> bool:

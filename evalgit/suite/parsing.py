@@ -37,7 +37,12 @@ def parse_case_file(path: str, content: bytes, privacy: Privacy) -> CaseFile:
 
 def entry_of(case: Case, path: str, line: int, privacy: Privacy) -> Entry:
     problems = case_problems(case, None if path == layout.PRIVATE_SET else privacy)
-    return Entry(case, path, line, *hashes(case), problems)
+    entry = Entry(case, path, line, *hashes(case), problems)
+    if case.rows is None or case.dataset is not None:
+        return entry
+    from evalgit.suite.datasets import inline_table
+
+    return entry.holding(inline_table(case))
 
 
 def split(document: Document) -> tuple[CaseList, list[tuple[Place, Any]]]:

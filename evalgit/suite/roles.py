@@ -20,6 +20,8 @@ CASE_ROLES: dict[str, Role] = {
     **_all("lifecycle", "tier archive_reason gating redline trials min_pass scenario_timeout"),
     **_all("asked", "prompt scenario allowed_tools workspace skills plugins"),
     **_all("asked", "setup path mcp_config dependencies"),
+    **_all("asked", "dataset rows"),  # Each row is a case without them.
+    "min_pass_rate": "lifecycle",
     # These choose settings and files, which the digest covers by their content.
     **_all("binding", "subject affected_by inputs"),
     **_all("term", "evaluators verification vars bootstrap_check"),
