@@ -10,7 +10,7 @@ from tree_sitter import Node
 from evalgit.base.command_lines import SHELLS, unquoted
 from evalgit.base.options import Options
 from evalgit.base.shell import TooIntricate, parse, text_of
-from evalgit.base.wrappers import is_python, module_run, wrapped
+from evalgit.base.wrappers import is_python, module_run, package_run, wrapped
 
 _DEEPEST = 30
 _JOINS = ("list", "pipeline", "redirected_statement")
@@ -22,6 +22,8 @@ _DERAILING = ("exit", "return", "logout", "exec", "trap", "alias", "eval", "hash
 # These say so when they fail.
 _PREPARING = ("cd", "pushd", "source", ".", "echo", "true", "pwd", "set")
 _COMPLAINT = re.compile(r"\b(?:cd|pushd|source):|No such file or directory|no such file")
+_NODE_RUNNERS = ("npx", "npm", "pnpm")
+_ONLY_TELLS = ("-V", "--version", "-h", "--help")
 _INTERPRETERS = ("node", "ruby", "perl", "ssh", "su", "script", "parallel")
 
 
@@ -143,15 +145,18 @@ class _Script:
             self._found.append(Execution(words, is_sure, ok))
             if name in _LOOSE_WRAPPERS:
                 is_sure, ok = False, None
-            if found := wrapped(name, arguments):
-                words = found[0]
-                if name in ("xargs", "watch") or found[1].has("-S", "--split-string"):
+            if found := wrapped(name, arguments) or package_run(name, arguments):
+                words, options = found
+                takes_text = name in _NODE_RUNNERS and options.has("-c", "--call", "--shell-mode")
+                if takes_text or name in ("xargs", "watch") or options.has("-S", "--split-string"):
                     self._found.append(Execution([]))
+                if options.has(*_ONLY_TELLS) or "No projects matched the filters" in self._output:
+                    is_sure, ok = False, None
                 while words and re.match(r"\w+=", words[0]):
                     words = words[1:]
             elif is_python(name) and (target := module_run(arguments)):
                 words = target[0]
-                if {"-V", "--version", "-h", "--help"} & {*arguments[: -len(words)]}:
+                if {*_ONLY_TELLS} & {*arguments[: -len(words)]}:
                     return
             else:
                 self._inner_code(name, arguments, is_sure, ok)

@@ -25,16 +25,31 @@ _WRAPPERS = {
     "watch": "-n --interval",
     "xargs": "-I -n --max-args -P --max-procs -L -d --delimiter -s -E -a --arg-file",
     "uvx": _UV,
-    "npx": "-p --package",
+    **dict.fromkeys(("npx", "pnpx", "bunx"), "-p --package"),
 }
-# The same, for those that do so after `run`.
+# The same, for those that do so after a subcommand.
 _RUNNERS = {
     **dict.fromkeys(("pipenv", "pdm", "hatch", "rye", "pixi"), "-e --environment"),
     **dict.fromkeys(("conda", "mamba", "micromamba"), "-n --name -p --prefix"),
     "uv": _UV,
     "poetry": "-C --directory -P --project",
     "pipx": "--spec --python",
+    "coverage": "--rcfile --source --include --omit --data-file --context --concurrency --debug",
+    "npm": "--package -w --workspace --prefix",
+    "pnpm": "--package -C --dir -F --filter",
+    "yarn": "-p --package --cwd",
+    "bun": "-p --package --cwd",
+    "bundle": "--gemfile",
 }
+# Where that is not `run`.
+_SUBCOMMANDS = {
+    **dict.fromkeys(("pnpm", "yarn"), ("exec", "dlx")),
+    "npm": ("exec", "x"),
+    "bun": ("x",),
+    "bundle": ("exec",),
+}
+# Commands of yarn, pnpm and bun that are named like a program.
+_OWN_COMMANDS = ("env", "install", "link", "ls", "patch", "rm", "test", "unlink")
 
 
 def is_python(name: str) -> bool:
@@ -50,7 +65,7 @@ def wrapped(name: str, arguments: list[str]) -> tuple[list[str], Options] | None
     words = options.operands
     if name in _RUNNERS:
         words = words[1:] if words[:1] == ["tool"] else words
-        if words[:1] != ["run"]:
+        if not words or words[0] not in _SUBCOMMANDS.get(name, ("run",)):
             return None
         after = Options(words[1:], valued, leading=True)
         options.given += after.given
@@ -58,6 +73,15 @@ def wrapped(name: str, arguments: list[str]) -> tuple[list[str], Options] | None
     if name == "command" and options.has("-v", "-V"):
         return None
     return words[1:] if name in ("timeout", "flock") else words, options
+
+
+def package_run(name: str, arguments: list[str]) -> tuple[list[str], Options] | None:
+    """The same for `yarn jest`, which runs the project's script of that name or else a program."""
+    if name not in ("yarn", "pnpm", "bun"):
+        return None
+    options = Options(arguments, _RUNNERS[name], leading=True)
+    words = options.operands[options.operands[:1] == ["run"] :]
+    return (words, options) if words and words[0] not in _OWN_COMMANDS else None
 
 
 def module_run(arguments: list[str]) -> tuple[list[str], bool] | None:
