@@ -255,7 +255,8 @@ def _programs(settings: dict[str, Any]) -> Iterator[_Program]:
     for event, groups in user.table(settings, "hooks").items():
         for hook in (each for group in _tables(groups) for each in _tables(group.get("hooks"))):
             if not _OWN_HOOK.search(str(hook.get("command"))):
-                in_shell = "command" in hook and hook.keys().isdisjoint(("args", "shell"))
+                in_bash = hook.get("shell", "bash") == "bash"
+                in_shell = "command" in hook and "args" not in hook and in_bash
                 yield _Program(not _LATE_EVENT.search(event), in_shell)
     for key in ("mcpServers", "mcp_servers"):
         servers = _tables(list(user.table(settings, key).values()))

@@ -10,6 +10,7 @@ from typing import Any
 
 import evalgit
 from evalgit.agents import trajectory, user
+from evalgit.agents.claude.plugins import Plugins
 from evalgit.agents.conversation import (
     Conversation,
     Event,
@@ -116,8 +117,8 @@ class Driver:
         if conversation.path:  # It is read before each command, after the shell's own files.
             script = path_script(conversation.path)
             environment["CLAUDE_ENV_FILE"] = conversation.write("path.sh", script)
-        stream = self._stream
-        with conversation.start(self._arguments(conversation), environment) as running:
+        stream, plugins = self._stream, Plugins(conversation)
+        with conversation.start(self._arguments(conversation, plugins), environment) as running:
             for number, turn in enumerate(conversation.turns, 1):
                 message = {"type": "user", "message": {"role": "user", "content": turn}}
                 running.send(json.dumps(message) + "\n", last=number == len(conversation.turns))
@@ -126,6 +127,8 @@ class Driver:
         if stream.sandbox_fault and user.table(_project(conversation), "sandbox").get("enabled"):
             raise no_sandbox(CLAUDE.title, stream.sandbox_fault)
         attempts = trajectory.merged(trajectory.logged(conversation), list(stream.calls.values()))
+        for attempt in attempts:
+            attempt.input = plugins.in_sandbox(attempt.input)
         return trajectory.answer_of(
             "claude",
             conversation,
@@ -140,12 +143,13 @@ class Driver:
     def spent(self, conversation: Conversation) -> Usage | None:
         return sum(self._stream.unsettled.values(), self._stream.usage)
 
-    def _arguments(self, conversation: Conversation) -> list[str]:
+    def _arguments(self, conversation: Conversation, plugins: Plugins) -> list[str]:
+        settings = self._settings(conversation, plugins)
         arguments = [
             *("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
             *("--model", self._model, "--no-session-persistence", "--strict-mcp-config"),
             *("--permission-mode", "dontAsk"),
-            *("--settings", conversation.write("settings.json", self._settings(conversation))),
+            *("--settings", conversation.write("settings.json", settings)),
         ]
         if conversation.system:
             added = conversation.write("system.md", conversation.system)
@@ -157,7 +161,7 @@ class Driver:
             arguments += ["--mcp-config", given]
         elif os.path.isfile(servers := os.path.join(conversation.root, ".mcp.json")):
             arguments += ["--mcp-config", servers]
-        for number, plugin in enumerate(conversation.plugins):
+        for number, plugin in enumerate(plugins.folders):
             arguments += ["--plugin-dir", plugin]
             # `--strict-mcp-config` leaves them out.
             if conversation.servers is None and (own := _servers_of(plugin)):
@@ -167,15 +171,16 @@ class Driver:
         tools = ",".join(dict.fromkeys([*_TOOLS, *named]))
         return [*arguments, "--setting-sources", "project", "--tools", tools]
 
-    def _settings(self, conversation: Conversation) -> dict[str, Any]:
+    def _settings(self, conversation: Conversation, plugins: Plugins) -> dict[str, Any]:
         """These outrank the project's."""
         events = (*CLAUDE.hook_events, "PostToolUseFailure", EXPANSION)
         above = [_literal(str(folder)) for folder in PurePath(conversation.top).parents]
+        readable = [f"Read(/{_literal(copy)}/**)" for copy in plugins.copies]
         return {
             **self._login,
             "env": {**user.only(self._variables, self._set_in), **_SWITCHES},
             "claudeMdExcludes": [os.path.join(folder, name) for folder in above for name in _RULES],
-            "permissions": {"allow": _allow_rules(conversation)},
+            "permissions": {"allow": [*_allow_rules(conversation), *readable]},
             "disableAllHooks": False,
             "hooks": trajectory.tool_hooks("claude", conversation, *events, onFailure="block"),
         }
