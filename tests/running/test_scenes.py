@@ -103,6 +103,7 @@ def test_what_setup_checks_and_stand_ins_read_is_bound(seeded, workspace):
 
     names = ("data/wrong", "hidden/sum.t", "bin/answer.txt", "data/unused")
     assert [is_bound(f"Eval/{name}") for name in names] == [True, True, True, False]
+    assert "(the whole tree)" not in seeded.evalgit("inputs").out
 
 
 def test_inputs_that_spell_out_eval_are_shown_and_a_file_check_gets_a_sandbox(seeded):

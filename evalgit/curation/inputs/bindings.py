@@ -6,6 +6,7 @@ from functools import cache
 from msgspec import Struct
 
 from evalgit.base.terminal import count, printable
+from evalgit.evidence.agent_binding import is_staged
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.input_sets import InputSet
 from evalgit.evidence.latest_uses import latest_uses
@@ -73,7 +74,8 @@ class _Causes:
         subject = self._config.subject_of(case) if case.prompts else None
         inputs = subject and (subject.inputs if case.inputs is None else case.inputs)
         is_code = subject and not subject.is_model
-        if (is_code and inputs is None) or (named(case, "command") and not case.affected_by):
+        is_observed = case.affected_by or (subject and is_staged(subject, case))
+        if (is_code and inputs is None) or (named(case, "command") and not is_observed):
             return (("the whole tree", _ANY),)
         checked = [*named(case, "pattern"), *(f"./{path}" for path in named(case, "file"))]
         checked += command_patterns("\n".join(named(case, "command")))
