@@ -10,13 +10,11 @@ from evalgit.checks.notes import Failure, quote
 from evalgit.checks.submission import Submission
 from evalgit.evidence.answers import Outcome
 
-DEFAULT_MIN = 0.8
-
 
 def check_similar(submission: Submission) -> Outcome:
     similar, answer = submission.case.similar, submission.given_answer
     assert similar
-    text, least = require_an_answer(answer).strip(), similar.min or DEFAULT_MIN
+    text, least = require_an_answer(answer).strip(), similar.least
     cosine = _cosine(submission.embed([similar.to, text]))
     if cosine < least:
         public = f"expected a similarity of {least:g} to {quote(similar.to)}; it is {cosine:.4g}"

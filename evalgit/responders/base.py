@@ -30,6 +30,7 @@ class Question(Struct, frozen=True):
     case: str = ""  # The id of the case that asks, if one does.
     until_skill: str | None = None  # An agent is stopped once this skill has fired.
     earlier: tuple[Message, ...] = ()  # What the user and the assistant said before the turns.
+    timed: bool = False  # A responder that first has to load then gives its own `seconds`.
 
     @classmethod
     def of(cls, case: Case) -> "Question":
@@ -40,6 +41,7 @@ class Question(Struct, frozen=True):
             system="\n\n".join(each.content for each in case.messages if each.role == "system"),
             case=case.id,
             earlier=tuple([each for each in case.messages if each.role != "system"]),
+            timed=bool(case.budget and case.budget.seconds),
         )
 
     @property

@@ -35,7 +35,7 @@ class Field(Struct, frozen=True):
     # Losing a check, or an item of it, is a weakening. Any change to a term is listed.
     role: Literal["check", "term"] = "check"
     # In a sequence, order, repeats and emptiness matter. Prose is compared as keywords are.
-    form: Literal["items", "sequence", "prose", "patterns", "json"] = "items"
+    form: Literal["items", "sequence", "prose", "patterns", "json", "schema"] = "items"
     needs: tuple[str, ...] = ()  # One of these fields beside it.
     inputs: Callable[[Any], dict[Naming, list[str]]] | None = None  # The files that it names.
     flag: str = ""  # Of `case add`, for a field at the top of a case.
@@ -274,7 +274,7 @@ KINDS = (
         ("json_schema",), "json_answers:check_schema", "answer",
         applies=lambda case: case.expected_json_schema is not None,
         fields=(
-            Field("expected_json_schema", form="json", flag="--json-schema",
+            Field("expected_json_schema", form="schema", flag="--json-schema",
                   help="The answer must meet this JSON Schema, or the one in this file."),
         ),
         teeth=answer_rules.schema_teeth,

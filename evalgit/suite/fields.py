@@ -101,6 +101,10 @@ class Similar(Record, frozen=True):
     to: str
     min: Annotated[float, Meta(ge=0, le=1)] | None = None
 
+    @property
+    def least(self) -> float:
+        return 0.8 if self.min is None else self.min
+
 
 class CustomCheck(Record, frozen=True):
     """The user's own code, which says whether an answer passes."""

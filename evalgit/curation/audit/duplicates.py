@@ -64,4 +64,4 @@ def _checks(case: Case) -> str:
         for field in FIELDS.values()
         if field.role == "check"
     ]
-    return repr((checks, case.match_mode, case.verification, case.subject, case.inputs))
+    return repr((checks, case.match_mode, case.verification, case.subject, case.inputs, case.vars))

@@ -10,7 +10,7 @@ TITLES = {
     "refused": "Cases that admission refuses",
     "at_risk": "Cases whose rule changed after they were written",
     "echo": "Cases that an echo of the prompt would pass",
-    "no_negative_example": "Judged cases with no negative example",
+    "no_negative_example": "Cases with no negative example",
     "flaky": "Flaky cases",
     "near_duplicate": "Near-duplicates",
     "old_draft": "Old drafts",

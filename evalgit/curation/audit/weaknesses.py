@@ -38,9 +38,10 @@ def weak_cases(
     checkout = Checkout(suite.snapshot, Processes())
     for entry in entries:
         case = entry.case
-        if case.is_judged and not case.negative_example:
-            message = "nothing shows that its judge can fail an answer"
-            remedy = "Add a `negative_example`: a wrong answer that the judge must fail."
+        if (case.is_judged or case.check or case.similar) and not case.negative_example:
+            grader = "judge" if case.is_judged else "check"
+            message = f"nothing shows that its {grader} can fail an answer"
+            remedy = f"Add a `negative_example`: a wrong answer that the {grader} must fail."
             yield about(entry, "no_negative_example", message, remedy)
         if entry.is_stamped and (idle := idle_negative(case.probe)):
             remedy = "Correct the case, then stamp it again."

@@ -47,7 +47,7 @@ def bindings_of(assessment: Assessment, cases: list[Standing]) -> Bindings:
     for case in cases:
         names = []
         for inputs in case.binding.sets:
-            reasons = causes.of(case, is_judge=any(n.startswith("judge.") for n in inputs.settings))
+            reasons = causes.of(case, inputs)
             if (key := (inputs.id, reasons)) not in known:
                 name = known[key] = f"{inputs.name}-{len(known)}"
                 found.sets[name] = causes.sort(inputs, reasons)
@@ -67,10 +67,11 @@ class _Causes:
         self._refs = assessment.admission.refs
         self._matching = cache(lambda each: select_inputs(assessment.snapshot, list(each)))
 
-    def of(self, standing: Standing, *, is_judge: bool) -> _Reasons:
+    def of(self, standing: Standing, held: InputSet) -> _Reasons:
         case = standing.entry.case
-        if is_judge:
-            return (("the judge's", _ANY),)
+        if held.id not in standing.binding.answer_sets:
+            role = next(iter(held.settings), "check").partition(".")[0]
+            return ((f"the {role}'s", _ANY),)
         subject = self._config.subject_of(case) if case.prompts else None
         inputs = subject and (subject.inputs if case.inputs is None else case.inputs)
         is_code = subject and not subject.is_model

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -10,19 +11,23 @@ import msgspec
 from evalgit.base.terminal import excerpt, some
 from evalgit.evidence import scheme_1
 from evalgit.evidence.agent_binding import sandbox_key
+from evalgit.evidence.check_files import has_own_files, own_files
 from evalgit.evidence.digests import SCHEME, Binder
 from evalgit.evidence.verdict import Policy
 from evalgit.gate.weakening.reasons import real_reason
 from evalgit.gate.weakening.record import Weakening, weakening
+from evalgit.git.snapshot import Snapshot
 from evalgit.suite.admission import Admission
+from evalgit.suite.answer_rules import as_json
 from evalgit.suite.check_kinds import FIELDS, Field
 from evalgit.suite.config import Config
 from evalgit.suite.entries import Entry
-from evalgit.suite.fields import Step, Verification
+from evalgit.suite.fields import CustomCheck, Similar, Step, Verification
 from evalgit.suite.loading import Suite
 from evalgit.suite.refs import pieces
 from evalgit.suite.roles import CASE_ROLES, CONFIG_ROLES
 from evalgit.suite.schema import Case
+from evalgit.suite.stamps import canonical
 from evalgit.suite.steps import step
 
 _PATHS = (*Case.__struct_fields__, *(f"verification.{n}" for n in Verification.__struct_fields__))
@@ -89,20 +94,33 @@ def weakened_cases(old: Suite, new: Suite) -> Iterator[Weakening]:
     yield from _changed_sections(old.config, new.config)
 
 
+def edited_checks(earlier: Snapshot, new: Suite) -> Iterator[Weakening]:
+    """A check's code or schema can be emptied with no edit to its case."""
+    edited: dict[bytes, list[str]] = {}
+    for name, entry in new.entries.items():
+        if entry.case.is_live and not entry.private and has_own_files(case := entry.case):
+            if (key := canonical((case.check, case.expected_json_schema))) not in edited:
+                was, now = own_files(earlier, case), own_files(new.snapshot, case)
+                edited[key] = [path for path in sorted(was) if was[path] != now.get(path)]
+            if edited[key]:
+                yield weakening(name, "check_changed", f"its check's {some(edited[key])} changed")
+
+
 def _changed_sections(old: Config, new: Config) -> Iterator[Weakening]:
     sections = {**old.responders, "gate": old.gate}
     later = {**new.responders, "gate": new.gate}
     for name, section in sections.items():
         before, after = msgspec.to_builtins(section), msgspec.to_builtins(later.get(name)) or {}
+        is_subject = name.startswith("subject")
         # What the subject's `inputs` no longer cover is listed case by case.
-        keys = [key for key in (before or {}) | after if key != "inputs" or name == "judge"]
+        keys = [key for key in (before or {}) | after if key != "inputs" or not is_subject]
         changes = [
             _replaced(f"`{key}`", _items(before.get(key)), _items(after.get(key)))
             for key in keys
             if before is not None and before.get(key) != after.get(key)
         ]
         if changes:
-            kind = f"{'subject' if name.startswith('subject') else name}_changed"
+            kind = f"{'subject' if is_subject else name}_changed"
             yield Weakening(name, kind, "; ".join(changes), needs_reason=False)
     for key in Config.__struct_fields__:
         if key not in CONFIG_ROLES and (was := getattr(old, key)) != (now := getattr(new, key)):
@@ -137,12 +155,17 @@ def _lowered(was: Policy, now: Policy) -> Iterator[tuple[str, str]]:
 def _check_changes(was: Case, now: Case) -> Iterator[tuple[str, str]]:
     for field in _REVIEWED:
         before, after, name = field.of(was), field.of(now), f"`{field.path}`"
+        if field.form in ("json", "schema"):
+            before, after = _leaves(before), _leaves(after)
         if before == after:
             continue
         if field.role == "term":
             is_lost = before is not None and field.path not in CASE_ROLES
             kind = "check_dropped" if is_lost else "check_changed"
             yield kind, _replaced(name, _items(before), _items(after))
+        elif field.form == "schema" and before and after and _may_allow_more(before, after):
+            old, new = ([x for x in a if x not in b] for a, b in ((before, after), (after, before)))
+            yield "check_changed", _replaced(name, old, new)
         elif before is not None:
             yield from _changed_check(name, before, after, field.form == "sequence")
             if field.form == "patterns" and (spared := _newly_spared(before, after or [])):
@@ -150,6 +173,28 @@ def _check_changes(was: Case, now: Case) -> Iterator[tuple[str, str]]:
     # `evaluators` can also choose the mode.
     if was.trajectory_match == now.trajectory_match and was.match_mode != now.match_mode:
         yield "check_changed", _replaced("the match", [was.match_mode], [now.match_mode])
+
+
+def _leaves(value: Any) -> list[str] | None:
+    """Each value of some JSON, after its path. A list is one value, since it is matched whole."""
+
+    def walk(value: Any, path: str) -> Iterator[str]:
+        if isinstance(value, dict) and value:
+            for key, item in value.items():
+                yield from walk(item, f"{path}.{key}")
+        else:
+            yield f"{path}: {canonical(value).decode()}"
+
+    if value is None:
+        return None
+    with suppress(msgspec.DecodeError, RecursionError):  # Such text is a path or a template.
+        value = as_json(value)
+    return sorted(walk(value, "$"))
+
+
+def _may_allow_more(before: list[str], after: list[str]) -> bool:
+    """What a schema gains can also widen it, as a property beside `additionalProperties` does."""
+    return not set(after) <= set(before)
 
 
 def _newly_spared(before: list[str], after: list[str]) -> list[str]:
@@ -176,7 +221,10 @@ def _changed_check(
 
 
 def _items(value: object) -> list[str]:
+    if isinstance(value, Similar):
+        return [f"{value.least:g} to {value.to}"]
     if isinstance(value, list):
+        value = [", ".join(_items(x)) if isinstance(x, CustomCheck) else x for x in value]
         value = [step(each).text if isinstance(each, Step) else each for each in value]
     plain = msgspec.to_builtins(value)
     if isinstance(plain, dict):

@@ -13,7 +13,9 @@ from msgspec.structs import replace
 
 from evalgit.base.terminal import some
 from evalgit.evidence.assessment import Assessment, Standing
+from evalgit.evidence.check_files import own_files
 from evalgit.evidence.digests import differing_files
+from evalgit.evidence.named_files import support_patterns
 from evalgit.evidence.recorded_inputs import Changes, Comparison, recorded_settings
 from evalgit.evidence.reports import Report, Result
 from evalgit.evidence.same_content import Content
@@ -25,6 +27,7 @@ from evalgit.gate.weakening.record import Weakening
 from evalgit.gate.weakening.used_edits import Edits, UsedEdits
 from evalgit.suite import layout
 from evalgit.suite.fields import Workspace
+from evalgit.suite.refs import select_inputs
 
 _THE_CASE, _REPEATS = "the case", "its repeats"
 
@@ -176,14 +179,15 @@ class TurnedGreen:
             terms.add(_THE_CASE)
         moved = {name for name, _ in _settings(was).items() ^ _settings(case).items()}
         terms.update(f"`{name}`" for name in moved.intersection(changes.settings))
-        if judging := _judges_own(case).intersection(changes.paths):
+        whose = "the judge's" if case.entry.case.is_judged else "the check's"
+        if judging := self._grading_files(case).intersection(changes.paths):
             edited = judging.intersection(differing_files(was.binding.sets, case.binding.sets))
-            terms.update(f"the judge's {path}" for path in edited)
+            terms.update(f"{whose} {path}" for path in edited)
         staged = filter(self._differs_from_base, self._of_workspace(case, changes))
         terms.update(f"the workspace's {path}" for path in staged)
         judged_by = tuple(use for use in trial.used if use.cause == JUDGES_READ)
         edits = self._edits(case, replace(trial, used=judged_by))
-        terms.update(f"the judge's {path}" for path in edits if self._differs_from_base(path))
+        terms.update(f"{whose} {path}" for path in edits if self._differs_from_base(path))
         if changes.removed and self._rebinding(trial.scheme).lost(was.entry, case.entry):
             terms.add("its inputs")
         if was.policy.state(case.tally) != "passed" and case.policy.is_laxer_than(was.policy):
@@ -193,13 +197,21 @@ class TurnedGreen:
     def _content(self, was: Standing, case: Standing, failure: _Trial) -> list[str]:
         """The digest's files that changed, as against those that only left or joined it."""
         changes, rebinding = self._changes(case, failure), self._rebinding(failure.scheme)
-        aside = _judges_own(case).union(rebinding.lost(was.entry, case.entry))
+        aside = self._grading_files(case).union(rebinding.lost(was.entry, case.entry))
         aside.update(use.path for use in failure.used if use.kind == "file")
         aside.update(self._of_workspace(case, changes))
         for path in set(changes.added).intersection(rebinding.gained(was.entry, case.entry)):
             if not self._differs_from_base(path):
                 aside.add(path)
         return [path for path in changes.paths if path not in aside]
+
+    def _grading_files(self, case: Standing) -> set[str]:
+        """A check's own file is a term even among the inputs, unless it is the subject's too."""
+        written, snapshot = case.entry.case, self._now.snapshot
+        own = set(own_files(snapshot, written))
+        if own and (subject := self._now.suite.config.subject_of(written)):
+            own.difference_update(select_inputs(snapshot, support_patterns(subject)))
+        return own | _graders_own(case)
 
     def _of_workspace(self, case: Standing, changes: Changes) -> list[str]:
         """A workspace's folder sets the task, so it is a term and not what is tested."""
@@ -305,9 +317,10 @@ def _settings(case: Standing) -> dict[str, str]:
     return {name: value for each in case.binding.sets for name, value in each.settings.items()}
 
 
-def _judges_own(case: Standing) -> set[str]:
-    if not case.entry.case.is_judged or not case.binding.sets:
-        return set()
-    *others, last = case.binding.sets
-    is_judge = any(name.startswith("judge.") for name in last.settings)
-    return set(last.files).difference(*(each.files for each in others)) if is_judge else set()
+def _graders_own(case: Standing) -> set[str]:
+    """The files that only its judge, embedder and custom checks are bound to."""
+    graders: set[str] = set()
+    others: set[str] = set()
+    for each in case.binding.sets:
+        (others if each.id in case.binding.answer_sets else graders).update(each.files)
+    return graders - others

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from evalgit.base.errors import EvalgitError
 from evalgit.base.terminal import excerpt
 from evalgit.evidence.assessment import Assessment
+from evalgit.evidence.check_files import has_own_files
 from evalgit.evidence.reports import Report, check_seal, intact
 from evalgit.gate.weakening.record import Weakening
 from evalgit.gate.weakening.reports import carried, deleted, dropped_since, overruled
@@ -87,6 +88,10 @@ def _compare(base: str, now: Assessment, local: Mapping[str, Report]) -> Review:
         old, found.notes = readable_suite(earlier.repo, base)
         found.base = old.snapshot.commit
         found.weakened += weakened_cases(old, load_suite(later))
+    if base != later.commit and any(has_own_files(e.case) for e in now.suite.entries.values()):
+        from evalgit.gate.weakening.cases import edited_checks
+
+        found.weakened += edited_checks(earlier, now.suite)
     if any(path.startswith(layout.BOARDS) for path in changes):
         from evalgit.gate.weakening.boards import weakened_boards
 

@@ -46,7 +46,8 @@ def _suite(repo: Repository) -> Findings:
 
 def _roles(config: Config, cases: list[Case]) -> list[str]:
     subjects = sorted({config.subject_role(case) for case in cases if case.prompts})
-    return [*subjects, *(["judge"] if any(case.is_judged for case in cases) else [])]
+    embedder = ["embedder"] * any(case.similar for case in cases)
+    return [*subjects, *embedder, *(["judge"] if any(case.is_judged for case in cases) else [])]
 
 
 def _private(repo: Repository) -> Findings:
