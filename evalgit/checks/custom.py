@@ -18,10 +18,11 @@ _CRASHES = ("Traceback (most recent call last):", "\nSyntaxError: ", "\nNode.js 
 def check_custom(submission: Submission) -> None:
     case, answer = submission.case, submission.given_answer
     response = without_thoughts(answer.response)
-    given = {
+    calls = answer.trajectory
+    given: dict[str, Any] = {
         "prompt": case.prompts[-1],
         "response": response,
-        "trajectory": answer.trajectory and [*map(msgspec.structs.asdict, answer.trajectory)],
+        "trajectory": None if calls is None else [*map(msgspec.structs.asdict, calls)],
         "retrieved": answer.retrieved,
         "vars": case.vars or {},
         "usage": answer.usage and msgspec.structs.asdict(answer.usage),

@@ -11,8 +11,8 @@ from evalgit.base.terminal import excerpt
 from evalgit.checks.notes import Failure, quote
 from evalgit.checks.submission import Submission
 from evalgit.checks.thoughts import without_thoughts
-from evalgit.suite.answer_rules import as_json
-from evalgit.suite.answer_schemas import Schemas, validator_of
+from evalgit.suite.answer_rules import as_json, validator_of
+from evalgit.suite.answer_schemas import Schemas
 
 _FENCED = re.compile(r"(`{3,9}|~{3,9})(?:json\w*)?(.*)\1", re.DOTALL | re.IGNORECASE)
 # The others depend on which packages are installed, so machines would disagree.

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections import Counter
 
 import msgspec
@@ -73,7 +74,10 @@ class PythonFunction:
         timeout = question.timeout or self._settings.timeout or DEFAULT_TIMEOUT
         worker = self._worker_for(question)
         try:
-            return converse(question, lambda prompt: self._ask(worker.child, prompt, timeout))
+            started = time.perf_counter()
+            answer = converse(question, lambda prompt: self._ask(worker.child, prompt, timeout))
+            seconds = time.perf_counter() - started
+            return msgspec.structs.replace(answer, seconds=seconds) if question.timed else answer
         finally:
             if not worker.child.is_closed:
                 with self._lock:

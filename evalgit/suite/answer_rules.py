@@ -5,8 +5,11 @@ from typing import Any
 
 import msgspec
 
-from evalgit.base.terminal import excerpt
+from evalgit.base.terminal import excerpt, suggestion
 from evalgit.suite.fields import Budget, CaseFields
+
+# In a schema, the keys under these are names, not keywords.
+HOLD_NAMES = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas")
 
 
 def as_json(written: Any) -> Any:
@@ -32,14 +35,39 @@ def json_teeth(case: CaseFields) -> Iterator[str]:
 
 
 def schema_teeth(case: CaseFields) -> Iterator[str]:
-    from evalgit.suite.answer_schemas import schema_fault
-
     try:
         fault = case.schema_path is None and schema_fault(as_json(case.expected_json_schema))
     except (msgspec.DecodeError, RecursionError) as error:
         fault = f"is not JSON: {error}"
     if fault:
         yield f"`expected_json_schema` {fault}"
+
+
+def schema_fault(schema: Any) -> str | None:
+    from jsonschema import SchemaError
+
+    if not isinstance(schema, dict):
+        return "must be a mapping"
+    kind = validator_of(schema)
+    try:
+        kind.check_schema(schema)
+    except SchemaError as error:
+        return f"is not a JSON Schema: at {error.json_path}, {excerpt(error.message)}"
+    known = {*kind.VALIDATORS, *HOLD_NAMES}
+    for key in schema:
+        if key.startswith("$") or key in known:
+            return None
+    if first := next(iter(schema), None):
+        hint = suggestion(first, known) or " For the values themselves, use `expected_json`."
+        return f"has no keyword of JSON Schema, so any JSON would pass.{hint}".removesuffix(".")
+    return None
+
+
+def validator_of(schema: dict[str, Any]) -> Any:
+    from jsonschema.validators import Draft202012Validator, validator_for
+
+    is_named = isinstance(schema.get("$schema"), str)
+    return validator_for(schema if is_named else {}, Draft202012Validator)
 
 
 def budget_teeth(case: CaseFields) -> Iterator[str]:

@@ -10,8 +10,9 @@ from msgspec import Struct
 
 from evalgit.base.errors import EvalgitError, TrialError
 from evalgit.base.files import decode
-from evalgit.base.terminal import excerpt, suggestion
+from evalgit.base.terminal import excerpt
 from evalgit.git.snapshot import Snapshot
+from evalgit.suite.answer_rules import HOLD_NAMES, as_json, schema_fault
 from evalgit.suite.fields import CaseFields
 from evalgit.suite.refs import real_file
 
@@ -19,7 +20,6 @@ from evalgit.suite.refs import real_file
 Schemas = dict[str, Any]
 
 _HOLD_DATA = ("const", "enum", "default", "examples")
-_HOLD_NAMES = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas")
 
 
 class _Outline(Struct, frozen=True):
@@ -39,7 +39,7 @@ def schema_files(snapshot: Snapshot, case: CaseFields) -> SchemaFiles:
     outlines: dict[str, _Outline] = {}
     if case.schema_path is None:
         try:
-            outlines[""] = _outline(_inline(case))
+            outlines[""] = _outline(as_json(case.expected_json_schema))
         except (msgspec.DecodeError, RecursionError):
             return found  # The case's own gates refuse it.
     waiting = [posixpath.normpath(case.schema_path or ".")] * (not outlines)
@@ -70,43 +70,11 @@ def read_schemas(snapshot: Snapshot, case: CaseFields) -> Schemas:
     files = schema_files(snapshot, case)
     if files.faults:
         raise TrialError.plain(files.faults[0])
-    schemas = {"": _inline(case)} if case.schema_path is None else {}
+    schemas = {"": as_json(case.expected_json_schema)} if case.schema_path is None else {}
     for path in files.paths:
         real = real_file(snapshot, path) or path
         schemas[path] = _parse(real, dict(snapshot.read([real]))[real])
     return schemas
-
-
-def schema_fault(schema: Any) -> str | None:
-    from jsonschema import SchemaError
-
-    if not isinstance(schema, dict):
-        return "must be a mapping"
-    kind = validator_of(schema)
-    try:
-        kind.check_schema(schema)
-    except SchemaError as error:
-        return f"is not a JSON Schema: at {error.json_path}, {excerpt(error.message)}"
-    known = {*kind.VALIDATORS, *_HOLD_NAMES}
-    for key in schema:
-        if key.startswith("$") or key in known:
-            return None
-    if first := next(iter(schema), None):
-        hint = suggestion(first, known) or " For the values themselves, use `expected_json`."
-        return f"has no keyword of JSON Schema, so any JSON would pass.{hint}".removesuffix(".")
-    return None
-
-
-def validator_of(schema: dict[str, Any]) -> Any:
-    from jsonschema.validators import Draft202012Validator, validator_for
-
-    is_named = isinstance(schema.get("$schema"), str)
-    return validator_for(schema if is_named else {}, Draft202012Validator)
-
-
-def _inline(case: CaseFields) -> Any:
-    written = case.expected_json_schema
-    return msgspec.json.decode(written) if isinstance(written, str) else written
 
 
 def _parse(path: str, content: bytes) -> Any:
@@ -141,7 +109,7 @@ def _subschemas(value: Any) -> Iterator[dict[str, Any]]:
     elif isinstance(value, dict):
         yield value
         for key, item in value.items():
-            if key in _HOLD_NAMES and isinstance(item, dict):
+            if key in HOLD_NAMES and isinstance(item, dict):
                 yield from _subschemas(list(item.values()))
             elif key not in _HOLD_DATA:
                 yield from _subschemas(item)

@@ -109,7 +109,7 @@ class Document:
             self._next()
         return data
 
-    def _read(self, event: Any, depth: int, is_key: bool = False) -> Any:
+    def _read(self, event: Any, depth: int) -> Any:
         kind = type(event)
         if kind is AliasEvent:
             return self._expand(event, depth)
@@ -121,7 +121,7 @@ class Document:
             self._anchor_names.add(anchor)
         if kind is ScalarEvent:
             value = event.value if event.value or event.style else None
-            if self._is_typed and value and not (is_key or event.style or event.tag == _TEXT_TAG):
+            if self._is_typed and value and not (event.style or event.tag == _TEXT_TAG):
                 value = bare_scalar(value)
         elif depth >= MOST_DEPTH:
             raise self._at(event, _TOO_DEEP)
@@ -141,7 +141,9 @@ class Document:
         mapping: dict[str, Any] = {}
         sources: list[dict[str, Any]] = []
         while type(event := self._next()) is not MappingEndEvent:
-            key = self._read(event, depth, True)
+            key = self._read(event, depth)
+            if self._is_typed and type(event) is ScalarEvent:
+                key = event.value
             if type(key) is not str:
                 raise self._at(event, "a key must be text. Quote a value that starts with { or [")
             if key in mapping:
