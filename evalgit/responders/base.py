@@ -2,15 +2,15 @@
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from evalgit.base.cuts import cut
 from evalgit.base.errors import TrialError
 from evalgit.base.terminal import excerpt
-from evalgit.evidence.answers import Answer, Passage, ToolCall
+from evalgit.evidence.answers import Answer, Passage, ToolCall, Usage
 from evalgit.suite.fields import Message
 from evalgit.suite.schema import Case
 
@@ -80,12 +80,26 @@ class _Passage(Struct):
     text: str | None = None
 
 
+_Count = Annotated[int, Meta(ge=0, le=10**12)]
+
+
+class _Usage(Struct):
+    """The second pair of names is that of Chat Completions."""
+
+    input_tokens: _Count | None = None
+    output_tokens: _Count | None = None
+    prompt_tokens: _Count | None = None
+    completion_tokens: _Count | None = None
+    cost_usd: Annotated[float, Meta(ge=0, le=1e9)] | None = None
+
+
 class Reply(Struct):
     """What a command prints with `output: json`, and what a function may return."""
 
-    response: str | None = None
+    response: Any = None
     trajectory: list[_Call | str] | None = None
     retrieved: list[str | int | _Passage] | None = None
+    usage: _Usage | None = None
 
 
 def find_program(root: str, name: str) -> str | None:
@@ -106,15 +120,35 @@ def to_answer(value: Any) -> Answer:
         reply = msgspec.convert(value, Reply)
     except msgspec.ValidationError as error:
         raise TrialError.quoting(f"the reply is not {_SHAPE}", error) from None
-    if reply == Reply():
+    if reply == Reply(usage=reply.usage):
         keys = f"its keys are {excerpt(str(list(value)))}"
         raise TrialError.quoting(f"the reply is not {_SHAPE}", keys)
     calls, retrieved = reply.trajectory, reply.retrieved
     return Answer(
-        reply.response or "",
+        "" if reply.response is None else text_or_json(reply.response),
         None if calls is None else [*map(_call, calls)],
         None if retrieved is None else [*map(_passage, retrieved)],
+        usage=_usage(reply.usage or _Usage()),
     )
+
+
+def returned_answer(value: Any) -> Answer:
+    """A function's mapping with none of a reply's own keys is itself the answer."""
+    is_reply = isinstance(value, dict) and value.keys() & {"response", "trajectory", "retrieved"}
+    return to_answer(value) if is_reply else Answer(text_or_json(value))
+
+
+def text_or_json(value: Any) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
+def _usage(given: _Usage) -> Usage | None:
+    """Half a count would pass for the whole."""
+    read = given.prompt_tokens if given.input_tokens is None else given.input_tokens
+    written = given.completion_tokens if given.output_tokens is None else given.output_tokens
+    if read is None or written is None:
+        return None if given.cost_usd is None else Usage(cost_usd=given.cost_usd)
+    return Usage(read, written, given.cost_usd)
 
 
 def _call(given: _Call | str) -> ToolCall:
@@ -122,7 +156,7 @@ def _call(given: _Call | str) -> ToolCall:
         return ToolCall(given)
     output = given.output
     if output is not None:
-        output = cut(output if isinstance(output, str) else msgspec.json.encode(output).decode())
+        output = cut(text_or_json(output))
     return ToolCall(given.tool, given.input, given.denied, given.unknown, output, given.ok)
 
 
@@ -156,11 +190,19 @@ def take_turns(question: Question, ask: Callable[[list[Message]], Answer]) -> An
             latest,
             trajectory=(answer.trajectory or []) + (latest.trajectory or []) if known else None,
             earlier=(*answer.earlier, answer.response),
-            usage=answer.usage and latest.usage and answer.usage + latest.usage,
+            usage=_sum(answer.usage, latest.usage),
         )
     return answer
 
 
+def _sum(one: Usage | None, other: Usage | None) -> Usage | None:
+    if one is None or other is None:
+        return None
+    is_priced = one.cost_usd is not None and other.cost_usd is not None
+    return one + other if is_priced else msgspec.structs.replace(one + other, cost_usd=None)
+
+
 _SHAPE = (
-    '{"response", "trajectory": [{"tool", "input", "output", "ok"}], "retrieved": [{"id", "text"}]}'
+    '{"response", "trajectory": [{"tool", "input", "output", "ok"}], "retrieved": [{"id", "text"}]'
+    ', "usage": {"input_tokens", "output_tokens", "cost_usd"}}'
 )

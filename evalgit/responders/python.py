@@ -16,7 +16,7 @@ from evalgit.responders.base import (
     DEFAULT_TIMEOUT,
     Question,
     converse,
-    to_answer,
+    returned_answer,
     usual_interpreter,
 )
 from evalgit.suite.config import Responder
@@ -79,7 +79,9 @@ class PythonFunction:
             seconds = time.perf_counter() - started
             return msgspec.structs.replace(answer, seconds=seconds) if question.timed else answer
         finally:
-            if not worker.child.is_closed:
+            if self._settings.isolate:
+                worker.child.close()
+            elif not worker.child.is_closed:
                 with self._lock:
                     self._idle.append(worker)
 
@@ -110,7 +112,7 @@ class PythonFunction:
         if message.error is not None:
             name = self._settings.python
             raise TrialError(f"{name} {message.error}", public=f"{name} gave no answer")
-        return Answer(message.value) if isinstance(message.value, str) else to_answer(message.value)
+        return returned_answer(message.value)
 
     def _start(self) -> Child:
         interpreter = self._interpreter()

@@ -9,7 +9,7 @@ from __future__ import annotations
 import importlib
 import os
 import sys
-from importlib.machinery import PathFinder
+from importlib.machinery import PathFinder, SourceFileLoader
 
 TYPE_CHECKING = False  # Importing typing would add a third to the start-up time.
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ TEXT = b">"
 STARTED = b"\xfe"  # Ends whatever a wrapper around the interpreter has printed.
 # Before a target: it takes and returns data, which travels as JSON text after a first line.
 ON_DATA = "function "
+_HERE = os.path.dirname(os.path.realpath(__file__))
 
 # json and what it imports take as long to load as Python itself, so they wait until needed.
 _LOADED_LATE = "collections copyreg enum functools json keyword operator re reprlib types"
@@ -64,7 +65,8 @@ def serve(target: str) -> None:
     loop = None
     for line in requests:
         try:
-            value = function(unpack(line[:-1]))
+            prompt = unpack(line[:-1])
+            value = function(prompt)
             if hasattr(value, "__await__"):
                 import asyncio
 
@@ -73,10 +75,12 @@ def serve(target: str) -> None:
                 value = loop.run_until_complete(value)
             if isinstance(value, str):
                 reply(TEXT + pack(value))
-            elif hasattr(value, "keys"):
+            elif type(value) is dict and "messages" not in value:
                 reply(_as_json(value=value))
             else:
-                reply(_as_json(error=f"returned {type(value).__name__}, not text or a mapping"))
+                found = _result_objects().to_reply(value, prompt)
+                fault = f"returned {type(value).__name__}, not text, a mapping or a model"
+                reply(_as_json(error=fault) if found is None else _as_json(value=found))
         except Exception as error:
             reply(_as_json(error=f"raised {_describe(error)}"))
     return None
@@ -106,8 +110,7 @@ def _as_json(**message: Any) -> bytes:
 
 def _load(target: str) -> Any:
     # This script's folder must not shadow the project's modules.
-    here = os.path.dirname(os.path.realpath(__file__))
-    sys.path[:] = [path for path in sys.path if os.path.realpath(path) != here]
+    sys.path[:] = [path for path in sys.path if os.path.realpath(path) != _HERE]
     sys.meta_path.insert(0, _PythonsOwn())
     sys.path[:0] = [os.getcwd(), os.path.join(os.getcwd(), "src")]
     del sys.argv[1:]
@@ -119,7 +122,17 @@ def _load(target: str) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    return dict(value) if hasattr(value, "keys") else str(value)
+    return _result_objects().plain(value)
+
+
+def _result_objects() -> Any:
+    """The module beside this script, whose folder is no longer on the path."""
+    name = "_evalgit_result_objects"
+    if name not in sys.modules:
+        module = type(sys)(name)
+        SourceFileLoader(name, os.path.join(_HERE, "result_objects.py")).exec_module(module)
+        sys.modules[name] = module
+    return sys.modules[name]
 
 
 def _describe(error: Exception) -> str:

@@ -148,7 +148,9 @@ class CallLoop:
             self._spend(settings.calls_for(len(question.turns)))
         code = choose(settings, role, self._snapshot, self.processes, self._copy, scene.place())
         try:
-            return replace(code.answer(question), reads=scene.reads())
+            answer = code.answer(question)
+            self._charge(role, answer.usage)
+            return replace(answer, reads=scene.reads())
         finally:
             if isinstance(code, PythonFunction):
                 code.close()

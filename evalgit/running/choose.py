@@ -33,6 +33,10 @@ def choose(
         return PythonFunction(
             settings, root, processes, snapshot.repo.root, place.tops if place else None
         )
+    if settings and settings.http:
+        from evalgit.responders.endpoint import Endpoint
+
+        return Endpoint(settings, processes.stopping)
     if settings and settings.provider:
         from evalgit.responders.providers import connect
 
@@ -42,8 +46,8 @@ def choose(
 
         return connect_agent(settings, snapshot.repo.root, processes)
     raise UnavailableError.plain(
-        f"there is no {role} to ask: set `{role}.command`, `.python`, `.provider` or `.agent` "
-        f"in {layout.CONFIG}"
+        f"there is no {role} to ask: set `{role}.command`, `.python`, `.http`, `.provider` "
+        f"or `.agent` in {layout.CONFIG}"
     )
 
 

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta
+from msgspec.structs import force_setattr
 
 from evalgit.base.terminal import suggestion
 from evalgit.git.snapshot import Snapshot
@@ -12,9 +13,13 @@ from evalgit.suite.fields import Record, Seconds, Trials, Workspace, WorkspaceCh
 from evalgit.suite.schema import Case
 
 if TYPE_CHECKING:
+    from evalgit.yamlio.document import Document
+
     AgentName = str
 else:
     AgentName = Literal[tuple(PROFILES)]
+
+MOST_TOOL_ROUNDS = 8  # Calls to a model for one turn.
 
 _KINDS = ("command", "python", "http", "provider", "agent")
 _SANDBOX = ("workspace", "setup", "path", "dependencies")
@@ -50,7 +55,7 @@ class Responder(Record, frozen=True):
     isolate: bool | None = None
 
     http: str | None = None
-    method: Literal["GET", "POST", "PUT", "PATCH"] | None = None
+    method: Literal["get", "post", "put", "patch"] | None = None
     headers: dict[str, str] | None = None
     body: Any = None
     response: str | None = None
@@ -98,6 +103,7 @@ class Responder(Record, frozen=True):
 
     def calls_for(self, turns: int) -> int:
         """What one conversation counts against a cap: a call for each turn, or one agent run."""
+        turns *= MOST_TOOL_ROUNDS if self.tools else 1
         return (min(1, turns) if self.agent else turns) if self.may_cost else 0
 
 
@@ -200,6 +206,7 @@ def parse_config(path: str, data: bytes) -> Config:
         refusal = "this evalgit cannot commit answers: write `answers: local`, or remove the key"
         raise document.error(("answers",), refusal)
     config = document.build(document.data or {}, Config)
+    _type_requests(config, document)
     for role, responder in config.responders.items():
         if responder and (fault := responder_fault(responder)):
             raise document.error((*role.split(".", 1), fault[0]), f"`{role}` {fault[1]}")
@@ -220,6 +227,14 @@ def parse_config(path: str, data: bytes) -> Config:
         if reason := regex_fault(text):
             raise document.error(("privacy", "patterns", number), reason)
     return config
+
+
+def _type_requests(config: Config, document: "Document") -> None:
+    """No schema says which of the values that go to a server are numbers."""
+    for role, responder in config.responders.items():
+        for key in ("params", "body"):
+            if responder and getattr(responder, key):
+                force_setattr(responder, key, document.typed((*role.split(".", 1), key)))
 
 
 def unknown_subject(config: Config, name: str) -> str:

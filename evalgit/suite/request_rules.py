@@ -46,7 +46,7 @@ def _endpoint_faults(responder: "Responder", url: str) -> Iterator[tuple[str, st
             yield "http", f"takes `{name}` from a variable, as in `${{MY_KEY}}`, never its value"
     if responder.body is not None and not isinstance(responder.body, dict | list):
         yield "body", 'needs a mapping or a list as `body`, such as {question: "{{prompt}}"}'
-    if responder.body is not None and responder.method == "GET":
+    if responder.body is not None and responder.method == "get":
         yield "body", "has a `body`, which `method: GET` does not send"
     slots = {slot for text in (url, *texts) for slot in re.findall(SLOT, text)}
     if unknown := sorted(slots - {"prompt", "messages"}):

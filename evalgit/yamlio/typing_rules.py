@@ -25,6 +25,7 @@ _PATTERN_KEYS = frozenset(
         "affected_by",
         "file",
         "system",
+        "tools",
         "plugins",
         "folder",
         "unchanged",

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from evalgit.base.errors import TrialError, UnavailableError
 from evalgit.base.processes import Processes
+from evalgit.evidence.answers import Usage
 from evalgit.responders.base import Question
 from evalgit.responders.command import Command
 from evalgit.responders.python import PythonFunction
@@ -185,3 +186,40 @@ def wrapper(folder, script):
     (folder / "python.sh").write_text(f"#!/bin/sh\n{script}\n")
     (folder / "python.sh").chmod(0o755)
     return "./python.sh"
+
+
+@pytest.mark.parametrize(
+    ("returned", "response", "usage"),
+    [
+        ("{'label': 'é', 'usage': 3}", '{"label":"é","usage":3}', None),
+        ("{'messages': ['a']}", '{"messages":["a"]}', None),
+        ("[Scored('a', 1)]", '[{"response":"a","score":1}]', None),
+        ("Scored('a', 1)", '{"response":"a","score":1}', None),
+        ("{'response': {'a': 1}, 'usage': {'input_tokens': 1}}", '{"a":1}', None),
+        (
+            "{'response': 'a', 'usage': dict(prompt_tokens=2, completion_tokens=1)}",
+            "a",
+            Usage(2, 1),
+        ),
+    ],
+)
+def test_data_that_is_no_reply_is_the_answer(function, returned, response, usage):
+    answer = function(f"""
+        import dataclasses
+        Scored = dataclasses.make_dataclass("Scored", ["response", "score"])
+        def answer(prompt): return {returned}
+    """)("hi")
+    assert (answer.response, answer.usage) == (response, usage)
+
+
+def test_a_command_reports_usage(shell):
+    reply = '{"response": "a", "usage": {"input_tokens": 2, "output_tokens": 1, "cost_usd": 0.5}}'
+    assert shell("cat", reply, output="json").usage == Usage(2, 1, 0.5)
+
+
+@pytest.mark.parametrize("isolate", [False, True])
+def test_isolate_gives_every_trial_its_own_process(function, isolate):
+    ask = function("import os\ndef answer(p): return str(os.getpid())", isolate=isolate)
+    first, second = ask("a", "b"), ask("c")
+    assert first.earlier == (first.response,)
+    assert (first.response != second.response) == isolate

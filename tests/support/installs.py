@@ -1,9 +1,11 @@
 """What the tests and benchmarks download, kept in .cache/ between runs."""
 
+import hashlib
 import os
 import re
 import shutil
 import subprocess
+import sys
 
 from evalgit.base.files import locked
 from tests.support.project import CHECKOUT
@@ -27,6 +29,18 @@ def installed_once(name, install, cache=CACHE):
             install(folder)
             (folder / "complete").touch()
     return folder
+
+
+def python_with(environment, *packages):
+    """The interpreter of a virtual environment that has these packages."""
+
+    def install(folder):
+        subprocess.run([sys.executable, "-m", "venv", folder], env=environment, check=True)
+        argv = [folder / "bin/python", "-m", "pip", "install", "-q", *packages]
+        subprocess.run(argv, env=environment, cwd=folder, check=True)
+
+    key = hashlib.sha256(repr((packages, sys.implementation.cache_tag)).encode()).hexdigest()
+    return installed_once(f"python-{key[:12]}", install) / "bin/python"
 
 
 def with_node(environment, oldest, cache=CACHE):

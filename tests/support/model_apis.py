@@ -3,7 +3,8 @@
     with ModelServer("openai", lambda request: "30 days") as server:
         project.write("Eval/config.yaml", config(subject=server.settings()))
 
-A script takes a `Request` and gives text, or a `Reply` for anything else.
+A script takes a `Request` and gives text, or a `Reply` for anything else. As "responses" the
+server speaks OpenAI's other API, and as "http" it takes any path, like an application.
 """
 
 import json
@@ -21,6 +22,7 @@ _ROUTES = {
     "bedrock": f"/model/{MODEL}/converse",
     "openai": "/v1/chat/completions",
     "anthropic": "/v1/messages",
+    "responses": "/v1/responses",
 }
 _AWS_ERRORS = {
     400: "ValidationException",
@@ -51,8 +53,10 @@ class Request:
     @property
     def messages(self):
         """(role, text) pairs, with the system prompt first, whatever the API."""
-        system = [("system", _text(self.body["system"]))] if "system" in self.body else []
-        return system + [(each["role"], _text(each["content"])) for each in self.body["messages"]]
+        system = self.body.get("system") or self.body.get("instructions")
+        said = self.body.get("messages") or self.body["input"]
+        opening = [("system", _text(system))] if system else []
+        return opening + [(each["role"], _text(each["content"])) for each in said]
 
     @property
     def prompt(self):
@@ -62,6 +66,44 @@ class Request:
     def temperature(self):
         return self.body.get("inferenceConfig", self.body).get("temperature")
 
+    @property
+    def results(self):
+        """(id, text) of each tool result, whatever the API."""
+        found = []
+        for item in self.body.get("messages") or self.body["input"]:
+            if item.get("type") == "function_call_output":
+                found.append((item["call_id"], item["output"]))
+            elif item.get("role") == "tool":
+                found.append((item["tool_call_id"], item["content"]))
+            for block in item["content"] if isinstance(item.get("content"), list) else ():
+                if result := block.get("toolResult"):
+                    found.append((result["toolUseId"], _text(result["content"])))
+                elif block.get("type") == "tool_result":
+                    found.append((block["tool_use_id"], block["content"]))
+        return found
+
+    def calling(self, *calls):
+        """A 200 that calls each (tool, arguments), after thinking that must be sent back."""
+        reply = self.answer(None, stop="tool_calls" if self.provider == "openai" else "tool_use")
+        body = reply.body
+        for number, (name, arguments) in enumerate(calls, len(self.results)):
+            id, text = f"c{number}", json.dumps(arguments)
+            if self.provider == "openai":
+                call = {"type": "function", "function": {"name": name, "arguments": text}}
+                body["choices"][0]["message"].setdefault("tool_calls", []).append(call | {"id": id})
+            elif self.provider == "responses":
+                call = {"type": "function_call", "call_id": id, "name": name, "arguments": text}
+                body["output"].append(call)
+                body.update(status="completed", incomplete_details=None)
+            elif self.provider == "anthropic":
+                call = {"type": "tool_use", "id": id, "name": name, "input": arguments}
+                body["content"].append(call)
+            else:
+                call = {"toolUse": {"toolUseId": id, "name": name, "input": arguments}}
+                hidden = {"reasoningContent": {"redactedContent": "c2lnbmVk"}}
+                body["output"]["message"]["content"] += hidden, call
+        return reply
+
     def answer(self, text, *, stop=None, tokens=(11, 7)):
         """A 200 in this API's shape, with thinking before the text. `text` may be None."""
         read, written = tokens
@@ -69,9 +111,32 @@ class Request:
         if self.provider == "openai":
             message = {"role": "assistant", "content": text, "refusal": None}
             body = {
+                "id": "chatcmpl-1",
+                "object": "chat.completion",
+                "created": 1,
                 "model": f"{self.body['model']}-0101",
                 "choices": [{"index": 0, "message": message, "finish_reason": stop or "stop"}],
-                "usage": {"prompt_tokens": read, "completion_tokens": written},
+                "usage": {
+                    "prompt_tokens": read,
+                    "completion_tokens": written,
+                    "total_tokens": read + written,
+                },
+            }
+        elif self.provider == "responses":
+            thinking = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "s"}
+            parts = [{"type": "output_text", "text": part, "annotations": []} for part in texts]
+            message = {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed"}
+            body = {
+                "id": "resp_1",
+                "model": f"{self.body['model']}-0101",
+                "status": "incomplete" if stop else "completed",
+                "incomplete_details": {"reason": stop} if stop else None,
+                "output": [thinking, *([message | {"content": parts}] if parts else [])],
+                "usage": {
+                    "input_tokens": read,
+                    "output_tokens": written,
+                    "total_tokens": read + written,
+                },
             }
         elif self.provider == "anthropic":
             thinking = {"type": "thinking", "thinking": "Hmm.", "signature": "s"}
@@ -129,9 +194,10 @@ class ModelServer(ThreadingHTTPServer):
     def settings(self, **more):
         """A `subject` or `judge` that asks this server. None leaves a key out."""
         settings = {
-            "provider": self.provider,
+            "provider": "openai" if self.provider == "responses" else self.provider,
+            "api": "responses" if self.provider == "responses" else None,
             "model": MODEL,
-            "base_url": self.url + "/v1" * (self.provider == "openai"),
+            "base_url": self.url + "/v1" * (self.provider in ("openai", "responses")),
             "region": "us-east-1" if self.provider == "bedrock" else None,
             **more,
         }
@@ -159,11 +225,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         server = self.server
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "null")
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(server.provider, self.path, headers, body, self.client_address[1])
         server.requests.append(request)
-        if (
+        if server.provider == "http" or (
             unquote(self.path).partition("?")[0].removeprefix(server.url)
             == _ROUTES[server.provider]
         ):
@@ -171,6 +237,8 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             reply = request.error(404, "No such route or model.")
         self._send(request.answer(reply) if isinstance(reply, str) else reply)
+
+    do_GET = do_POST
 
     def _send(self, reply):
         if not reply.status:

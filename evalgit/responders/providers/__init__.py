@@ -9,23 +9,27 @@ from evalgit.suite.config import Responder
 
 
 def connect(settings: Responder, snapshot: Snapshot, processes: Processes) -> Responds:
-    from evalgit.responders.providers.chat import Api, Chat, read_system
+    from evalgit.responders.providers.chat import Api, Chat, read_system, read_tools
 
     api: Api
-    system = read_system(settings, snapshot)
+    system, tools = read_system(settings, snapshot), read_tools(settings, snapshot)
     if settings.provider == "bedrock":
         from evalgit.responders.providers.bedrock import Bedrock
 
-        api = Bedrock(settings)
+        api = Bedrock(settings, tools)
     elif settings.provider == "anthropic":
         from evalgit.responders.providers.anthropic import Anthropic
 
-        api = Anthropic(settings)
+        api = Anthropic(settings, tools)
+    elif settings.api == "responses":
+        from evalgit.responders.providers.responses import Responses
+
+        api = Responses(settings, tools)
     else:
         from evalgit.responders.providers.openai import OpenAI
 
-        api = OpenAI(settings)
-    return Chat(api, settings, system, processes.stopping)
+        api = OpenAI(settings, tools)
+    return Chat(api, settings, system, tools, processes.stopping)
 
 
 def payer(settings: Responder) -> str:

@@ -5,6 +5,7 @@ import os
 from urllib.parse import SplitResult, urlsplit
 
 from evalgit.base.errors import UnavailableError
+from evalgit.responders.providers.variables import read_key, values_of
 from evalgit.suite import layout
 from evalgit.suite.config import Responder
 
@@ -17,12 +18,13 @@ _OWN_SERVERS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api
 class Access:
     """A server, and the key for it. `variable` is None where no key is sent."""
 
-    def __init__(self, base: SplitResult, variable: str | None) -> None:
+    def __init__(self, base: SplitResult, variable: str | None, in_headers: str = "") -> None:
         self.base = base
-        self.key = _read_key(variable) if variable else ""
-        self.whose = f"the key in ${variable}" if variable else "no key (`api_key_env` names one)"
+        self.key = read_key(variable) if variable else ""
+        self.whose = f"the key in ${variable}" if variable else in_headers
         self.payer = f"{self.whose} at {base.netloc}"
-        if not variable:
+        if not self.whose:
+            self.whose = "no key (`api_key_env` names one)"
             self.payer = f"nobody, as no key is sent to {base.netloc}"
 
     def url(self, route: str) -> str:
@@ -38,7 +40,14 @@ def locate(settings: Responder) -> Access:
     usual = f"{provider.upper()}_API_KEY"
     # The maker's key goes to another company's server only when the config names it.
     takes_usual = base[:2] == own[:2] or (is_local(base) and os.environ.get(usual, "").strip())
-    return Access(base, settings.api_key_env or (usual if takes_usual else None))
+    variable = settings.api_key_env or (usual if takes_usual else None)
+    return Access(base, variable, whose_headers(settings))
+
+
+def whose_headers(settings: Responder) -> str:
+    """The variables that a request's own headers and URL take, each of which must be set."""
+    names = ", ".join(f"${name}" for name in values_of(settings))
+    return names and f"the value of {names}"
 
 
 def parse_url(text: str, name: str = "`base_url`") -> SplitResult:
@@ -79,10 +88,11 @@ def aws_endpoint(settings: Responder) -> SplitResult | None:
 
 def aws_identity(settings: Responder) -> str:
     """The credentials that boto3 will pick, in its own order."""
+    values_of(settings)
     if settings.api_key_env not in (None, AWS_TOKEN):
         raise UnavailableError.plain(f"Bedrock reads an API key only from ${AWS_TOKEN}")
     if settings.api_key_env or os.environ.get(AWS_TOKEN):
-        _read_key(AWS_TOKEN)
+        read_key(AWS_TOKEN)
         return f"the key in ${AWS_TOKEN}"
     if os.environ.get("AWS_ACCESS_KEY_ID"):
         return "the AWS account of $AWS_ACCESS_KEY_ID"
@@ -106,14 +116,3 @@ def _refuse_unbound_server(variable: str, own: SplitResult) -> None:
             f"${variable} names a server that results would not be bound to: "
             f"set `base_url` in {layout.CONFIG}, or unset it"
         )
-
-
-def _read_key(variable: str) -> str:
-    key = os.environ.get(variable, "").strip()
-    if not key:
-        raise UnavailableError.plain(f"no key is set in ${variable}")
-    if not (key.isascii() and key.isprintable()):
-        raise UnavailableError.plain(
-            f"${variable} holds a line break or another character no key has"
-        )
-    return key

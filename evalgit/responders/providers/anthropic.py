@@ -1,13 +1,24 @@
 """Anthropic's Messages API."""
 
+from typing import Any
+
 import msgspec
 from msgspec import Struct
 
 from evalgit.evidence.answers import Usage
 from evalgit.responders.providers.access import locate
-from evalgit.responders.providers.chat import Completion, Message, parse_reply, without_unset
+from evalgit.responders.providers.chat import (
+    Completion,
+    Entry,
+    parse_reply,
+    with_params,
+    without_unset,
+)
+from evalgit.responders.providers.tools import Call, Tool
 from evalgit.responders.providers.transport import JSON_HEADERS, Transport
+from evalgit.responders.providers.variables import values_of, with_headers
 from evalgit.suite.config import Responder
+from evalgit.suite.fields import Message
 
 # Later versions refuse `temperature` even for the models that have one.
 _VERSION = "2023-06-01"
@@ -18,6 +29,9 @@ _DEFAULT_MAX_TOKENS = 8192
 class _Block(Struct):
     type: str
     text: str = ""
+    id: str = ""
+    name: str = ""
+    input: Any = None
 
 
 class _Usage(Struct):
@@ -38,24 +52,48 @@ class _Reply(Struct):
     usage: _Usage | None = None
 
 
+class _Verbatim(Struct):
+    content: list[Any]
+
+
 class Anthropic:
-    def __init__(self, settings: Responder) -> None:
+    def __init__(self, settings: Responder, tools: list[Tool]) -> None:
         access = locate(settings)
         self._url = access.url("/messages" if access.base.path.endswith("/v1") else "/v1/messages")
-        self._headers = JSON_HEADERS | {"anthropic-version": _VERSION}
-        if access.key:
-            self._headers["x-api-key"] = access.key
-        self._transport = Transport(access.base, access.whose)
-        self._request = without_unset(
+        key = {"x-api-key": access.key} if access.key else {}
+        self._headers = with_headers(JSON_HEADERS | {"anthropic-version": _VERSION} | key, settings)
+        self._transport = Transport(access.base, access.whose, secrets=values_of(settings).values())
+        request = without_unset(
             model=settings.model,
             max_tokens=settings.max_tokens or _DEFAULT_MAX_TOKENS,
             temperature=settings.temperature,
+            tools=[tool.definition(input_schema=tool.parameters) for tool in tools] or None,
+        )
+        self._request = with_params(request, settings)
+
+    def complete(self, system: str, history: list[Entry], timeout: float) -> Completion:
+        messages = [message for entry in history for message in _messages(entry)]
+        asked = without_unset(system=system or None, messages=messages)
+        request = msgspec.json.encode(self._request | asked)
+        body = self._transport.post(self._url, self._headers, request, timeout)
+        reply = parse_reply(body, _Reply)
+        texts = [block.text for block in reply.content if block.type == "text"]
+        calls = [Call(b.id, b.name, b.input) for b in reply.content if b.type == "tool_use"]
+        return Completion(
+            "".join(texts) if texts else None,
+            reply.stop_reason,
+            reply.model,
+            reply.usage.total() if reply.usage else None,
+            calls=calls,
+            said=parse_reply(body, _Verbatim).content if calls else None,
         )
 
-    def complete(self, system: str, messages: list[Message], timeout: float) -> Completion:
-        asked = without_unset(system=system or None, messages=messages)
-        body = msgspec.json.encode({**self._request, **asked})
-        reply = parse_reply(self._transport.post(self._url, self._headers, body, timeout), _Reply)
-        texts = [block.text for block in reply.content if block.type == "text"]
-        usage = reply.usage.total() if reply.usage else None
-        return Completion("".join(texts) if texts else None, reply.stop_reason, reply.model, usage)
+
+def _messages(entry: Entry) -> list[Any]:
+    if isinstance(entry, Message):
+        return [entry]
+    results = [
+        {"type": "tool_result", "tool_use_id": r.id, "content": r.text, "is_error": not r.ok}
+        for r in entry.results
+    ]
+    return [{"role": "assistant", "content": entry.said}, {"role": "user", "content": results}]

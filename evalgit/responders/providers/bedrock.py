@@ -9,6 +9,7 @@ from urllib.parse import SplitResult
 
 import boto3
 import botocore.session
+import msgspec
 import urllib3
 from botocore.awsrequest import AWSResponse
 from botocore.compat import HTTPHeaders
@@ -21,16 +22,38 @@ from evalgit.base.notices import notify
 from evalgit.base.terminal import excerpt
 from evalgit.evidence.answers import Usage
 from evalgit.responders.providers import access
-from evalgit.responders.providers.chat import Completion, Message, parse_reply, without_unset
+from evalgit.responders.providers.chat import (
+    Completion,
+    Entry,
+    parse_reply,
+    with_params,
+    without_unset,
+)
+from evalgit.responders.providers.tools import Call, Tool
 from evalgit.responders.providers.transport import Transport
+from evalgit.responders.providers.variables import values_of, with_headers
 from evalgit.suite import layout
 from evalgit.suite.config import Responder
+from evalgit.suite.fields import Message
 
 _AWS_DOMAINS = (".amazonaws.com", ".amazonaws.com.cn", ".amazonaws.eu", ".api.aws")
 
 
-class _Block(Struct):
+class _ToolUse(Struct, rename="camel"):
+    tool_use_id: str
+    name: str
+    input: Any
+
+
+class _Reasoning(Struct, rename="camel", omit_defaults=True):
+    reasoning_text: dict[str, Any] | None = None
+    redacted_content: bytes | None = None
+
+
+class _Block(Struct, rename="camel", omit_defaults=True):
     text: str | None = None
+    tool_use: _ToolUse | None = None
+    reasoning_content: _Reasoning | None = None
 
 
 class _Message(Struct):
@@ -59,7 +82,7 @@ class _Reply(Struct, rename="camel"):
 
 
 class Bedrock:
-    def __init__(self, settings: Responder) -> None:
+    def __init__(self, settings: Responder, tools: list[Tool]) -> None:
         whose, named = access.aws_identity(settings), access.aws_endpoint(settings)
         with _aws_setup():
             session = botocore.session.get_session()
@@ -72,22 +95,42 @@ class Bedrock:
         server = access.parse_url(self._client.meta.endpoint_url, "the AWS endpoint")
         if not settings.base_url:
             _check_unbound(server, named=named is not None)
-        self._transport = Transport(server, whose, session.get_config_variable("ca_bundle"))
+        bundle, secrets = session.get_config_variable("ca_bundle"), values_of(settings).values()
+        self._transport = Transport(server, whose, bundle, secrets=secrets)
+        self._headers = with_headers({}, settings)
+        self._client.meta.events.register("before-call.bedrock-runtime.Converse", self._add_headers)
         self._call = threading.local()
         self._client.meta.events.register("before-send.bedrock-runtime.Converse", self._send)
         inference = without_unset(maxTokens=settings.max_tokens, temperature=settings.temperature)
-        self._request = without_unset(modelId=settings.model, inferenceConfig=inference or None)
+        specs = [{"toolSpec": t.definition(inputSchema={"json": t.parameters})} for t in tools]
+        request = without_unset(
+            modelId=settings.model,
+            inferenceConfig=inference or None,
+            toolConfig={"tools": specs} if specs else None,
+        )
+        self._request = with_params(request, settings)
 
-    def complete(self, system: str, messages: list[Message], timeout: float) -> Completion:
+    def complete(self, system: str, history: list[Entry], timeout: float) -> Completion:
         self._call.timeout = timeout
-        turns = [{"role": each.role, "content": [{"text": each.content}]} for each in messages]
+        turns = [message for entry in history for message in _messages(entry)]
         asked = without_unset(system=[{"text": system}] if system else None, messages=turns)
         with _aws_setup():
             self._client.converse(**asked, **self._request)
         reply: _Reply = self._call.reply
-        texts = [block.text for block in reply.output.message.content if block.text is not None]
-        usage = reply.usage.total() if reply.usage else None
-        return Completion("".join(texts) if texts else None, reply.stop_reason, None, usage)
+        blocks = reply.output.message.content
+        texts = [block.text for block in blocks if block.text is not None]
+        uses = [block.tool_use for block in blocks if block.tool_use]
+        return Completion(
+            "".join(texts) if texts else None,
+            reply.stop_reason,
+            None,
+            reply.usage.total() if reply.usage else None,
+            calls=[Call(use.tool_use_id, use.name, use.input) for use in uses],
+            said=blocks,
+        )
+
+    def _add_headers(self, params: dict[str, Any], **_: Any) -> None:
+        params["headers"].update(self._headers)
 
     def _send(self, request: Any, **_: Any) -> Any:
         """boto3's own sender has no limit on size or total time, and its parser trusts any 200."""
@@ -99,6 +142,19 @@ class Bedrock:
         self._call.reply = parse_reply(body, _Reply)
         nothing = urllib3.HTTPResponse(io.BytesIO(b"{}"), preload_content=False)
         return AWSResponse(request.url, 200, HTTPHeaders(), nothing)
+
+
+def _messages(entry: Entry) -> list[Any]:
+    if isinstance(entry, Message):
+        return [{"role": entry.role, "content": [{"text": entry.content}]}]
+    # Converse refuses a blank text, and only some models take a result's `status`.
+    kept = [b for b in entry.said if b.tool_use or b.reasoning_content or (b.text or "").strip()]
+    results = [
+        {"toolResult": {"toolUseId": each.id, "content": [{"text": each.text}]}}
+        for each in entry.results
+    ]
+    said = msgspec.to_builtins(kept, builtin_types=[bytes])
+    return [{"role": "assistant", "content": said}, {"role": "user", "content": results}]
 
 
 @contextmanager

@@ -8,10 +8,9 @@ from msgspec import Struct
 
 from evalgit.evidence.answers import Answer, Usage
 from evalgit.responders.base import DEFAULT_TIMEOUT, Question
-from evalgit.responders.providers.access import locate
-from evalgit.responders.providers.chat import parse_reply
+from evalgit.responders.providers.chat import parse_reply, with_params
+from evalgit.responders.providers.openai import Route
 from evalgit.responders.providers.retries import Retries
-from evalgit.responders.providers.transport import JSON_HEADERS, Transport
 from evalgit.suite.config import Responder
 
 
@@ -30,10 +29,7 @@ class _Reply(Struct):
 
 class Embeddings:
     def __init__(self, settings: Responder, stopping: threading.Event) -> None:
-        access = locate(settings)
-        headers = JSON_HEADERS | ({"Authorization": f"Bearer {access.key}"} if access.key else {})
-        transport = Transport(access.base, access.whose)
-        self._post = partial(transport.post, access.url("/embeddings"), headers)
+        self._route = Route(settings, "/embeddings")
         self._settings = settings
         self._retries = Retries(stopping)
 
@@ -43,7 +39,8 @@ class Embeddings:
     def answer(self, question: Question) -> Answer:
         request = {"model": self._settings.model, "input": msgspec.json.decode(question.turns[0])}
         timeout = self._settings.timeout or DEFAULT_TIMEOUT
-        body = self._retries.call(partial(self._post, msgspec.json.encode(request), timeout))
+        request = with_params(request, self._settings)
+        body = self._retries.call(partial(self._route.post, request, timeout))
         reply = parse_reply(body, _Reply)
         vectors = msgspec.json.encode([item.embedding for item in reply.data]).decode()
         return Answer(vectors, usage=Usage(reply.usage.prompt_tokens or 0) if reply.usage else None)

@@ -1,16 +1,25 @@
 """Chat Completions, at OpenAI or any compatible server."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
 from evalgit.evidence.answers import Usage
 from evalgit.responders.providers.access import locate
-from evalgit.responders.providers.chat import Completion, Message, parse_reply, without_unset
+from evalgit.responders.providers.chat import (
+    Completion,
+    Entry,
+    parse_reply,
+    with_params,
+    without_unset,
+)
 from evalgit.responders.providers.rejections import BadRequest
+from evalgit.responders.providers.tools import Call, Tool
 from evalgit.responders.providers.transport import JSON_HEADERS, Transport
+from evalgit.responders.providers.variables import values_of, with_headers
 from evalgit.suite.config import Responder
+from evalgit.suite.fields import Message
 
 
 class _Part(Struct):
@@ -18,9 +27,20 @@ class _Part(Struct):
     text: str = ""
 
 
+class _Function(Struct):
+    name: str
+    arguments: str = ""
+
+
+class _Call(Struct):
+    id: str
+    function: _Function
+
+
 class _Message(Struct):
     content: str | list[_Part] | None = None
     refusal: str | None = None
+    tool_calls: list[_Call] | None = None
 
 
 class _Choice(Struct):
@@ -39,19 +59,35 @@ class _Reply(Struct):
     usage: _Usage | None = None
 
 
-class OpenAI:
-    def __init__(self, settings: Responder) -> None:
+class _Verbatim(Struct):
+    choices: list[dict[str, Any]]
+
+
+class Route:
+    def __init__(self, settings: Responder, path: str) -> None:
         access = locate(settings)
+        key = {"Authorization": f"Bearer {access.key}"} if access.key else {}
+        self._url = access.url(path)
+        self._headers = with_headers(JSON_HEADERS | key, settings)
+        self._transport = Transport(access.base, access.whose, secrets=values_of(settings).values())
+
+    def post(self, request: dict[str, Any], timeout: float) -> bytes:
+        return self._transport.post(self._url, self._headers, msgspec.json.encode(request), timeout)
+
+
+class OpenAI:
+    def __init__(self, settings: Responder, tools: list[Tool]) -> None:
         self._settings = settings
-        self._url = access.url("/chat/completions")
-        self._headers = JSON_HEADERS | (
-            {"Authorization": f"Bearer {access.key}"} if access.key else {}
-        )
-        self._transport = Transport(access.base, access.whose)
+        self._route = Route(settings, "/chat/completions")
+        self._tools = [
+            {"type": "function", "function": tool.definition(parameters=tool.parameters)}
+            for tool in tools
+        ]
         self._limit_name = "max_tokens"
 
-    def complete(self, system: str, messages: list[Message], timeout: float) -> Completion:
-        messages = [Message("system", system), *messages] if system else messages
+    def complete(self, system: str, history: list[Entry], timeout: float) -> Completion:
+        history = [Message("system", system), *history] if system else history
+        messages = [message for entry in history for message in _messages(entry)]
         limit_name = self._limit_name
         try:
             body = self._post(messages, limit_name, timeout)
@@ -62,22 +98,38 @@ class OpenAI:
                 raise
             body = self._post(messages, newer, timeout)
             self._limit_name = newer
-        return _completion(parse_reply(body, _Reply))
+        return _completion(body)
 
-    def _post(self, messages: list[Message], limit_name: str, timeout: float) -> bytes:
+    def _post(self, messages: list[Any], limit_name: str, timeout: float) -> bytes:
         request = without_unset(
             model=self._settings.model,
             messages=messages,
             temperature=self._settings.temperature,
+            tools=self._tools or None,
             **{limit_name: self._settings.max_tokens},
         )
-        return self._transport.post(self._url, self._headers, msgspec.json.encode(request), timeout)
+        return self._route.post(with_params(request, self._settings), timeout)
 
 
-def _completion(reply: _Reply) -> Completion:
+def _messages(entry: Entry) -> list[Any]:
+    if isinstance(entry, Message):
+        return [entry]
+    results = [
+        {"role": "tool", "tool_call_id": each.id, "content": each.text} for each in entry.results
+    ]
+    return [entry.said, *results]
+
+
+def _completion(body: bytes) -> Completion:
+    reply = parse_reply(body, _Reply)
     choice, used = reply.choices[0], reply.usage
-    text = choice.message.content
+    text, refusal = choice.message.content, choice.message.refusal
     if isinstance(text, list):
         text = "".join(part.text for part in text if part.type == "text") or None
     usage = Usage(used.prompt_tokens or 0, used.completion_tokens or 0) if used else None
-    return Completion(text, choice.finish_reason, reply.model, usage, choice.message.refusal)
+    calls = [
+        Call.of_json(each.id, each.function.name, each.function.arguments)
+        for each in choice.message.tool_calls or ()
+    ]
+    said = without_unset(**parse_reply(body, _Verbatim).choices[0]["message"]) if calls else None
+    return Completion(text, choice.finish_reason, reply.model, usage, refusal, calls, said)

@@ -42,23 +42,25 @@ def rejection(
     host: str,
     whose: str,
     secrets: Iterable[str],
+    is_model: bool = True,
 ) -> Exception:
     event = f"HTTP {status} from {host}"
     text = body.decode("utf-8", "replace")
     said = _message(text)
-    for secret in secrets:
+    for secret in sorted(secrets, key=len, reverse=True):
         said = said.replace(secret, "[key]")
     detail = excerpt(said, 200) or "no message"
+    address, named = ("`base_url`", "`model`") if is_model else ("`http`", "`method`")
     if status < 400:
-        return UnavailableError.plain(f"{event}: redirects are not followed; correct `base_url`")
+        return UnavailableError.plain(f"{event}: redirects are not followed; correct {address}")
     if status == 401:  # Its message often quotes a part of the key.
         return UnavailableError.plain(f"{event}, asked with {whose}: not authorised")
     if status in (402, 403):
         return UnavailableError.quoting(f"{event}, asked with {whose}", detail)
     if status in (404, 405):
-        return UnavailableError.quoting(f"{event}; check `model` and `base_url`", detail)
+        return UnavailableError.quoting(f"{event}; check {named} and {address}", detail)
     for signs, meaning in _LASTING.items():
-        if status in (400, 429) and re.search(signs, text, re.IGNORECASE):
+        if is_model and status in (400, 429) and re.search(signs, text, re.IGNORECASE):
             return UnavailableError.plain(f"{event}: {meaning.format(whose=whose)}")
     if status in _RETRIED or status >= 500:
         return Transient(event, detail, general=status == 429, wait=asked_wait(headers))

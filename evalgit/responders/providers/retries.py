@@ -44,7 +44,8 @@ class TimedOut(TrialError):
 class Retries:
     """Shared by the threads that ask one model."""
 
-    def __init__(self, stopping: threading.Event) -> None:
+    def __init__(self, stopping: threading.Event, noun: str = "model") -> None:
+        self._noun = noun
         self._stopping = stopping
         self._warned: dict[str, float] = {}
         self._unavailable: UnavailableError | None = None
@@ -92,7 +93,8 @@ class Retries:
             self._failed_calls += 1
             if self._failed_calls == FAILED_CALLS:
                 notify(
-                    f"{FAILED_CALLS} calls in a row have failed, so this model is asked no more."
+                    f"{FAILED_CALLS} calls in a row have failed, "
+                    f"so this {self._noun} is asked no more."
                 )
             if self._failed_calls >= FAILED_CALLS:
                 # This also stands for each prompt that is never sent.

@@ -2,7 +2,7 @@
 
 import os
 import ssl
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import SplitResult, unquote
 
@@ -24,7 +24,17 @@ _SECRET_HEADERS = ("authorization", "x-api-key", "x-amz-security-token")
 
 
 class Transport:
-    def __init__(self, server: SplitResult, whose: str, ca_bundle: str | None = None) -> None:
+    def __init__(
+        self,
+        server: SplitResult,
+        whose: str,
+        ca_bundle: str | None = None,
+        *,
+        secrets: Iterable[str] = (),
+        is_model: bool = True,
+    ) -> None:
+        self._secrets = list(secrets)
+        self._is_model = is_model
         self._host = server.netloc
         self._whose = whose
         options: dict[str, Any] = {"maxsize": _MOST_CONNECTIONS, "retries": False}
@@ -34,12 +44,17 @@ class Transport:
         self._pool = _through(proxy, options) if proxy else urllib3.PoolManager(**options)
 
     def post(self, url: str, headers: Mapping[str, str], body: bytes, timeout: float) -> bytes:
+        return self.send("POST", url, headers, body, timeout)
+
+    def send(
+        self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, timeout: float
+    ) -> bytes:
         """The body of a successful reply."""
         deadline = Deadline(timeout)
         limits = urllib3.Timeout(total=timeout, connect=min(timeout, _CONNECT_SECONDS))
         try:
             reply = self._pool.urlopen(
-                "POST",
+                method,
                 url,
                 body=body,
                 headers=headers,
@@ -58,7 +73,8 @@ class Transport:
             content,
             host=self._host,
             whose=self._whose,
-            secrets=_secrets(headers),
+            secrets=[*self._secrets, *_secrets(headers)],
+            is_model=self._is_model,
         )
 
     def _failure(self, error: exceptions.HTTPError, timeout: float) -> Exception:
@@ -70,7 +86,8 @@ class Transport:
             cause = getattr(error.__cause__, "strerror", None) or "no answer"
             return Transient(f"cannot reach {self._host}", cause, general=True)
         if isinstance(error, exceptions.LocationValueError):
-            return UnavailableError.plain(f"{self._host} is not a valid host; correct `base_url`")
+            key = "base_url" if self._is_model else "http"
+            return UnavailableError.plain(f"{self._host} is not a valid host; correct `{key}`")
         if isinstance(error, exceptions.SSLError):
             if isinstance(fault := error.args[0], ssl.SSLCertVerificationError):
                 return UnavailableError.plain(

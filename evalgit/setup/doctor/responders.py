@@ -20,7 +20,9 @@ _CORRECT = f"Install it, or correct {layout.CONFIG}."
 
 def check(root: str, role: str, settings: Responder | None) -> Findings:
     if not settings or not settings.kind:
-        advice = f"Set `{role}.command`, `.python`, `.provider` or `.agent` in {layout.CONFIG}."
+        advice = (
+            f"Set `{role}.command`, `.python`, `.http`, `.provider` or `.agent` in {layout.CONFIG}."
+        )
         yield problem("not-configured", f"cases need `{role}`, which is not configured", advice)
         return
     found = [*_program(root, role, settings), *_key(root, role, settings)]
@@ -60,6 +62,8 @@ def _key(root: str, role: str, settings: Responder) -> Findings:
     try:
         if settings.provider:
             access.payer(settings)
+        elif settings.http:
+            access.whose_headers(settings)
         elif settings.agent and (pays := driver_for(settings, root).payer()).startswith("nobody"):
             yield problem("key", f"{role}: {pays.partition(': ')[2]}", advice)
     except UnavailableError as error:
