@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 from evalgit.cli.group import evalgit
+from evalgit.responders.providers.tools import parse_tools
 from evalgit.suite import layout
 from evalgit.suite.boards.document import parse_dataset, parse_settings
 from evalgit.suite.boards.records import graded_hash
@@ -59,7 +60,9 @@ def test_every_stored_path_and_package_is_described():
 def test_yaml_and_json_load(page):
     for block in manual.blocks(page, "yaml"):
         data, content = yaml.safe_load(block), block.encode()
-        if isinstance(data, list):
+        if isinstance(data, list) and "name" in data[0]:
+            parse_tools("tools.yaml", block)
+        elif isinstance(data, list):
             parse_case_file(layout.GOLDEN_SET, content, Privacy())
         elif "roles" in data:
             parse_roster("roster.yaml", content)

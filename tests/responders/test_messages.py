@@ -50,3 +50,12 @@ def test_faulty_messages(prompt, said, cause):
     scenario = Scenario(prompt=prompt, messages=[Message(*each) for each in said])
     faulty = Case("a", scenario=scenario, expected_response_contains=["yes"])
     assert cause in case_problems(faulty, None)[0].message
+
+
+def test_a_row_fills_them_in(project):
+    project.write("Eval/config.yaml", config(subject={"command": "cat"}))
+    scenario = {"messages": [{"role": "user", "content": "I am {{who}}."}]}
+    fields = {"scenario": scenario, "expected_response_contains": ["I am {{who}}"]}
+    project.cases(case("one", rows=[{"who": "Ada"}, {"who": "Bo"}], **fields))
+    project.commit()
+    assert project.evalgit("run", "--json").states == {"one": "passed"}
