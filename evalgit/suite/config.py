@@ -265,8 +265,13 @@ def responder_fault(responder: Responder) -> tuple[str, str] | None:
     if not all(name.isidentifier() for name in names):
         key = "env" if responder.env else "api_key_env"
         return key, f"takes the name of a variable in `{key}`, never its value"
-    if responder.http is not None or responder.headers or responder.params or responder.api:
-        from evalgit.suite.request_rules import request_faults
+    if responder.api and responder.provider != "openai":
+        return "api", "has `api`, which goes only with `provider: openai`"
+    if responder.http is not None or responder.headers or responder.params:
+        from evalgit.suite.request_rules import endpoint_faults, request_faults
 
-        return next(request_faults(responder), None)
+        faults = [*request_faults(responder.headers or {}, responder.params or {})]
+        if responder.http is not None:
+            faults += endpoint_faults(responder.http, responder.method, responder.body)
+        return next(iter(faults), None)
     return None

@@ -2,10 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from evalgit.suite.config import Responder
+from typing import Any
 
 VARIABLE = r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}"
 SLOT = r"\{\{\s*(\w+)\s*\}\}"
@@ -15,38 +12,34 @@ _HEADER_NAME = r"[A-Za-z0-9!#$%&'*+.^_`|~-]+"
 _OWN_PARAMS = "model modelId messages input system instructions tools stream"
 
 
-def request_faults(responder: "Responder") -> Iterator[tuple[str, str]]:
+def request_faults(headers: dict[str, str], params: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """Each key at fault, and why."""
-    for name, value in (responder.headers or {}).items():
+    for name, value in headers.items():
         if not (re.fullmatch(_HEADER_NAME, name) and value.isascii() and value.isprintable()):
             yield "headers", "has a header with a character that HTTP does not allow"
         if "$" in re.sub(VARIABLE, "", value) or re.search(SLOT, value):
             yield "headers", f"has a header `{name}` that is not plain text and `${{VARIABLES}}`"
         if re.search(SECRET_NAME, name) and not re.search(VARIABLE, value):
             yield "headers", f"takes `{name}` from a variable, as in `${{MY_KEY}}`, never its value"
-    for name in responder.params or ():
+    for name in params:
         if name in _OWN_PARAMS.split():
             yield "params", f"has `{name}` in `params`, which evalgit sets itself"
-    if responder.api and responder.provider != "openai":
-        yield "api", "has `api`, which goes only with `provider: openai`"
-    if responder.http is not None:
-        yield from _endpoint_faults(responder, responder.http)
 
 
-def _endpoint_faults(responder: "Responder", url: str) -> Iterator[tuple[str, str]]:
+def endpoint_faults(url: str, method: str | None, body: Any) -> Iterator[tuple[str, str]]:
     address, _, query = url.partition("?")
     if not (server := re.match(r"(?i)https?://[^/{}$@#\s]+(/|$)", address)) or "#" in url:
         yield "http", "needs a URL such as https://host/path, with no login, `#` or variable host"
         return
-    texts = list(_texts(responder.body))
+    texts = list(_texts(body))
     if re.search(VARIABLE, "".join([address[server.end() :], *texts])):
         yield "http", "takes `${VARIABLES}` only in `headers` and the URL's query"
     for name, _, value in (pair.partition("=") for pair in query.split("&")):
         if re.search(SECRET_NAME, name) and not re.search(VARIABLE, value):
             yield "http", f"takes `{name}` from a variable, as in `${{MY_KEY}}`, never its value"
-    if responder.body is not None and not isinstance(responder.body, dict | list):
+    if body is not None and not isinstance(body, dict | list):
         yield "body", 'needs a mapping or a list as `body`, such as {question: "{{prompt}}"}'
-    if responder.body is not None and responder.method == "get":
+    if body is not None and method == "get":
         yield "body", "has a `body`, which `method: GET` does not send"
     slots = {slot for text in (url, *texts) for slot in re.findall(SLOT, text)}
     if unknown := sorted(slots - {"prompt", "messages"}):
