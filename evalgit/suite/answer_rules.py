@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from evalgit.base.terminal import excerpt, suggestion
+from evalgit.base.terminal import excerpt
 from evalgit.suite.fields import Budget, CaseFields
 
 # In a schema, the keys under these are names, not keywords.
@@ -44,6 +44,8 @@ def schema_teeth(case: CaseFields) -> Iterator[str]:
 
 
 def schema_fault(schema: Any) -> str | None:
+    from difflib import get_close_matches
+
     from jsonschema import SchemaError
 
     if not isinstance(schema, dict):
@@ -54,12 +56,13 @@ def schema_fault(schema: Any) -> str | None:
     except SchemaError as error:
         return f"is not a JSON Schema: at {error.json_path}, {excerpt(error.message)}"
     known = {*kind.VALIDATORS, *HOLD_NAMES}
-    for key in schema:
-        if key.startswith("$") or key in known:
-            return None
-    if first := next(iter(schema), None):
-        hint = suggestion(first, known) or " For the values themselves, use `expected_json`."
-        return f"has no keyword of JSON Schema, so any JSON would pass.{hint}".removesuffix(".")
+    unknown = [key for key in schema if key not in known and not key.startswith("$")]
+    for key in unknown:
+        # A validator ignores what it does not know, so a typo would drop a rule in silence.
+        if near := get_close_matches(key, sorted(known), 1, 0.85):
+            return f"has `{key}`, which is no keyword of JSON Schema. Did you mean `{near[0]}`?"
+    if unknown and len(unknown) == len(schema):
+        return "has no keyword of JSON Schema, so any JSON would pass; try `expected_json`"
     return None
 
 

@@ -23,6 +23,10 @@ MOST_TOOL_ROUNDS = 8  # Calls to a model for one turn.
 
 _KINDS = ("command", "python", "http", "provider", "agent")
 _SANDBOX = ("workspace", "setup", "path", "dependencies")
+_EMBEDDER_KEYS = (
+    *("command", "python", "interpreter", "provider", "model", "base_url", "api_key_env"),
+    *("inputs", "timeout", "free", "observe"),
+)
 _KEYS_OF_KIND = {
     "command": ("output", "free", "model", "observe", *_SANDBOX),
     "python": ("interpreter", "isolate", "free", "model", "observe", *_SANDBOX),
@@ -213,6 +217,9 @@ def parse_config(path: str, data: bytes) -> Config:
     if (own := config.embedder) and not (own.python or own.command or own.provider == "openai"):
         needs = "`embedder` takes `provider: openai`, `python` or `command`"
         raise document.error(("embedder",), needs)
+    for key in document.data["embedder"] if config.embedder else ():
+        if key not in _EMBEDDER_KEYS:
+            raise document.error(("embedder", key), f"`embedder` takes no `{key}`")
     if config.trials == "auto":
         if config.min_pass:
             raise document.error(("min_pass",), "`trials: auto` takes no `min_pass`; remove one")

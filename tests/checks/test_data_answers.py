@@ -4,12 +4,13 @@ import json
 
 import pytest
 
+from evalgit.base.errors import EvalgitError
 from evalgit.checks.grading import Grader
 from evalgit.checks.submission import Submission
 from evalgit.checks.workspace import Checkout
 from evalgit.evidence.answers import Answer, ToolCall, Usage, overall
 from evalgit.gate.weakening.cases import weakened_cases
-from evalgit.suite.config import Privacy
+from evalgit.suite.config import Privacy, parse_config
 from evalgit.suite.parsing import parse_case_file
 from tests.support.memory import assess
 
@@ -105,7 +106,8 @@ def test_similarity(vectors, status):
         ("expected_response_equals: ' '", "is empty"),
         ("expected_json: refund", "a mapping or JSON"),
         ("expected_json_schema: {type: objekt}", "not a JSON Schema"),
-        ("expected_json_schema: {require: [a]}", "required"),
+        ("expected_json_schema: {type: object, require: [a]}", "`required`"),
+        ("expected_json_schema: {zip: string}", "any JSON would pass"),
         ("budget: {}", "needs `seconds`"),
         ("similar: {to: a, min: 0}", "any answer"),
         ("check: {command: 'python3 c.py || true'}", "passes whatever"),
@@ -142,3 +144,11 @@ def test_weakenings(key, was, now, kinds):
     case = {"id": "a", "prompt": "p", "expected_response_contains": ["x"]}
     old, new = (assess([case | ({} if v is None else {key: v})]).suite for v in (was, now))
     assert [each.kind for each in weakened_cases(old, new)] == kinds
+
+
+@pytest.mark.parametrize(
+    "settings", ["provider: anthropic, model: m", "provider: openai, model: m, temperature: 0"]
+)
+def test_an_embedder_takes_nothing_that_it_would_ignore(settings):
+    with pytest.raises(EvalgitError, match="`embedder` takes"):
+        parse_config("config.yaml", f"embedder: {{{settings}}}".encode())
