@@ -139,3 +139,12 @@ def test_an_embedder_is_counted_and_bound(project, monkeypatch):
     with_bot(project, embedder={"python": "Eval.vectors:of"})
     assert project.evalgit("run", "--json", code=1).states == {"a": "failed"}
     assert calls(project) == 1
+
+
+def test_one_worker_takes_every_call_of_a_function(project):
+    project.write("Eval/config.yaml", config(subject={"command": "cat"}, jobs=1))
+    log = 'print(os.getpid(), file=open(os.path.expanduser("~/calls"), "a"))'
+    project.write("mine.py", f"import os\ndef fits(trial): return not {log}\n")
+    project.cases({"id": "a", "prompt": "p", "check": {"python": "mine:fits"}, "trials": 3})
+    project.evalgit("run")
+    assert (calls(project), len(set(project.machine.calls()))) == (3, 1)
