@@ -121,7 +121,8 @@ def test_the_answer_calls_and_tokens_are_read(project, interpreter, environment)
 
 
 def test_a_run_checks_their_calls(project, interpreter, environment):
-    subject = {"python": "bank:answer", "interpreter": interpreter}
+    # The graph remembers its one thread, so without `isolate` the second case needs no call.
+    subject = {"python": "bank:answer", "interpreter": interpreter, "isolate": True}
     project.write("Eval/config.yaml", config(subject=subject))
     step = {"tool": "balance", "args": {"account": "savings"}, "succeeded": True}
     project.cases(
