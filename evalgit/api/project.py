@@ -50,6 +50,7 @@ class Project:
         tags: Iterable[str] | None = None,
         afresh: bool = False,
         carried: bool = False,
+        finish: bool = False,
         free: bool = False,
         max_calls: int | None = None,
         max_cost: float | None = None,
@@ -59,7 +60,8 @@ class Project:
         """Run the cases that lack evidence, and write a report for you to commit.
 
         `ids` and `tags` select cases, `free` keeps those that need no model, and `afresh` asks
-        again whatever is on record. `carried` also proves the cases that are carried.
+        again whatever is on record. `carried` also proves the cases that are carried, and `finish`
+        goes on with a dataset that can no longer meet its rate.
 
         No trial starts once `max_cost` dollars are reported, but those under way finish. It raises
         `EvalgitError` if no cost would be reported, and warns of calls that it cannot count.
@@ -73,6 +75,7 @@ class Project:
             tags=_names(tags),
             everything=afresh,
             carried=carried,
+            finish=finish,
             free=free,
             max_calls=max_calls,
             jobs=jobs,

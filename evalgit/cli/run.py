@@ -48,6 +48,7 @@ def _trigger(_: object, __: object, text: str) -> str:
 @click.option("--all", "everything", is_flag=True, help="Ask afresh; exit on these trials alone.")
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only cases with this tag.")
 @click.option("--carried", is_flag=True, help="Also prove the cases that are carried.")
+@click.option("--finish", is_flag=True, help="Go on with a dataset that cannot meet its rate.")
 @click.option("--free", is_flag=True, help="Only cases that are known to need no model.")
 @click.option("--shard", callback=_shard, metavar="I/N", help="Only part I of N of the work.")
 @click.option("--dry-run", "dry", is_flag=True, help="Say what would run and who pays; stop.")
@@ -218,7 +219,9 @@ def _summary(succeeded: bool, results: list[Result], reports: list[str]) -> dict
 def _unseen(ran: RunResult) -> list[Standing | RowSet]:
     """A draft, or a fresh run that errors beside older passes, does not show in the verdict."""
     states = {case.id: case.state for case in ran.after.cases}
-    unseen = {c.entry.written_id for c in ran.selected if "passed" != c.state != states.get(c.id)}
+    excused = {case.id for case in ran.after.cases if case.tolerated}
+    missed = (case for case in ran.selected if case.state != "passed" and not case.tolerated)
+    unseen = {c.entry.written_id for c in missed if c.state != states.get(c.id) or c.id in excused}
     return folded(case for case in ran.selected if case.entry.written_id in unseen)
 
 

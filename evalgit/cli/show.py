@@ -53,6 +53,11 @@ def show(name: str, as_json: bool) -> int:
         if as_json:
             say_json(detail)
         else:
+            if detail.rows:
+                say(f"{name}: {detail.rows.summary}", "bold")
+                for row in detail.rows.missed:
+                    say("  {state:7} {label} ({id})".format(**row))
+                say()
             _show_trial(detail)
     elif not _show_history(repo, name, as_json):
         raise EvalgitError(
@@ -101,7 +106,7 @@ def _show_run(repo: Repository, path: str, report: Report, as_json: bool) -> Non
     check_seal(path, report)
     if as_json:
         fields = msgspec.structs.asdict(report)
-        del fields["used"]  # Each result has its own.
+        del fields["used"], fields["rows"]  # They are spelled out in `cases`.
         say_json({"path": printable(path), **fields})
         return
     say(path, "bold")

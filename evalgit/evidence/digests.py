@@ -9,6 +9,7 @@ import msgspec
 from evalgit.evidence.agent_binding import bind_agent, is_staged, patterns_to_list, sandbox_key
 from evalgit.evidence.binding import Binding
 from evalgit.evidence.check_files import has_own_files, own_files, spares_own_files
+from evalgit.evidence.compact_rows import ROW_DIGEST
 from evalgit.evidence.input_sets import LARGE_FOLDER, WHOLE_TREE, InputSet
 from evalgit.evidence.named_files import (
     LOCK_FILES,
@@ -71,6 +72,7 @@ class Binder:
             self._combinations[key] = self._combine(entry.case)
         sets, all_ids, answer_ids, view = self._combinations[key]
         digest = sha256(f"{SCHEME} {entry.tested} {all_ids}".encode()).hexdigest()
+        digest = digest[:ROW_DIGEST] if entry.is_dataset_row else digest
         return Binding(digest, sets, answer_ids, view)
 
     def shared(self, role: str, responder: Responder, inputs: list[str]) -> InputSet:

@@ -17,6 +17,7 @@ from msgspec.structs import astuple, force_setattr, replace
 from evalgit.base.errors import EvalgitError, NewerFormatError
 from evalgit.base.limits import require_small
 from evalgit.evidence.answers import NEGATIVE_EXAMPLE, Status, Usage
+from evalgit.evidence.compact_rows import RowGroup, group_lines, group_rows, spelled_out
 from evalgit.evidence.uses import SharedUses, Use, Used, places, share
 
 FORMAT = 2
@@ -118,6 +119,7 @@ class Report(Struct, frozen=True, kw_only=True):
     inputs: dict[str, msgspec.Raw] = {}
     used: msgspec.Raw = msgspec.Raw(b"[]")  # As the file has it; see `Result.used`.
     cases: list[Result]
+    rows: list[RowGroup] = []  # Only as the file has them: reading moves them to `cases`.
 
     @property
     def ruled_digests(self) -> set[str]:
@@ -179,6 +181,9 @@ def skim_report(path: str, content: bytes) -> Report:
         except msgspec.ValidationError:
             _check_format(path, msgspec.json.decode(content, type=_Versioned).format)
             raise
+        if 1 < report.format <= FORMAT:
+            report.cases.extend(spelled_out(report.rows, Result))
+        report.rows.clear()
     except (ValueError, RecursionError) as error:
         marked = b"\n<<<<<<<" in b"\n" + content
         cause = "it holds conflict markers" if marked else str(error)
@@ -212,13 +217,16 @@ def edited(path: str) -> EvalgitError:
 
 def sealed_fields(report: Report) -> dict[str, Any]:
     """The seal of a new report, and the fields that it covers as a file holds them."""
-    used = share([result.used for result in report.cases])
+    results, groups = group_rows(report.cases)
+    apart = results[: len(results) - sum(len(group.trials) for group in groups)]
+    used = share([result.used for result in results])
     return {
-        "seal": _seal(report, used),
+        "seal": _seal(replace(report, cases=results), used),
         "overruled": report.overruled,
         **({"carried": report.carried} if report.carried else {}),
         **({"used": used} if used else {}),
-        "cases": [replace(each, used=()) if each.used else each for each in report.cases],
+        "cases": [replace(each, used=()) if each.used else each for each in apart],
+        **({"rows": groups} if groups else {}),
     }
 
 
@@ -278,6 +286,8 @@ def format_report(fields: dict[str, Any]) -> bytes:
         text.write(b"%s\n %s: " % (b"," if number else b"{", encode(key)))
         if value and key in ("cases", "overruled", "carried", "used"):
             text.writelines(_one_to_a_line(b"[", map(encode, value), b"]"))
+        elif key == "rows":
+            text.writelines(_one_to_a_line(b"[", map(group_lines, value), b"]"))
         elif value and key == "inputs":
             items = (encode({name: value[name]})[1:-1] for name in value)
             text.writelines(_one_to_a_line(b"{", items, b"}"))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+from evalgit.base.terminal import command
 from evalgit.evidence.standing import Standing
 from evalgit.evidence.verdict import NOT_BLOCKING, State
 from evalgit.suite.entries import Entry
@@ -67,11 +68,17 @@ class RowSet:
             return next(iter(causes))
         unproven.sort(key=_worst_first)
         lines = [self.summary]
+        is_cut = self.state == "failed" and self.entry.may_miss is not None
+        if is_cut and (left := sum(row.state in ("stale", "never_run") for row in unproven)):
+            unproven = [row for row in unproven if row.state not in ("stale", "never_run")]
+            lines[0] += (
+                f"; {left:,} did not run. To run them: {command('run', self.id, '--finish')}"
+            )
         for row in unproven[:_MOST_NAMED]:
             lines.append(f"{row.state.replace('_', ' ')}: {row.entry.label} ({row.id})")
             lines += (f"  {line}" for line in of_rows[row.id].splitlines())
         if rest := len(unproven[_MOST_NAMED:]):
-            lines.append(f"and {rest:,} more")
+            lines.append(f"and {rest:,} more; to list them: {command('show', self.id)}")
         return "\n".join(lines)
 
 

@@ -34,6 +34,11 @@ def show_findings(findings: Findings, subject: str, to: TextIO | None = None) ->
     if carried := [case for case in cases if case.state == "carried"]:
         say(f"Carried, and not blocking. To prove: {command('run', '--carried')}", "dim", to=to)
         show_cases(carried, findings.reasons, to)
+    for case in cases:
+        if isinstance(case, RowSet) and case.state == "passed" != case.telling.state:
+            say(f"  {'passed':10} {_names([case])}", "green", to=to)
+            for line in [*case.reason(findings.reasons).splitlines(), ""]:
+                say(f"  {'':10} {line}".rstrip(), "dim", to=to)
     show_left_out(assessment, to)
     say(f"{headline(assessment)} ({subject})", "green" if assessment.green else "red", to=to)
     if step := findings.next_step():

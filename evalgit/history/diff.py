@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from evalgit.base.terminal import printable
+from evalgit.base.terminal import printable, some
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.reasons import explain
 from evalgit.evidence.row_sets import RowSet
@@ -18,6 +18,7 @@ from evalgit.git.snapshot import Snapshot
 from evalgit.suite.entries import Entry
 from evalgit.suite.loading import Suite, board_folders
 from evalgit.suite.per_suite import PerSuite, covered
+from evalgit.suite.rows import row_key
 
 _Whole = Standing | RowSet
 
@@ -32,6 +33,23 @@ class Change(Struct, frozen=True):
     redline: bool
 
 
+class Flips(Struct, frozen=True):
+    """The rows of one case that went from passing to failing, and back."""
+
+    id: str
+    before: dict[str, int]
+    after: dict[str, int]
+    regressed: dict[str, str]  # The label of each, by its id.
+    fixed: dict[str, str]
+
+    @property
+    def lines(self) -> list[str]:
+        counts = ("{passed:,} of {total:,}".format(**each) for each in (self.before, self.after))
+        lists = {"now failing": self.regressed, "now passing": self.fixed}
+        named = (f"{how}: {some(list(rows.values()), 8)}" for how, rows in lists.items() if rows)
+        return [f"{' → '.join(counts)} rows passed", *named]
+
+
 class Diff(Struct):
     review: Review
     commit: str
@@ -41,13 +59,14 @@ class Diff(Struct):
     fixed: list[Change] = []
     added: list[Change] = []
     unproven: list[Change] = []
+    flipped: list[Flips] = []
 
     @property
     def passes(self) -> bool:
         return self.green and not self.review.blocking
 
     def as_json(self) -> dict[str, Any]:
-        lists = ("regressed", "fixed", "added", "unproven")
+        lists = ("regressed", "fixed", "added", "unproven", "flipped")
         return {
             "base": self.review.base,
             "commit": self.commit,
@@ -83,6 +102,8 @@ def _make_diff(now: Assessment, base: str) -> Diff:
     for name, entry in now.suite.entries.items():
         case, was = current.get(name), earlier.get(old_ids.get(name, ""))
         change = _change(entry, was, case, why_now.get(name, ""))
+        if isinstance(was, RowSet) and isinstance(case, RowSet):
+            diff.flipped += _flips(was, case)
         if name not in old_ids:
             diff.added.append(change)
         elif case is None or change.before == change.after:
@@ -97,6 +118,19 @@ def _make_diff(now: Assessment, base: str) -> Diff:
         _add_boards(diff, old_suite, now)
     diff.regressed.sort(key=lambda change: not change.redline)
     return diff
+
+
+def _flips(was: RowSet, now: RowSet) -> list[Flips]:
+    before = {row_key(row.id): row.state for row in was.rows}
+    regressed, fixed = (
+        {
+            row.id: printable(row.entry.label)
+            for row in now.rows
+            if (before.get(row_key(row.id)), row.state) == move
+        }
+        for move in (("passed", "failed"), ("failed", "passed"))
+    )
+    return [Flips(now.id, was.counts, now.counts, regressed, fixed)] if regressed or fixed else []
 
 
 def _add_boards(diff: Diff, old: Suite, now: Assessment) -> None:

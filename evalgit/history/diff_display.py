@@ -29,6 +29,11 @@ def show_diff(diff: Diff) -> None:
             say(f"  {name:10} and {rest:,} more; --json lists them all", style)
         if rows:
             say()
+    for flips in diff.flipped:
+        say(f"  {'flipped':10} {flips.id}", "yellow")
+        for line in flips.lines:
+            say(f"  {'':10} {line}")
+        say()
     say(f"{_summary(diff)} ({diff.review.base[:8]}..{diff.commit[:8]})", "bold")
     say(_verdict(diff), "green" if diff.passes else "red")
     if diff.review.blocking:
@@ -70,6 +75,9 @@ def _section(title: str, diff: Diff) -> str:
             report = f" ({_code(change.report)})" if change.report and name != "added" else ""
             lines.append(f"- {_code(some(ids, 8))}, {_movement(change)}{evidence}{report}")
         lines += [f"- and {rest:,} more"] if rest else []
+    lines += ["", "### Rows that flipped", ""] if diff.flipped else []
+    for flips in diff.flipped[:_MOST_ROWS]:
+        lines.append(f"- {_code(flips.id)}: {'; '.join(map(_code, flips.lines))}")
     return "\n".join(lines)
 
 
@@ -106,6 +114,7 @@ def _evidence(change: Change) -> str:
 def _summary(diff: Diff) -> str:
     sizes = {"weakened": len({each.id for each in diff.review.weakened})}
     sizes |= {name: len(getattr(diff, name)) for name in _STYLES}
+    sizes["with rows that flipped"] = len(diff.flipped)
     return ", ".join(f"{size:,} {name}" for name, size in sizes.items() if size) or "No change"
 
 

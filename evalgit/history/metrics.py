@@ -47,7 +47,7 @@ def health(assessment: Assessment) -> Health:
     weights = {full_dimension(name): weight for name, weight in configured.items()}
     totals: Counter[str] = Counter()
     passes: Counter[str] = Counter()
-    for case in assessment.cases:
+    for case in assessment.whole_cases:
         name = full_dimension(case.entry.case.dimension or NO_DIMENSION)
         totals[name] += 1
         passes[name] += case.state == "passed"
@@ -102,7 +102,7 @@ def velocity(
     corrections: tuple[int, int] | None = None,
 ) -> Velocity:
     """`corrections` counts those of the previous window, then those of the current one."""
-    cases = assessment.cases
+    cases = assessment.whole_cases
     pass_rate = sum(case.state == "passed" for case in cases) / max(1, len(cases))
     # No commit holds the private cases, so they would read as growth for ever.
     now = sum(case.entry.case.is_live and not case.entry.private for case in cases)

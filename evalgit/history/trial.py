@@ -29,6 +29,23 @@ class TrialDetail(Struct, frozen=True, kw_only=True):
     checks: list[Outcome]
     report: str | None = None
     cached: bool  # False when only the report's note is left.
+    rows: "Rows | None" = None  # Of the case, if this is the trial of one of its rows.
+
+
+class Rows(Struct, frozen=True):
+    passed: int
+    total: int
+    summary: str
+    missed: list[dict[str, str]]  # The id, state and label of each row that failed or erred.
+
+
+def _rows(whole: RowSet) -> Rows:
+    missed = [
+        {"id": row.id, "state": row.state, "label": row.entry.label}
+        for row in whole.rows
+        if row.state in ("failed", "error")
+    ]
+    return Rows(**whole.counts, summary=whole.summary, missed=missed)
 
 
 def latest_trial(assessment: Assessment, case_id: str) -> TrialDetail:
@@ -83,6 +100,7 @@ def latest_trial(assessment: Assessment, case_id: str) -> TrialDetail:
         checks=checks,
         report=path,
         cached=record is not None,
+        rows=_rows(RowSet(own)) if own[1:] else None,
     )
 
 

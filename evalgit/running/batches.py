@@ -1,7 +1,7 @@
 """When each trial starts: only once its batch is sure to need it."""
 
 import threading
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable
 
 from evalgit.evidence.answers import NEGATIVE_EXAMPLE
@@ -15,7 +15,9 @@ def calls_of(task: Task) -> int:
 
 
 class _Batch:
-    __slots__ = ("errors", "failures", "job", "owed", "passes", "running", "started", "tasks")
+    __slots__ = (
+        "begun", "errors", "failures", "job", "owed", "passes", "running", "started", "tasks"
+    )  # fmt: skip
 
     def __init__(self, tasks: list[Task]) -> None:
         self.job = tasks[0].job
@@ -23,6 +25,11 @@ class _Batch:
         self.tasks = sorted(tasks, key=_is_known_to_fail, reverse=True)
         self.passes, self.failures = self.job.passes, self.job.failures
         self.started = self.running = self.errors = self.owed = 0
+        self.begun = False
+
+    @property
+    def has_failed(self) -> bool:
+        return self.failures > self.job.case.policy.allowed_failures
 
     def likely(self) -> list[Task]:
         """The trials that are running or to come, if all pass from here on."""
@@ -78,6 +85,7 @@ class Batches:
         # Under a cap on cost, which no one can plan for, a batch ends before the next begins.
         self._go_on = self.queue.extendleft if current_cost_cap() else self.queue.extend
         self._lock = threading.Lock()
+        self._failed_rows: Counter[str] = Counter()  # By case.
         for batch in self._batches.values():
             likely = batch.likely()
             self.expected += len(likely)
@@ -87,11 +95,29 @@ class Batches:
                 self.queue.extend(batch.start())
         self._open_more()
 
+    def still_needs(self, task: Task) -> bool:
+        """Whether to take a trial. No new row begins once its case cannot meet its rate."""
+        if (room := task.job.room) is None:
+            return True
+        case = task.job.case
+        with self._lock:
+            batch = self._batches[case.id, task.job.batch]
+            batch.begun = batch.begun or self._failed_rows[case.entry.row_of] <= room
+            if not batch.begun:
+                self.expected -= len(batch.likely())
+                batch.tasks.clear()
+                self._owe(batch)
+                self._open_more()
+            return batch.begun
+
     def count(self, result: Result) -> None:
         with self._lock:
             batch = self._batches[result.id, result.batch]
             self.expected -= len(batch.likely()) - 1
+            had_failed = batch.has_failed
             batch.count(result)
+            if batch.has_failed and not had_failed:
+                self._failed_rows[batch.job.case.entry.row_of] += 1
             self._go_on(batch.start())
             if not batch.running:
                 batch.tasks.clear()

@@ -21,6 +21,7 @@ from evalgit.git.listing import Files
 from evalgit.git.repository import Repository
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
+from evalgit.suite.dataset_files import named_datasets
 
 _MOST_FLIPS = 50
 _COMMITS_ORDERED = 20
@@ -165,14 +166,15 @@ def _uncommitted_inputs(tested: Assessment, made: Assessment) -> list[str]:
 
 
 def _evidence_paths(assessment: Assessment, committed: Files) -> list[str]:
-    """New reports, the case files that hold the stamps, and the config that they were made on."""
+    """New reports, and the case files, datasets and config that they were made on."""
     files = assessment.snapshot.below(layout.EVAL)
     changed = [path for path, entry in files.items() if committed.get(path) != entry]
     new = [path for path in changed if layout.is_report(path) and path not in committed]
     reports = assessment.ledger.read(new)
+    own = {*_SETTINGS, *named_datasets(assessment.snapshot)}
     return [
         *(path for path in new if not _is_errors_alone(reports[path])),
-        *(path for path in changed if layout.is_case_file(path) or path in _SETTINGS),
+        *(path for path in changed if layout.is_case_file(path) or path in own),
     ]
 
 
@@ -212,6 +214,10 @@ def _flips(tested: Assessment, committed: Files) -> list[str]:
             ):
                 was[name] = state
     flipped = [case for case in cases.values() if was.get(case.id) != case.state != "stale"]
+    # A dataset's new rows that pass would only crowd out the rest.
+    flipped = [
+        c for c in flipped if c.id in was or c.state != "passed" or not c.entry.is_dataset_row
+    ]
     flipped.sort(key=lambda case: case.state == "passed")
     folder = tested.snapshot.repo.folder
     return [f"- {folder}{case.id}: {was.get(case.id, 'new')} -> {case.state}" for case in flipped]

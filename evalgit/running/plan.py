@@ -1,6 +1,7 @@
 """Which trials a run takes."""
 
 import os
+from collections import Counter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,6 +21,7 @@ class Request(Struct, frozen=True, kw_only=True):
     everything: bool = False
     overrule: str | None = None
     carried: bool = False  # Whether to prove carried cases too.
+    finish: bool = False  # Whether to go on with a dataset that can no longer meet its rate.
     jobs: int | None = None
     trigger: str = "manual"
     free: bool = False
@@ -49,6 +51,7 @@ class Job(Struct, frozen=True, gc=False):
     passes: int = 0
     uses_cache: bool = True  # Only one job of a case does, or an answer would count twice.
     shared_with: tuple[Policy, ...] = ()  # The rules of other cases that count the same trials.
+    room: int | None = None  # How many more rows of its case may fail before the rest are dropped.
 
     @property
     def policies(self) -> tuple[Policy, ...]:
@@ -88,16 +91,22 @@ def make_plan(assessment: Assessment, request: Request) -> Plan:
         selected = narrowed_to(selected, "failed")
     batch = new_id()
     jobs: dict[object, Job] = {}
+    failed = Counter(case.entry.row_of for case in selected if case.state == "failed")
     for case in selected:
         if case.problems or (case.state == "carried" and not (request.carried or request.afresh)):
             continue
+        spare = None if request.finish or request.afresh else case.entry.may_miss
+        room = None if spare is None else spare - failed[case.entry.row_of]
+        if room is not None and room < 0:
+            continue
         for job in _jobs(case, batch, request.afresh):
+            job = job if room is None else replace(job, room=room)
             # Cases that differ only in their labels or repeats share their trials, as long
             # as those go to the same report.
             key = case.binding.digest, case.entry.private, case.entry.case.is_live, job.batch
             if rival := jobs.get(key):
                 job, rival = (job, rival) if rival.trials < job.trials else (rival, job)
-                job = replace(job, shared_with=job.shared_with + rival.policies)
+                job = replace(job, shared_with=job.shared_with + rival.policies, room=None)
             jobs[key] = job
     overrules = [] if request.overrule is None else _overrules(assessment, selected, request)
     return Plan(selected, list(jobs.values()), overrules)
@@ -145,7 +154,14 @@ def select(assessment: Assessment, request: Request) -> list[Standing]:
     others = {entries[name].written_id for name in ids} - {c.entry.written_id for c in selected}
     drafts = list(filter(is_named, assessment.stand(written[name] for name in sorted(others))))
     assessment.weigh(drafts, {})  # So that one which is not admitted says why.
-    return selected + drafts
+    return [_alone(case) if case.id in ids else case for case in selected + drafts]
+
+
+def _alone(case: Standing) -> Standing:
+    """A row that is named answers for itself, whatever rate its case has."""
+    if case.entry.may_miss is None:
+        return case
+    return replace(case, entry=replace(case.entry, may_miss=None), tolerated=False)
 
 
 def narrowed_to(cases: list[Standing], state: State) -> list[Standing]:

@@ -14,6 +14,7 @@ from evalgit.evidence.answers import Usage
 from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.recorded_inputs import record_inputs, uncommitted_words
 from evalgit.evidence.reports import FORMAT, Overrule, Report, Result, format_report, sealed_fields
+from evalgit.evidence.row_sets import RowSet, folded
 from evalgit.evidence.unrecorded import keep_copy
 from evalgit.running.plan import Request
 from evalgit.suite import layout
@@ -94,7 +95,7 @@ def write_report(assessment: Assessment, path: str, report: Report) -> None:
             "judge": sorted({result.judge_model for result in report.cases if result.judge_model}),
         },
         "usage": total_usage(report.cases),
-        **_summaries(cases),
+        **_summaries(folded(cases)),
         "inputs": inputs,
         **sealed,
     }
@@ -107,8 +108,8 @@ def total_usage(results: list[Result]) -> Usage:
     return sum((result.usage for result in results if result.usage), Usage())
 
 
-def _summaries(cases: list[Standing]) -> dict[str, Any]:
-    dimensions: dict[str, list[Standing]] = {}
+def _summaries(cases: list[Standing | RowSet]) -> dict[str, Any]:
+    dimensions: dict[str, list[Standing | RowSet]] = {}
     for case in cases:
         if dimension := case.entry.case.dimension:
             dimensions.setdefault(full_dimension(dimension), []).append(case)
@@ -120,11 +121,11 @@ def _summaries(cases: list[Standing]) -> dict[str, Any]:
     }
 
 
-def _score(cases: list[Standing]) -> float:
+def _score(cases: list[Standing | RowSet]) -> float:
     return round(100 * sum(case.state == "passed" for case in cases) / max(1, len(cases)), 1)
 
 
-def _counts(cases: Iterable[Standing]) -> dict[str, int]:
+def _counts(cases: Iterable[Standing | RowSet]) -> dict[str, int]:
     states = [case.state for case in cases]
     return {
         "total": len(states),

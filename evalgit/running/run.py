@@ -11,6 +11,7 @@ from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.digests import Binder, differing_files
 from evalgit.evidence.ledger import Ledger
 from evalgit.evidence.reports import FORMAT, Report, Result
+from evalgit.evidence.row_sets import RowSet, folded, tolerate
 from evalgit.evidence.unrecorded import restore_failures
 from evalgit.evidence.verdict import NOT_BLOCKING, State
 from evalgit.git.repository import Repository
@@ -43,12 +44,18 @@ class RunResult(Struct, kw_only=True):
     kept_sandboxes: list[tuple[str, str]] = []  # The case, and the folder.
 
     @property
+    def by_trials(self) -> list[Standing | RowSet]:
+        """Each selected case as its trials have it, stamped or not. One not admitted has none."""
+        cases = [
+            msgspec.structs.replace(c, state="error" if c.problems else c.policy.state(c.tally))
+            for c in self.selected
+        ]
+        tolerate(cases)
+        return folded(cases)
+
+    @property
     def outcomes(self) -> dict[str, State]:
-        """What the trials say of each selected case, stamped or not. One not admitted has none."""
-        return {
-            case.id: "error" if case.problems else case.policy.state(case.tally)
-            for case in self.selected
-        }
+        return {case.id: case.state for case in self.by_trials}
 
     @property
     def succeeded(self) -> bool:
@@ -180,6 +187,8 @@ class Run:
         after = self._assess()
         require_visible(after.ledger, list(reports))
         now = {case.id: case for case in after.cases}
+        for name in now.keys() & request.ids:  # A row that was named answers for itself.
+            now[name] = msgspec.structs.replace(now[name], tolerated=False)
         return RunResult(
             after=after,
             selected=fresh if request.everything else [now.get(case.id, case) for case in fresh],

@@ -129,6 +129,8 @@ class Trials:
         return not self.loop.interrupted
 
     def _take_one(self, task: Task) -> None:
+        if not self._batches.still_needs(task):
+            return
         trial = _Trial(task, self._watch.disk_state(task.job.case))
         trial.trail = self.observer.trail(task.job.case)
         try:

@@ -47,6 +47,10 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
         return self.row_of or self.case.id
 
     @property
+    def is_dataset_row(self) -> bool:
+        return bool(self.row_of) and self.case.skill is None
+
+    @property
     def private(self) -> bool:
         return self.path == layout.PRIVATE_SET
 

@@ -18,6 +18,11 @@ def row_id(case_id: str, identity: object) -> str:
     return case_id + MARK + fingerprint(identity)[:12]
 
 
+def row_key(name: str) -> str:
+    """The part of a row's id that stays when its case is renamed."""
+    return name.rpartition(MARK)[2]
+
+
 def rows_of(entry: Entry) -> list[Entry]:
     """What has a digest and trials: the rows of a case, or else the case itself."""
     case = entry.case

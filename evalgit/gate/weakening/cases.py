@@ -14,6 +14,7 @@ from evalgit.evidence.agent_binding import sandbox_key
 from evalgit.evidence.check_files import has_own_files, own_files
 from evalgit.evidence.digests import SCHEME, Binder
 from evalgit.evidence.verdict import Policy
+from evalgit.gate.weakening.datasets import row_changes
 from evalgit.gate.weakening.reasons import real_reason
 from evalgit.gate.weakening.record import Weakening, weakening
 from evalgit.git.snapshot import Snapshot
@@ -36,7 +37,7 @@ _REVIEWED = [
     FIELDS.get(path) or Field(path, "check" if CASE_ROLES.get(path) == "check" else "term")
     for path in _PATHS
     if path == "subject" or CASE_ROLES.get(path) not in ("label", "lifecycle", "binding")
-    if path not in ("evaluators", "verification")
+    if path not in ("evaluators", "verification", "rows")
 ]
 _REVIEWED.sort(key=lambda field: ("." in field.path, field.role))
 
@@ -85,9 +86,10 @@ def weakened_cases(old: Suite, new: Suite) -> Iterator[Weakening]:
             fresh = later.case.archive_reason != was.archive_reason
             reason = real_reason(later.case.archive_reason) if fresh else None
             yield Weakening(name, "archived", f"the {_noun(was)} was archived", reason)
-        elif not (same_config and was == later.case):
+        elif not (same_config and was == later.case and entry.rows == later.rows):
             changes = [*_demotions(was, later.case), *_check_changes(was, later.case)]
             changes += _lowered(_policy(old, was), _policy(new, later.case))
+            changes += row_changes(entry, later)
             if lost := inputs.lost(entry, later):
                 changes.append(("inputs_narrowed", f"its inputs no longer cover {some(lost)}"))
             yield from (weakening(name, kind, message) for kind, message in changes)

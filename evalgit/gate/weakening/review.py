@@ -82,12 +82,16 @@ def _compare(base: str, now: Assessment, local: Mapping[str, Report]) -> Review:
     if is_new and (folder := earlier_folder(later, base)) != later.repo.folder:
         found.moved_from, earlier = folder, earlier.at(folder)
         changes = _changes_on_the_way(earlier, later)
-    if any(path == layout.CONFIG or layout.is_case_file(path) for path in changes):
-        from evalgit.gate.weakening.cases import weakened_cases
+    if layout.CONFIG in changes or any(map(_may_hold_cases, changes)):
+        from evalgit.gate.weakening.cases import successors, weakened_cases
+        from evalgit.gate.weakening.datasets import padded
 
         old, found.notes = readable_suite(earlier.repo, base)
         found.base = old.snapshot.commit
-        found.weakened += weakened_cases(old, load_suite(later))
+        new = load_suite(later)
+        found.weakened += weakened_cases(old, new)
+        if any(case.tolerated for case in now.cases):
+            found.weakened += padded(old, successors(old, new), now)
     if base != later.commit and any(has_own_files(e.case) for e in now.suite.entries.values()):
         from evalgit.gate.weakening.cases import edited_checks
 
@@ -111,6 +115,10 @@ def _compare(base: str, now: Assessment, local: Mapping[str, Report]) -> Review:
     if changes and (lost or dropped or local or now.ledger.has_failure()):
         _add_outcomes(found, now, added | dropped, local)
     return found
+
+
+def _may_hold_cases(path: str) -> bool:
+    return layout.is_case_file(path) or layout.may_be_dataset(path)
 
 
 def _add_outcomes(

@@ -29,7 +29,7 @@ class Review(Struct, frozen=True):
 
 def review(old: MonitorState, assessment: Assessment, ran: RunResult, at: str) -> Review:
     """This leaves each case of `assessment` in the state that monitoring last saw."""
-    blocked = [case.id for case in assessment.blocking]
+    blocked = [case.id for case in assessment.whole_cases if case.blocks]
     baseline = health(assessment).score if old.baseline is None else old.baseline
     fresh = ran.outcomes
     _lay_over(assessment, fresh, old)
@@ -39,7 +39,7 @@ def review(old: MonitorState, assessment: Assessment, ran: RunResult, at: str) -
     complete = not (cut_short or broken)
     # An error says nothing of a failure, which stands until the case passes.
     known = {*old.failing, *(name for name, state in fresh.items() if state == "failed")}
-    failing = [c for c in assessment.cases if c.id in known and fresh.get(c.id) != "passed"]
+    failing = [c for c in assessment.whole_cases if c.id in known and fresh.get(c.id) != "passed"]
     redlines = [case.id for case in failing if case.entry.case.redline]
     # Condition -> what is wrong, or "". One that this run cannot judge is left out.
     found = {
@@ -66,7 +66,7 @@ def review(old: MonitorState, assessment: Assessment, ran: RunResult, at: str) -
         failing=[case.id for case in failing],
         stable_passing={
             case.id: case.state in NOT_BLOCKING
-            for case in assessment.cases
+            for case in assessment.whole_cases
             if case.entry.case.tier == "stable"
         },
         firing={name: text for name, text in (old.firing | found).items() if text},
@@ -78,12 +78,16 @@ def _lay_over(assessment: Assessment, fresh: dict[str, State], old: MonitorState
     """A stable case that sat this run out is as the last run left it, and else as on record."""
     failing = set(old.failing)
     for case in assessment.cases:
-        if case.id in fresh:
-            case.state = fresh[case.id]
-        elif case.id in failing:
+        name = case.entry.written_id  # Each row takes the state of the whole.
+        if name in fresh:
+            case.state = fresh[name]
+        elif name in failing:
             case.state = "failed"
-        elif case.id in old.stable_passing:
-            case.state = "passed" if old.stable_passing[case.id] else "error"
+        elif name in old.stable_passing:
+            case.state = "passed" if old.stable_passing[name] else "error"
+        else:
+            continue
+        case.tolerated = False
 
 
 def _gate(failing: list[str], blocked: list[str]) -> str:
