@@ -35,8 +35,24 @@ def is_evidence(name: str, top: str) -> bool:
     # A worktree that the call has yet to add cannot be asked.
     folders = filter(None, layout.holders(name))
     suites = [each for each in folders if not os.path.isdir(top) or each in _nested_suites(top)]
-    local = (name.removeprefix(folder) for folder in ("", *suites))
-    return any(layout.is_own(each) and each not in _GENERATED for each in local)
+    local = {folder: name.removeprefix(folder) for folder in ("", *suites)}
+    if any(layout.is_own(each) and each not in _GENERATED for each in local.values()):
+        return True
+    return any(
+        layout.may_be_dataset(each) and each in _datasets(top, folder)
+        for folder, each in local.items()
+    )
+
+
+@cache
+def _datasets(top: str, folder: str) -> set[str]:
+    from evalgit.git.repository import Repository
+    from evalgit.git.snapshot import Snapshot
+    from evalgit.suite.dataset_files import named_datasets
+
+    if not os.path.isdir(top):
+        return set()
+    return named_datasets(Snapshot.of_worktree(Repository(top)).at(folder))
 
 
 def files_below(path: str) -> Iterator[str]:

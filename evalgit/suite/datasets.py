@@ -37,11 +37,27 @@ def file_table(case: Case, path: str, content: bytes, privacy: Privacy | None) -
 def _records(path: str, content: bytes, columns: set[str]) -> _Records:
     text = text_of(path, content)
     if posixpath.splitext(path)[1].lower() == ".jsonl":
-        return json_rows(path, text)
+        return _with_json_types(path, text)
     wanted = f"name the columns {some([f'`{name}`' for name in sorted(columns)], 8)}"
     rows = sheet_rows(path, text, lambda cells: columns <= set(map(column_name, cells)), wanted)
     # A spreadsheet may leave out the empty cells at the end of a row.
     return ((place, _padded(cells, columns)) for place, cells in rows)
+
+
+def _with_json_types(path: str, text: str) -> _Records:
+    """A cell is text, but inside a list or an object a number stays one."""
+    lines = filter(str.strip, text.split("\n"))
+    for (place, cells), line in zip(json_rows(path, text), lines, strict=True):
+        if isinstance(cells, dict) and any(isinstance(c, dict | list) for c in cells.values()):
+            cells |= {k: v for k, v in _typed(place, line).items() if isinstance(v, dict | list)}
+        yield place, cells
+
+
+def _typed(place: str, line: str) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(line, type=dict[str, Any])
+    except msgspec.DecodeError as error:
+        raise Unfit(f"{place}: {error}") from None
 
 
 def _padded(cells: dict[str, str], columns: set[str]) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Putting the cells of a row where a case says `{{column}}`. A cell is never read again."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -47,7 +47,7 @@ class Template:
         self.columns = {name for _, name in uses}
         asked = [name for path, name in uses if _is_asked(path) or not case.prompts]
         self._asked = sorted(set(asked))
-        self._checked = {name: path for path, name in uses if not _is_asked(path)}
+        self._checked = {name: path for path, name in uses if _is_check(path)}
 
     def require_usable(self) -> None:
         if not self._asked:
@@ -86,6 +86,10 @@ def _is_asked(path: str) -> bool:
     return path == "verification.query" or CASE_ROLES.get(path.partition(".")[0]) == "asked"
 
 
+def _is_check(path: str) -> bool:
+    return not _is_asked(path) and path.partition(".")[0] != "vars"
+
+
 def _is_blank(cell: Any) -> bool:
     return not (cell.strip() if isinstance(cell, str) else cell)
 
@@ -97,7 +101,7 @@ def _flat(cell: Any) -> str:
 def _fill(value: Any, path: tuple[str, ...], cells: dict[str, Any]) -> Any:
     if isinstance(value, dict):
         return {
-            _in_text(key, False, cells): item
+            _in_text(key, str, cells): item
             if ".".join((*path, key)) in _FIXED
             else _fill(item, (*path, key), cells)
             for key, item in value.items()
@@ -113,7 +117,9 @@ def _fill(value: Any, path: tuple[str, ...], cells: dict[str, Any]) -> Any:
     cell = _whole_cell(value, cells)
     if cell is not None and (isinstance(cell, str) or not _STRUCTURED.isdisjoint(path)):
         return cell
-    return _in_text(value, path[-1] in _REGEXES, cells)
+    if path == ("expected_json",):  # JSON as text.
+        return _in_text(value, lambda text: canonical(text).decode()[1:-1], cells)
+    return _in_text(value, re.escape if path[-1] in _REGEXES else str, cells)
 
 
 def _whole_cell(value: Any, cells: dict[str, Any]) -> Any:
@@ -121,11 +127,11 @@ def _whole_cell(value: Any, cells: dict[str, Any]) -> Any:
     return cells[column_name(found[1])] if found else None
 
 
-def _in_text(text: str, is_regex: bool, cells: dict[str, Any]) -> str:
+def _in_text(text: str, escape: Callable[[str], str], cells: dict[str, Any]) -> str:
     def cell(found: re.Match[str]) -> str:
         value = cells[column_name(found[1])]
         if not isinstance(value, str):
             raise Unfit(f"`{found[1]}` holds a list or mapping, but `{excerpt(text)}` needs text")
-        return re.escape(value) if is_regex else value
+        return escape(value)
 
     return _PLACEHOLDER.sub(cell, text)

@@ -2,9 +2,33 @@
 
 from tests.benchmarks import peers
 from tests.benchmarks.harness import forget_runs
-from tests.benchmarks.projects import keyword_project
+from tests.benchmarks.projects import keyword_project, questions
 
 SPEED_UPS = {100: 5, 1000: 5, 10_000: 3}
+DATASET = """\
+- id: words
+  dataset: Eval/words.csv
+  prompt: "{{prompt}}"
+  expected_response_contains: "{{word}}"
+"""
+
+
+def dataset_project(bench, rows):
+    project = keyword_project(bench, f"dataset-{rows}", 1)
+    lines = (f"{prompt},{word}\n" for _, prompt, word in questions(rows))
+    project.write("Eval/words.csv", "prompt,word\n" + "".join(lines))
+    project.write("Eval/golden_set.yaml", DATASET)
+    project.evalgit("validate", "--stamp")
+    project.commit()
+    return project
+
+
+def _measure_dataset(bench, rows, theirs):
+    project = dataset_project(bench, rows)
+    ours = bench.time(project, "evalgit", "run", before=forget_runs(project), runs=5)
+    assert f"Ran {rows:,} trials: {rows:,} passed" in ours.output
+    size = project.reports()[0].stat().st_size
+    bench.row(f"run, {rows:,} rows of a dataset (report: {size // 1000} kB)", ours, theirs, 1 / 10)
 
 
 def measure(bench):
@@ -21,6 +45,8 @@ def measure(bench):
         bench.row(f"run, {cases:,} cases, no cache", ours, theirs, 1 / speed_up, memory=0.5)
         bench.row(f"run, {cases:,} cases, nothing changed", again)
         bench.row(f"  {rival.name}", theirs, ours)
+        if cases == 10_000:
+            _measure_dataset(bench, cases, theirs)
         for peer in others:
             with peers.unless_unavailable(peer):
                 bench.row(f"  {peer.name}", peer.time(project, cases), ours)

@@ -17,6 +17,7 @@ from evalgit.evidence.reports import (
 )
 from evalgit.evidence.uses import Use
 from evalgit.git.repository import Repository
+from evalgit.guard.protected import is_evidence
 from evalgit.suite.discovery import withheld_in
 
 DATA = "Eval/data/words.csv"
@@ -48,7 +49,7 @@ def verdict(project):
 def words(project):
     project.write("bot.py", BOT)
     project.write(".gitignore", "__pycache__/\n")
-    project.write("Eval/config.yaml", "subject: {python: 'bot:answer'}\njobs: 1\n")
+    project.write("Eval/config.yaml", "subject: {python: 'bot:answer', free: true}\njobs: 1\n")
     project.write(
         CASES,
         f"""\
@@ -165,6 +166,8 @@ def test_only_a_file_that_a_case_names_stops_being_an_input(words):
     is_withheld = withheld_in(Repository(str(words.root)))
     assert is_withheld(DATA)
     assert not is_withheld("Eval/data/fixture.csv")
+    assert is_evidence(DATA, str(words.root))
+    assert not is_evidence("Eval/data/fixture.csv", str(words.root))
     words.write("Eval/data/fixture.csv", "b\n")
     assert words.states() == {"words": "stale", "plain": "stale"}
 

@@ -99,6 +99,21 @@ def test_a_case_that_does_not_suit_its_rows_is_refused(fields, said):
     assert said in problem.message
 
 
+def test_json_checks_take_cells_as_values():
+    line = r'{"text":"a","label":"say \"hi\"","n":5,"all":{"n":5}}'
+    [whole] = table(line, "d.jsonl", expected_json="{{all}}").rows
+    assert whole.case.expected_json == {"n": 5}
+    [parts] = table(line, "d.jsonl", expected_json='{"n": {{n}}, "s": "{{label}}"}').rows
+    assert msgspec.json.decode(parts.case.expected_json) == {"n": 5, "s": 'say "hi"'}
+
+
+def test_only_a_custom_check_gets_the_other_columns():
+    text = "text,label,Note\na,b,{{text}}\n"
+    assert table(text).rows == table("text,label\na,b\n").rows
+    [row] = table(text, check=[{"python": "checks:ok"}], vars={"k": 1}).rows
+    assert row.case.vars == {"k": 1, "text": "a", "label": "b", "Note": "{{text}}"}
+
+
 @given(st.integers(1, 100_000), st.integers(1, 1000))
 def test_the_rate_is_exact(total, per_mille):
     assert total - may_miss(total, per_mille / 1000) == ceil(Fraction(per_mille, 1000) * total)

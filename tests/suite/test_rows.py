@@ -65,7 +65,7 @@ def test_each_prompt_has_its_own_evidence_and_the_set_is_one_case(project):
     shown = project.evalgit("show", "deploys", "--json").json
     assert shown["prompts"] == ["release it"]
     assert shown["id"] in case["reason"]
-    assert project.evalgit("show", shown["id"], "--json").json == shown
+    assert project.evalgit("show", shown["id"], "--json").json == shown | {"rows": None}
     project.evalgit("run", "deploys", "--overrule", "a flake", code=1)
     assert asked() == ["release it"]
     project.commit()
