@@ -116,7 +116,7 @@ class Batches:
             self.expected -= len(batch.likely()) - 1
             had_failed = batch.has_failed
             batch.count(result)
-            if batch.has_failed and not had_failed:
+            if batch.job.room is not None and batch.has_failed and not had_failed:
                 self._failed_rows[batch.job.case.entry.row_of] += 1
             self._go_on(batch.start())
             if not batch.running:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from evalgit.base.errors import TrialError
 from evalgit.suite import layout
-from evalgit.suite.check_kinds import FIELDS, ON_THE_ANSWER, Field
+from evalgit.suite.check_kinds import FIELDS, ON_THE_ANSWER, CheckKind, Field
 from evalgit.suite.config import Privacy
 from evalgit.suite.entries import Problem
 from evalgit.suite.fields import Workspace
@@ -43,6 +43,17 @@ def case_problems(case: Case, privacy: Privacy | None) -> tuple[Problem, ...]:
     except TrialError as error:
         problems.append(Problem("teeth", str(error)))
     return tuple(problems)
+
+
+def row_problems(row: Case, kinds: list[CheckKind]) -> list[Problem]:
+    """What cells can spoil of a dataset's case, which has these `kinds`."""
+    if not all(map(str.strip, [*row.prompts, *(message.content for message in row.messages)])):
+        return [Problem("schema", "the prompt, or a message, is empty")]
+    try:
+        found = [Problem("schema", message) for kind in kinds for message in kind.schema(row)]
+        return found or [Problem("teeth", message) for kind in kinds for message in kind.teeth(row)]
+    except TrialError as error:
+        return [Problem("teeth", str(error))]
 
 
 def _schema(case: Case) -> Iterator[str]:

@@ -9,7 +9,7 @@ import msgspec
 from evalgit.base.errors import EvalgitError
 from evalgit.base.terminal import excerpt, some
 from evalgit.suite import layout
-from evalgit.suite.case_gates import case_problems
+from evalgit.suite.case_gates import row_problems
 from evalgit.suite.config import Privacy
 from evalgit.suite.entries import Problem, Row, Table
 from evalgit.suite.filling import Template, Unfit, column_name
@@ -112,6 +112,6 @@ def _add(
         yield "duplicate", f"it asks the same as {places[name]}, and would count twice; remove one"
         return
     places[name] = place
-    own = case_problems(msgspec.structs.replace(case, id="row", min_pass_rate=None), None)
-    yield from ((problem.gate, problem.message) for problem in own)
+    for problem in row_problems(case, template.kinds):
+        yield problem.gate, problem.message
     rows.append(Row(case, *hashes(case)[1:], f'"{excerpt(" | ".join(identity), 120)}"'))

@@ -38,7 +38,7 @@ def column_name(text: str) -> str:
 
 class Template:
     def __init__(self, case: Case) -> None:
-        self.id = case.id
+        self.id, self.kinds = case.id, case.kinds
         self._fields = msgspec.to_builtins(msgspec.structs.replace(case, dataset=None, rows=None))
         uses = list(self._uses())
         self._misplaced = [(path, name) for path, name in uses if _is_fixed(path)]

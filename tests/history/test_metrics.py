@@ -19,7 +19,7 @@ def health_of(rows, **weights):
         for name, state in rows
     ]
     suite = SimpleNamespace(config=Config(health=Scoring(weights)))
-    return health(SimpleNamespace(cases=cases, suite=suite))
+    return health(SimpleNamespace(whole_cases=cases, suite=suite))
 
 
 def report(*rows):

@@ -107,6 +107,12 @@ def test_json_checks_take_cells_as_values():
     assert msgspec.json.decode(parts.case.expected_json) == {"n": 5, "s": 'say "hi"'}
 
 
+def test_json_as_text_is_admitted_row_by_row():
+    rows = [{"text": "a", "label": "5"}, {"text": "b", "label": "five"}]
+    [problem] = inline(rows, expected_json='{"n": {{label}}}').problems
+    assert problem.message.startswith("row 2: ")
+
+
 def test_only_a_custom_check_gets_the_other_columns():
     text = "text,label,Note\na,b,{{text}}\n"
     assert table(text).rows == table("text,label\na,b\n").rows
