@@ -40,8 +40,7 @@ def _records(path: str, content: bytes, columns: set[str]) -> _Records:
         return _with_json_types(path, text)
     wanted = f"name the columns {some([f'`{name}`' for name in sorted(columns)], 8)}"
     rows = sheet_rows(path, text, lambda cells: columns <= set(map(column_name, cells)), wanted)
-    # A spreadsheet may leave out the empty cells at the end of a row.
-    return ((place, _padded(cells, columns)) for place, cells in rows)
+    return ((place, _tidied(cells, columns)) for place, cells in rows)
 
 
 def _with_json_types(path: str, text: str) -> _Records:
@@ -60,8 +59,10 @@ def _typed(place: str, line: str) -> dict[str, Any]:
         raise Unfit(f"{place}: {error}") from None
 
 
-def _padded(cells: dict[str, str], columns: set[str]) -> dict[str, str]:
-    return cells | dict.fromkeys(sorted(columns.difference(map(column_name, cells))), "")
+def _tidied(cells: dict[str, str], columns: set[str]) -> dict[str, str]:
+    """A spreadsheet may pad its cells, and leave out the empty ones at the end of a row."""
+    absent = dict.fromkeys(sorted(columns.difference(map(column_name, cells))), "")
+    return {name: cell.strip() for name, cell in cells.items()} | absent
 
 
 def _table(case: Case, read: Callable[[Template], _Records], privacy: Privacy | None) -> Table:

@@ -16,6 +16,7 @@ CONFIG_SCHEMA = "Eval/config.schema.json"
 DISCARDED = "Eval/private/discarded.json"
 # In the git directory: copies of what cannot be made again. The cache beside it is disposable.
 KEPT = "evalgit-kept"
+DATASET_ENDINGS = (".csv", ".tsv", ".jsonl")
 
 _OWN_FILES = frozenset({CONFIG, IGNORE_FILE, CASE_SCHEMA, CONFIG_SCHEMA})
 # With the backups and swap files that editors keep beside the private set.
@@ -51,7 +52,7 @@ def is_report(path: str) -> bool:
 
 
 def may_be_dataset(path: str) -> bool:
-    return path.startswith("Eval/") and path.lower().endswith((".csv", ".tsv", ".jsonl"))
+    return path.startswith("Eval/") and path.lower().endswith(DATASET_ENDINGS)
 
 
 def is_private(path: str) -> bool:

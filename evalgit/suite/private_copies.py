@@ -223,7 +223,11 @@ def _files(top: str) -> Iterator[tuple[str, tuple[int, int]]]:
 
 
 def _is_kept(folder: str, name: str) -> bool:
-    return name.endswith(".json") or os.path.basename(folder) == "harvested"
+    return (
+        name.endswith(".json")
+        or name.lower().endswith(layout.DATASET_ENDINGS)
+        or os.path.basename(folder) == "harvested"
+    )
 
 
 def _copy(source: str, target: str) -> None:

@@ -180,6 +180,9 @@ def test_a_private_case_keeps_its_rows_private(words):
     assert words.states()["mail"] == "passed"
     assert "mail" not in words.git("show", "HEAD").out
     assert "stays private" in words.evalgit("case", "promote", "mail", code=None).text
+    words.git("clean", "-qxfd")
+    words.evalgit("case", "restore")
+    assert words.states()["mail"] == "passed"
 
 
 def test_a_report_holds_a_row_in_under_a_hundred_bytes_and_stays_sealed():

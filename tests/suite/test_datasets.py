@@ -32,7 +32,7 @@ def inline(rows, **fields):
     [
         ("d.csv", "\ufeff" + CLEAN.replace("\n", "\r\n")),
         ("d.CSV", 'sep=;\nIntents\n\n"Text";LABEL;notes\n007;3.10\n;;\nhello there;greeting;x'),
-        ("d.tsv", CLEAN.replace(",", "\t")),
+        ("d.tsv", CLEAN.replace(",", " \t ")),
         ("d.jsonl", '{"text":"hello there","label":"greeting"}\n\n{"label":3.10,"text":"007"}'),
     ],
 )

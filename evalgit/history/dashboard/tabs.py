@@ -86,7 +86,7 @@ def _overview(
         "health": health(assessment),
         "velocity": velocity(assessment.snapshot.repo, assessment, corrections=corrections),
         "blocking": sorted(
-            assessment.blocking,
+            (case for case in assessment.whole_cases if case.blocks),
             key=lambda case: (_WORST_FIRST[case.state], not case.entry.case.redline),
         ),
         "blocking_boards": [board for board in assessment.boards if board.blocks],
