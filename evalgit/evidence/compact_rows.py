@@ -1,16 +1,14 @@
 """The trials of a dataset as a report holds them: what they have in common is written once."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from evalgit.evidence.answers import Usage
+from evalgit.evidence.results import Result
 from evalgit.suite.rows import MARK, row_key
-
-if TYPE_CHECKING:
-    from evalgit.evidence.reports import Result
 
 # A row's digest is cut to this, as a report holds thousands.
 ROW_DIGEST = 24
@@ -31,7 +29,7 @@ class RowGroup(Struct, frozen=True):
     trials: list[RowTrial]
 
 
-def group_rows(results: Iterable["Result"]) -> tuple[list["Result"], list[RowGroup]]:
+def group_rows(results: Iterable[Result]) -> tuple[list[Result], list[RowGroup]]:
     """The results in the order that a reader will have them, and the groups that the last make."""
     plain = []
     grouped: dict[object, list[Result]] = {}
@@ -48,25 +46,25 @@ def group_rows(results: Iterable["Result"]) -> tuple[list["Result"], list[RowGro
     return plain, groups
 
 
-def _shared(result: "Result") -> dict[str, Any]:
+def _shared(result: Result) -> dict[str, Any]:
     fields = msgspec.structs.asdict(result)
     for name in _OWN:
         del fields[name]
     return fields | {"id": result.id.rpartition(MARK)[0]}
 
 
-def _trial(result: "Result") -> RowTrial:
+def _trial(result: Result) -> RowTrial:
     names = f"{row_key(result.id)} {result.digest} {result.trial} {result.tested}"
     usage = result.usage
     paid = (usage.input_tokens, usage.output_tokens, usage.cost_usd) if usage else ()
     return RowTrial(names, result.duration_ms, *paid)
 
 
-def spelled_out(groups: list[RowGroup], kind: type["Result"]) -> Iterator["Result"]:
-    """Each trial as a result of this kind. It raises ValueError if a group is malformed."""
+def spelled_out(groups: list[RowGroup]) -> Iterator[Result]:
+    """Each trial as a result. It raises ValueError if a group is malformed."""
     for group in groups:
         blank = {"digest": "", "trial": "", "duration_ms": 0}
-        shared = msgspec.convert(group.shared | blank, kind)
+        shared = msgspec.convert(group.shared | blank, Result)
         for each in group.trials:
             key, digest, trial, tested = each.names.split(" ")
             tokens = each.input_tokens

@@ -16,36 +16,14 @@ from msgspec.structs import astuple, force_setattr, replace
 
 from evalgit.base.errors import EvalgitError, NewerFormatError
 from evalgit.base.limits import require_small
-from evalgit.evidence.answers import NEGATIVE_EXAMPLE, Status, Usage
+from evalgit.evidence.answers import NEGATIVE_EXAMPLE
 from evalgit.evidence.compact_rows import RowGroup, group_lines, group_rows, spelled_out
+from evalgit.evidence.results import Result as Result
 from evalgit.evidence.uses import SharedUses, Use, Used, places, share
 
 FORMAT = 2
 
 _ENDING = b',\n "crc32": "%08x"\n}\n'
-
-
-class Result(Struct, frozen=True, omit_defaults=True, gc=False, kw_only=True):
-    """One trial of one case."""
-
-    id: str
-    digest: str
-    batch: str
-    trial: str
-    status: Status
-    evaluator: str
-    eval_method: str
-    duration_ms: int | float
-    notes: str
-    scheme: int | None = None
-    tested: str = ""  # With `inputs`, what lets a stale case name its cause.
-    inputs: tuple[str, ...] = ()
-    rank: int | None = None
-    model: str | None = None
-    judge_model: str | None = None
-    usage: Usage | None = None  # What this run paid for the trial.
-    cached: bool = False
-    used: Used = ()  # A file holds these apart from its results, each use once.
 
 
 class Overrule(Struct, frozen=True):
@@ -182,7 +160,7 @@ def skim_report(path: str, content: bytes) -> Report:
             _check_format(path, msgspec.json.decode(content, type=_Versioned).format)
             raise
         if 1 < report.format <= FORMAT:
-            report.cases.extend(spelled_out(report.rows, Result))
+            report.cases.extend(spelled_out(report.rows))
         report.rows.clear()
     except (ValueError, RecursionError) as error:
         marked = b"\n<<<<<<<" in b"\n" + content
