@@ -9,6 +9,8 @@ from evalgit.base.terminal import command, count, excerpt, say, say_json
 from evalgit.cli.options import json_option
 from evalgit.cli.place import current_suite
 from evalgit.curation.importing.landing import Outcome, import_file
+from evalgit.suite import layout
+from evalgit.yamlio.writing import render
 
 MOST_DRAFTS_SHOWN = 20
 
@@ -20,9 +22,10 @@ MOST_DRAFTS_SHOWN = 20
 @click.option("--dry-run", is_flag=True, help="List what would be added, and write nothing.")
 @json_option
 def import_cases(file: str, skill: str | None, public: bool, dry_run: bool, as_json: bool) -> int:
-    """Add the cases of a CSV, TSV, JSONL, promptfoo or evals.json file.
+    """Add the cases of a spreadsheet, a JSONL file or another eval tool.
 
-    It also takes trigger queries, and the folder of a `claude plugin eval` suite.
+    It reads promptfoo, pydantic-evals, ADK and DeepEval files, a skill's evals.json, trigger
+    queries, and the folder of a `claude plugin eval` suite. It runs no code.
     What cannot be carried over exactly lands as a draft. Importing twice adds nothing.
 
     \b
@@ -30,11 +33,19 @@ def import_cases(file: str, skill: str | None, public: bool, dry_run: bool, as_j
       evalgit case import questions.csv --dry-run
       evalgit case import promptfooconfig.yaml --public
     """
-    outcomes = import_file(current_suite(), file, public=public, dry_run=dry_run, skill=skill)
+    imported = import_file(current_suite(), file, public=public, dry_run=dry_run, skill=skill)
+    outcomes = imported.outcomes
     if as_json:
-        say_json({"dry_run": dry_run, "public": public, "cases": outcomes})
+        extras = {"subject": imported.subject, "written": imported.written}
+        say_json({"dry_run": dry_run, "public": public, "cases": outcomes, **extras})
     else:
         _report(outcomes, public, dry_run)
+        for path in imported.written:
+            say(f"Wrote {path}, which runs the imported code when a case runs. Commit it.")
+        if imported.subject:
+            say(f"To test what its first provider did, put this in {layout.CONFIG}:")
+            for line in render({"subject": imported.subject}).splitlines():
+                say(f"  {line}")
     return BLOCKED if any(outcome.state == "refused" for outcome in outcomes) else FINE
 
 

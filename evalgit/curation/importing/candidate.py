@@ -19,6 +19,8 @@ class Candidate:
         self.fields: dict[str, Any] = {}
         self.lost: list[str] = []
         self.remarks: list[str] = []  # What was left out with no effect on what is checked.
+        self.runners: set[str] = set()  # The programs that its checks need beside them.
+        self.subject: dict[str, Any] | None = None  # The one most like what its source tested.
         self._regexes: list[str] = []
         self._replaced: set[str] = set()
 
@@ -36,6 +38,10 @@ class Candidate:
 
     def remark(self, what: str, value: object) -> None:
         self.remarks.append(f"left out {what}: {as_text(value)}")
+
+    def limit(self, name: str, most: float) -> None:
+        budget = self.fields.setdefault("budget", {})
+        budget[name] = min(most, budget.get(name, most))
 
     def identifier(self) -> str:
         """It depends on what is asked and checked, never on the file's name or order."""

@@ -1,6 +1,6 @@
 """Deciding what becomes of each candidate, and adding those that may land."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -8,6 +8,7 @@ from evalgit.base.files import locked
 from evalgit.curation.adding import BARS_A_DRAFT, Added, Intake
 from evalgit.curation.importing.candidate import Candidate
 from evalgit.curation.importing.formats import read_candidates
+from evalgit.curation.importing.promptfoo_code import copy_runners
 from evalgit.git.repository import Repository
 from evalgit.suite import layout
 from evalgit.suite.entries import Entry
@@ -25,9 +26,15 @@ class Outcome(Struct):
     reasons: list[str] = []
 
 
+class Imported(Struct):
+    outcomes: list[Outcome]
+    subject: dict[str, Any] | None  # The one most like what the file tested.
+    written: list[str] = []  # Files that the checks need.
+
+
 def import_file(
     repo: Repository, path: str, *, public: bool, dry_run: bool, skill: str | None = None
-) -> list[Outcome]:
+) -> Imported:
     candidates = read_candidates(path, repo.root, skill)
     with locked(repo.common_dir):
         intake = Intake(repo, PUBLIC_FILE if public else layout.PRIVATE_SET)
@@ -36,9 +43,16 @@ def import_file(
         built = intake.build_all(candidate.case(outcome.id) for outcome, candidate in new)
         for (outcome, candidate), entry in zip(new, built, strict=True):
             outcome.state, outcome.reasons = _land(intake, candidate, entry)
+        imported = Imported(outcomes, next((c.subject for c in candidates if c.subject), None))
         if not dry_run:
             intake.write()
-    return outcomes
+            landed = (
+                candidate
+                for outcome, candidate in zip(outcomes, candidates, strict=True)
+                if outcome.state != "refused"
+            )
+            imported.written = copy_runners(repo.root, {x for c in landed for x in c.runners})
+    return imported
 
 
 def _tell_new_from_known(suite: Suite, candidates: list[Candidate]) -> list[Outcome]:

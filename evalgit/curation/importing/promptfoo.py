@@ -10,17 +10,20 @@ from typing import Any
 
 from evalgit.base.errors import EvalgitError
 from evalgit.curation.importing.candidate import Candidate, as_list, as_text
-from evalgit.curation.importing.promptfoo_checks import assertion_of_cell, carry
-from evalgit.curation.importing.records import field_of
-from evalgit.curation.importing.sources import extension, json_lines, mapping, read_data, read_text
+from evalgit.curation.importing.promptfoo_checks import assertion_of_cell, carry, needs_grader
+from evalgit.curation.importing.promptfoo_code import FILE, Setting
+from evalgit.curation.importing.promptfoo_prompts import DATA, Filling, Prompt, prompts_of
+from evalgit.curation.importing.promptfoo_providers import (
+    describe_output,
+    loaded,
+    providers_of,
+    suggested_subject,
+)
+from evalgit.curation.importing.sources import extension, mapping, read_typed, typed_lines
 from evalgit.curation.importing.spreadsheet import names_a_prompt, read_rows
 
 MOST_COMBINATIONS = 1000
 
-_FILE = "file://"
-_TEXT = (".txt", ".md", ".j2")
-_DATA = (".yaml", ".yml", ".json")
-_VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _CARRIED = ("vars", "assert", "options", "description", "metadata")
 
 Test = dict[str, Any]
@@ -45,136 +48,157 @@ def test_of_row(row: dict[str, str]) -> Test:
 
 
 class Promptfoo:
-    def __init__(self, path: str, config: dict[str, Any]) -> None:
+    def __init__(self, path: str, config: dict[str, Any], root: str = ".") -> None:
         self.path = path
         self.config = config
+        self.place = Setting(os.path.dirname(path), os.path.realpath(root))
         default = config.get("defaultTest")
         if isinstance(default, str):
-            default = read_data(self._path(default))
-        self.default = mapping(default, f"{path}, defaultTest")
-        self.prompts = [text for item in as_list(config.get("prompts")) for text in self._ask(item)]
+            default = read_typed(self.place.path(default))
+        self.default = self._with_variables(default, f"{path}, defaultTest", self.place.folder)
+        listed = as_list(config.get("prompts"))
+        prompts = [each for item in listed for each in prompts_of(item, self._paths)]
+        self.providers = providers_of(config, self.place)
+        self.sent = set(re.findall(r"\{\{\s*(\w+)", as_text(self.providers))) - {"prompt"}
+        self.prompts = [(each, self._setting(each)) for each in prompts or [Prompt(None)]]
 
     def read(self) -> Iterator[Candidate]:
-        tests = as_list(self.config.get("tests")) or [{}] * bool(self.default)
-        for number, item in enumerate(tests, 1):
-            for where, test in self._tests(item, f"{self.path}, test {number}"):
-                yield from self.candidates(mapping(test, where), where)
-        for number, scenario in enumerate(as_list(self.config.get("scenarios")), 1):
-            candidate = Candidate(f"{self.path}, scenario {number}")
-            candidate.lose("a scenario", scenario)
-            yield candidate
+        scenarios = [
+            each
+            for item in as_list(self.config.get("scenarios"))
+            for each in as_list(loaded(item, self.place))
+        ]
+        tests = self.config.get("tests") or [{}] * (any(self.default.values()) and not scenarios)
+        for where, test in self._tests(tests, self.path):
+            yield from self.candidates(test, where)
+        for number, scenario in enumerate(scenarios, 1):
+            yield from self._scenario(scenario, f"{self.path}, scenario {number}")
+
+    def _scenario(self, scenario: Any, place: str) -> Iterator[Candidate]:
+        if not isinstance(scenario, dict):
+            yield from self.candidates({"scenarios": scenario}, place)
+            return
+        shares = list(self._tests(scenario.get("config") or [{}], place))
+        tests = list(self._tests(scenario.get("tests") or [{}], place))
+        for (_, shared), (where, test) in product(shares, tests):
+            merged = shared | test | {"vars": shared["vars"] | test["vars"]}
+            merged["assert"] = as_list(shared.get("assert")) + as_list(test.get("assert"))
+            yield from self.candidates(merged, where)
 
     def candidates(self, test: Test, where: str) -> Iterator[Candidate]:
-        variables = self._variables(self.default, where) | self._variables(test, where)
-        choices = [as_list(value) or [""] for value in variables.values()]
+        test = self._with_variables(test, where, self.place.folder)
+        variables = self.default["vars"] | test["vars"]
+        choices = [self._choices(value) for value in variables.values()]
         if prod(map(len, choices)) > MOST_COMBINATIONS:
             raise EvalgitError(f"{where}: `vars` make over {MOST_COMBINATIONS:,} combinations")
-        for prompt, values in product(self.prompts or [None], product(*choices)):
-            yield self._candidate(test, where, prompt, dict(zip(variables, values, strict=True)))
+        for (prompt, setting), values in product(self.prompts, product(*choices)):
+            filling = Filling(Candidate(where), dict(zip(variables, values, strict=True)), setting)
+            yield self._candidate(test, prompt, filling)
 
-    def _candidate(self, test: Test, where: str, prompt: Any, values: dict[str, Any]) -> Candidate:
-        candidate = Candidate(where)
+    def _choices(self, value: Any) -> list[Any]:
+        if isinstance(value, str) and value.startswith(FILE) and "*" in value:
+            return [FILE + os.path.abspath(path) for path in self._paths(value)]
+        is_choice = isinstance(value, list) and value and isinstance(value[0], str)
+        return list(value) if is_choice else [value]
+
+    def _setting(self, prompt: Prompt) -> Setting:
+        setting = Setting(self.place.folder, self.place.root)
+        describe_output(self.providers, prompt.config, setting)
+        return setting
+
+    def _candidate(self, test: Test, prompt: Prompt, filling: Filling) -> Candidate:
+        candidate, setting = filling.candidate, filling.setting
+        where = candidate.where
         options = mapping(self.default.get("options"), where) | mapping(test.get("options"), where)
-        prefix, suffix = (as_text(options.pop(key, None) or "") for key in ("prefix", "suffix"))
-        asked = self._prompt(candidate, prompt, values)
-        if asked.strip():
-            candidate.fields["prompt"] = f"{prefix}{asked}{suffix}"
-        for item in as_list(self.default.get("assert")) + as_list(test.get("assert")):
-            assertion = mapping(item, f"{where}, assert")
-            value = self._fill(candidate, assertion.get("value"), values)
-            carry(candidate, assertion | {"value": value})
+        filling.ask(
+            prompt, *(as_text(options.pop(key, None) or "") for key in ("prefix", "suffix"))
+        )
+        setting.transform = options.pop("transform", None) or options.pop("postprocess", None)
+        setting.grader = options.pop("provider", None)
+        listed = as_list(self.default.get("assert")) + as_list(test.get("assert"))
+        assertions = list(self._assertions(listed, f"{where}, assert"))
+        for assertion in assertions:
+            carry(candidate, assertion | {"value": filling.expected(assertion)}, setting)
+        if setting.grader and not any(needs_grader(each.get("type")) for each in assertions):
+            candidate.remark("a grader that no check uses", _names(setting.grader))
+        filling.account_for_unused(self.sent)
         if title := test.get("description"):
             candidate.fields["title"] = as_text(title)
         for key, value in mapping(test.get("metadata"), where).items():
             candidate.add("tags", f"{key}:{as_text(value)}")
         settings = {key: item for key, item in (self.default | test).items() if key not in _CARRIED}
-        settings |= options | {"extensions": self.config.get("extensions")}
+        settings |= options | {
+            key: self.config.get(key) for key in ("extensions", "nunjucksFilters")
+        }
         for key, value in settings.items():
-            if value:
+            if value or (key == "threshold" and value == 0):
                 candidate.lose(f"the setting `{key}`", value)
+        if prompt.config:
+            candidate.remark("the prompt's settings, which belong to a subject", [*prompt.config])
+        if self.providers:
+            candidate.subject = suggested_subject(self.providers[0], prompt.config)
         return candidate
 
-    def _prompt(self, candidate: Candidate, prompt: Any, values: dict[str, Any]) -> str:
-        if isinstance(prompt, str):
-            asked = as_text(self._fill(candidate, prompt, values))
-            if re.match(r"\s*(\[\s*\{|- role:)", prompt):
-                candidate.lost.append("the prompt is a list of chat messages; it was kept as text")
-            if values and "{{" not in prompt:
-                candidate.lose("variables that the prompt does not name", values)
-            return asked
-        if prompt is not None:
-            candidate.lose("a prompt that is not plain text", prompt)
-        names = [name for name in values if field_of(name) == "prompt"] or list(values)
-        if len(values) > 1:
-            candidate.lose("there is no prompt to put these variables in", values)
-        return as_text(values[names[0]]) if names else ""
+    def _assertions(self, items: list[Any], where: str) -> Iterator[dict[str, Any]]:
+        for item in items:
+            assertion = mapping(item, where)
+            if (target := str(assertion.get("$ref"))).startswith("#/") and len(assertion) == 1:
+                found: Any = self.config
+                for key in target[2:].split("/"):
+                    found = found.get(key) if isinstance(found, dict) else None
+                yield found if isinstance(found, dict) else assertion
+            elif assertion.keys() - {"metric"} == {"type", "assert"}:
+                yield from self._assertions(as_list(assertion["assert"]), where)
+            else:
+                yield assertion
 
-    def _fill(self, candidate: Candidate, template: Any, values: dict[str, Any]) -> Any:
-        if isinstance(template, list):
-            return [self._fill(candidate, item, values) for item in template]
-        if not isinstance(template, str):
-            return template
-
-        def value_of(found: re.Match[str]) -> str:
-            value = values.get(found[1])
-            if isinstance(value, str) and value.startswith(_FILE) and extension(value) in _TEXT:
-                return read_text(self._path(value)).strip()
-            if isinstance(value, str) and not re.search(r"^(file://|package:)|\{\{", value):
-                return value
-            candidate.lose(f"the variable `{found[1]}` was not filled in", value or "no value")
-            return found[0]
-
-        if re.search(r"\{[{%#]", _VARIABLE.sub("", template)):
-            candidate.lose("template logic was not run, on the variables", values)
-        return _VARIABLE.sub(value_of, template)
-
-    def _ask(self, prompt: Any) -> list[Any]:
-        """The templates that an entry of `prompts` holds. What is not one comes back wrapped."""
-        if isinstance(prompt, dict):
-            prompt = prompt.get("raw") or prompt.get("id") or prompt
-        if not isinstance(prompt, str):
-            return [prompt]
-        if not re.fullmatch(
-            r"file://.*|\S+\.(txt|md|j2|jsonl?|ya?ml|[cm]?js|ts|py)(:\w+)?", prompt
-        ):
-            return [prompt]
-        if extension(prompt) not in _TEXT:
-            return [{"file": prompt}]
-        texts = [read_text(path) for path in self._paths(prompt)]
-        if extension(prompt) == ".txt":
-            texts = [part for text in texts for part in re.split(r"(?m)^---$", text)]
-        return [text.strip() for text in texts if text.strip()]
-
-    def _tests(self, item: Any, where: str) -> Iterator[tuple[str, Any]]:
-        if not isinstance(item, str):
-            yield where, item
-        elif "://" in item.removeprefix(_FILE) or extension(item) not in (*_DATA, ".csv", ".jsonl"):
-            yield where, {"tests": item}
-        else:
-            for path in self._paths(item):
-                yield from self._tests_in(path)
+    def _tests(self, items: Any, place: str) -> Iterator[tuple[str, Test]]:
+        for number, item in enumerate(as_list(items), 1):
+            where = f"{place}, test {number}"
+            if not isinstance(item, str):
+                yield where, self._with_variables(item, where, self.place.folder)
+                continue
+            is_remote = "://" in item.removeprefix(FILE)
+            for path in [""] if is_remote else self._paths(item):
+                if extension(path) not in (*DATA, ".csv", ".jsonl", ".xlsx"):
+                    yield where, {"tests": item, "vars": {}}
+                    continue
+                for where, test in self._tests_in(path):
+                    yield where, self._with_variables(test, where, os.path.dirname(path))
 
     def _tests_in(self, path: str) -> Iterator[tuple[str, Any]]:
-        if extension(path) == ".csv":
-            used = set(_VARIABLE.findall(as_text(self.prompts)))
+        if extension(path) in (".csv", ".xlsx"):
+            templates = as_text([[each.template for each, _ in self.prompts], self.default])
+            used = set(re.findall(r"\{\{\s*(\w+)", templates))
             rows = read_rows(path, lambda cells: names_a_prompt(cells) or bool(used & set(cells)))
             yield from ((where, test_of_row(row)) for where, row in rows)
         elif extension(path) == ".jsonl":
-            yield from json_lines(path)
+            yield from typed_lines(path)
         else:
-            for number, test in enumerate(as_list(read_data(path)), 1):
+            for number, test in enumerate(as_list(read_typed(path)), 1):
                 yield f"{path}, test {number}", test
 
-    def _variables(self, test: Test, where: str) -> dict[str, Any]:
+    def _with_variables(self, item: Any, where: str, folder: str) -> Test:
+        """Files of variables are found from the file that names them."""
+        test = mapping(item, where)
         variables = test.get("vars")
-        if isinstance(variables, str):
-            variables = read_data(self._path(variables))
-        return mapping(variables, f"{where}, vars")
-
-    def _path(self, reference: str) -> str:
-        return os.path.join(os.path.dirname(self.path), reference.removeprefix(_FILE))
+        if isinstance(variables, str | list):
+            references, variables = as_list(variables), {}
+            for reference in references:
+                for path in _matching(folder, as_text(reference)):
+                    variables |= mapping(read_typed(path), path)
+        return test | {"vars": mapping(variables, f"{where}, vars")}
 
     def _paths(self, reference: str) -> list[str]:
-        folder = os.path.dirname(self.path) or None
-        found = glob.glob(reference.removeprefix(_FILE), root_dir=folder, recursive=True)
-        return [self._path(name) for name in sorted(found) or [reference]]
+        return _matching(self.place.folder, reference)
+
+
+def _matching(folder: str, reference: str) -> list[str]:
+    pattern = reference.removeprefix(FILE)
+    found = glob.glob(pattern, root_dir=folder or None, recursive=True)
+    return [os.path.join(folder, name) for name in sorted(found) or [pattern]]
+
+
+def _names(grader: Any) -> Any:
+    """Without its settings, which may hold a key."""
+    return grader.get("id", [*grader]) if isinstance(grader, dict) else grader

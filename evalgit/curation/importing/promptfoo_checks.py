@@ -1,9 +1,14 @@
 """promptfoo's assertions as checks."""
 
+import csv
 import re
 from typing import Any
 
 from evalgit.curation.importing.candidate import Candidate, absent, as_list, literal
+from evalgit.curation.importing.json_checks import require_json, require_json_equal
+from evalgit.curation.importing.nunjucks import printed
+from evalgit.curation.importing.promptfoo_code import FILE, Setting, add_command, is_simple_schema
+from evalgit.curation.importing.sources import parse_typed
 from evalgit.suite.keywords import normalise
 
 _MATCHES = "expected_response_matches"
@@ -11,6 +16,15 @@ _CONTAINS = re.compile(r"(i?)contains(-all|-any)?")
 _ANCHORS = {"equals": r"\A{}\Z", "starts-with": r"\A{}"}
 # Syntax that JavaScript, with no flags, reads otherwise than Python does.
 _DIALECT = re.compile(r"\\[^\WbBdDsSwWfnrtvux0-9]|\\u\{|\[\^?\]|\[:|\{,|\(\?[a-zA-Z]|\{[eids]")
+_JUDGED = {
+    "llm-rubric": "{}",
+    "model-graded-closedqa": "The answer meets this criterion: {}",
+    "factuality": "The answer may say less or more than this, but disagrees with none of it: {}",
+}
+_JUDGED["model-graded-factuality"] = _JUDGED["factuality"]
+_BUDGETS = {"latency": ("seconds", 1000), "cost": ("cost_usd", 1)}
+_TOOLS = "is-valid-openai-tools-call"
+_TRIM = re.compile(r"\s*(return )?output\.trim\(\);?\s*")
 _CELL = re.compile(
     r"((?:not-)?(?:i?contains(?:-\w+)?|is-[\w-]+|equals|regex|starts-with|llm-rubric|grade|"
     r"javascript|fn|eval|python|ruby|similar|levenshtein|rouge-n|bleu|gleu|meteor|cost|latency|"
@@ -25,41 +39,115 @@ def assertion_of_cell(cell: str) -> dict[str, Any]:
     if not (found := _CELL.fullmatch(cell)):
         return {"type": "equals", "value": cell}
     kind = "llm-rubric" if found[1] == "grade" else found[1]
-    return {"type": kind, "value": (found[3] or "").strip(), "threshold": found[2]}
+    kind = "javascript" if kind in ("fn", "eval") else kind
+    threshold = found[2] or (0.8 if kind == "similar" else None)
+    return {"type": kind, "value": (found[3] or "").strip() or None, "threshold": threshold}
 
 
-def carry(candidate: Candidate, assertion: dict[str, Any]) -> None:
-    kind, value = str(assertion.get("type")), assertion.get("value")
+def needs_grader(kind: object) -> bool:
+    return kind == "similar" or str(kind) in _JUDGED
+
+
+def carry(candidate: Candidate, assertion: dict[str, Any], setting: Setting | None = None) -> None:
     stated = {key: item for key, item in assertion.items() if item is not None}
-    extras = stated.keys() - {"type", "value", "metric", "weight"}
-    # A weight of 0 makes an assertion pass whatever the answer.
-    is_muted = re.fullmatch(r"0(\.0*)?", str(stated.get("weight")))
-    if is_muted or "transform" in extras or not _translate(candidate, kind, value):
+    rest = {key: item for key, item in stated.items() if key not in ("metric", "weight")}
+    if stated.get("weight") == 0:
+        candidate.remark("an assertion of weight 0, which cannot fail", stated)
+    elif not _carry(candidate, rest, setting or Setting()):
         candidate.lose("an assertion was left out", stated)
-    elif extras:
-        candidate.lose(f"settings of `{kind}`", {key: stated[key] for key in sorted(extras)})
+    elif rest:
+        candidate.lose(f"settings of `{stated['type']}`", dict(sorted(rest.items())))
+
+
+def _carry(candidate: Candidate, rest: dict[str, Any], setting: Setting) -> bool:
+    """It takes from `rest` what it carries over."""
+    kind, value = str(rest.pop("type", None)), rest.pop("value", None)
+    base = kind.removeprefix("not-")
+    transforms = [str(code) for code in (setting.transform, rest.pop("transform", None)) if code]
+    # evalgit's own checks never see the white space around an answer.
+    is_as_given = all(map(_TRIM.fullmatch, transforms))
+    if kind in _BUDGETS:
+        if (most := _threshold(rest)) is not None:
+            candidate.limit(_BUDGETS[kind][0], most / _BUDGETS[kind][1])
+        return most is not None
+    if needs_grader(kind):
+        if setting.grader:
+            rest.setdefault("provider", setting.grader)
+        return is_as_given and _grade(candidate, kind, value, rest)
+    if kind in ("python", "javascript"):
+        given = {"value": value, "threshold": _threshold(rest), "config": rest.pop("config", None)}
+        assertion = {"type": kind} | {key: item for key, item in given.items() if item is not None}
+        is_code = isinstance(value, str) and value.strip() and not value.startswith("package:")
+        return bool(is_code) and add_command(candidate, assertion, transforms, setting)
+    if kind == _TOOLS:
+        value = setting.tools
+        if setting.output != "tools" or not all(map(is_simple_schema, value.values())):
+            return False
+    elif base == "is-json":
+        value = parse_typed(value, candidate.where) if isinstance(value, str) else value
+        if kind != base and value:
+            return False
+    elif not (base == "equals" and isinstance(value, dict | list)):
+        if (value := _texts(base, value)) is None:
+            return False
+    if is_as_given and setting.output != "tools" and _translate(candidate, kind, value):
+        return True
+    if base == "is-json" and not is_simple_schema(value or {}):
+        return False
+    return add_command(candidate, {"type": kind, "value": value}, transforms, setting)
+
+
+def _threshold(rest: dict[str, Any]) -> float | None:
+    if re.fullmatch(r"-?(\d+\.?\d*|\.\d+)(e-\d+)?", str(rest.get("threshold"))):
+        return float(rest.pop("threshold"))
+    return None
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) and bool(value) and not value.startswith((FILE, "package:"))
+
+
+def _grade(candidate: Candidate, kind: str, value: Any, rest: dict[str, Any]) -> bool:
+    if not _is_text(value) or (kind == "similar" and kind in candidate.fields):
+        return False
+    if kind == "similar":
+        least = _threshold(rest)
+        candidate.fields[kind] = {"to": value, "min": 0.75 if least is None else least}
+    else:
+        candidate.add("assertions", _JUDGED[kind].format(value.strip()))
+    return True
+
+
+def _texts(base: str, value: Any) -> str | list[str] | None:
+    """What an assertion on text looks for. None if it is no such assertion."""
+    if not (_CONTAINS.fullmatch(base) or base in (*_ANCHORS, "regex")):
+        return None
+    takes_list = base.endswith(("-all", "-any"))
+    if takes_list and _is_text(value):
+        cells = next(csv.reader([value.replace("\n", "\ue000")], skipinitialspace=True))
+        value = [cell.replace("\ue000", "\n").strip() for cell in cells if cell.strip()]
+    if isinstance(value, list) != takes_list:
+        return None
+    texts = [printed(each) if isinstance(each, int | float) else each for each in as_list(value)]
+    if not texts or not all(map(_is_text, texts)):
+        return None
+    return texts if takes_list else str(texts[0])
 
 
 def _translate(candidate: Candidate, kind: str, value: Any) -> bool:
     base, negated = kind.removeprefix("not-"), kind.startswith("not-")
-    takes_list = base.endswith(("-all", "-any"))
-    texts = as_list(value)
-    if not texts or not all(isinstance(text, str) and text for text in texts):
-        return False
-    if texts[0].startswith(("file://", "package:")) or (texts is value and not takes_list):
-        return False
     if form := _CONTAINS.fullmatch(base):
-        if takes_list and isinstance(value, str):
-            texts = [text.strip() for text in value.split(",")]
-        _contains(candidate, texts, bool(form[1]), form[2] == "-any", negated)
+        _contains(candidate, as_list(value), bool(form[1]), form[2] == "-any", negated)
+    elif kind == "is-json":
+        return require_json(candidate, value)
+    elif not isinstance(value, str):
+        return kind == "equals" and require_json_equal(candidate, value)
     elif base in _ANCHORS:
         pattern = _ANCHORS[base].format(literal(value.strip() if base == "equals" else value))
         candidate.add(_MATCHES, absent(pattern) if negated else pattern)
     elif base == "regex":
         flags = from_javascript(candidate, value)
         candidate.add(_MATCHES, flags + (absent(value) if negated else value))
-    elif kind == "llm-rubric":
-        candidate.add("assertions", value.strip())
     else:
         return False
     return True

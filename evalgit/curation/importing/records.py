@@ -11,6 +11,7 @@ from evalgit.curation.importing.sources import mapping
 from evalgit.suite.schema import Case
 
 MOST_KEYWORD_WORDS = 6
+AGREES = "The answer agrees with this reference answer: "
 
 _SYNONYMS = {
     "prompt": "question questions input query user_input user_message user_prompt prompts",
@@ -39,6 +40,7 @@ _FIELDS = {name: field for field, names in _SYNONYMS.items() for name in names.s
 _KEYWORDS = ("expected_response_contains", "expected_response_excludes")
 _LINES = ("assertions", "expected_response_matches", "expected_trajectory", "forbidden_trajectory")
 _LISTS = ("tags", "affected_by", "inputs", "allowed_tools")
+_LIKE_A_CHECK = re.compile(r"expect|must|should|forbid|assert|check|require|system")
 _SEPARATOR = re.compile(r"[;|\n]|,(?!\d{3})")
 
 
@@ -51,7 +53,7 @@ def field_of(name: str) -> str | None:
     return _FIELDS.get(plain_name(name))
 
 
-def from_record(record: dict[str, Any], where: str) -> Candidate:
+def from_record(record: dict[str, Any], where: str, *, is_row: bool = False) -> Candidate:
     candidate = Candidate(where)
     names: dict[str, str] = {}
     for name, value in record.items():
@@ -59,7 +61,10 @@ def from_record(record: dict[str, Any], where: str) -> Candidate:
         if not value or _is_row_number(name, value):
             continue
         if (field := field_of(name)) is None:
-            candidate.lose(f"no field for `{name.strip().lower()}`", value)
+            if is_row and not _LIKE_A_CHECK.search(name.lower()):
+                candidate.remark(f"the column `{name.strip()}`", value)
+            else:
+                candidate.lose(f"no field for `{name.strip().lower()}`", value)
         elif names.setdefault(field, name) == name:
             _set(candidate, field, value)
         elif field == "prompt":
@@ -103,7 +108,7 @@ def _expect(candidate: Candidate, answer: Any) -> None:
     if not isinstance(answer, str):
         candidate.lose("the expected answer is not one text", answer)
     elif len(answer.split()) > MOST_KEYWORD_WORDS:
-        candidate.add("assertions", f"The answer agrees with this reference answer: {answer}")
+        candidate.add("assertions", AGREES + answer)
         candidate.lost.append("the expected answer is too long for a keyword; a judge compares it")
     elif re.fullmatch(r"[A-Za-z]{1,3}|[\d.,]+", answer):
         # As keywords, "no" would be found in "know", and 4 in 14 or 4.5.
@@ -125,26 +130,39 @@ def _as_a_label(answer: str) -> list[str]:
     return [f"(?i){whole}", f"(?i){absent(negated)}"]
 
 
+def is_skill_eval(record: dict[str, Any]) -> bool:
+    claims = as_list(record.get("expectations")) + as_list(record.get("assertions"))
+    return any(isinstance(claim, dict) for claim in claims)
+
+
 def read_skill(path: str, data: dict[str, Any]) -> Iterator[Candidate]:
     """A skill's evals.json."""
     for number, item in enumerate(as_list(data["evals"]), 1):
         where = f"{path}, eval {number}"
-        rest = dict(mapping(item, where))
-        claims = as_list(rest.pop("expectations", None)) + as_list(rest.pop("assertions", None))
-        success = rest.pop("expected_output", None)
-        candidate = from_record(rest, where)
-        for claim in claims:
-            if isinstance(claim, str):
-                candidate.add("assertions", claim)
-            elif isinstance(claim, dict) and claim.keys() - {"id", "name"} == {"text"}:
-                candidate.add("assertions", as_text(claim["text"]))
-            else:
-                candidate.lose("an expectation that is not a sentence", claim)
-        # It describes success for people; the expectations are what is graded.
-        if success and claims:
-            candidate.fields["purpose"] = as_text(success)
-        elif success:
-            candidate.add("assertions", f"The result fits this description: {as_text(success)}")
+        candidate = from_skill_eval(mapping(item, where), where)
         if name := data.get("skill_name"):
             candidate.add("tags", as_text(name))
         yield candidate
+
+
+def from_skill_eval(record: dict[str, Any], where: str) -> Candidate:
+    rest = dict(record)
+    claims = as_list(rest.pop("expectations", None)) + as_list(rest.pop("assertions", None))
+    success = rest.pop("expected_output", None)
+    candidate = from_record(rest, where)
+    for claim in claims:
+        said = claim.keys() - {"id", "name"} if isinstance(claim, dict) else None
+        if isinstance(claim, str):
+            candidate.add("assertions", claim)
+        elif said in ({"text"}, {"description"}):
+            candidate.add(
+                "assertions", as_text(claim.get("text") or claim.get("description") or "")
+            )
+        else:
+            candidate.lose("an expectation that is not a sentence", claim)
+    # It describes success for people; the expectations are what is graded.
+    if success and claims:
+        candidate.fields["purpose"] = as_text(success)
+    elif success:
+        candidate.add("assertions", f"The result fits this description: {as_text(success)}")
+    return candidate

@@ -1,5 +1,6 @@
 """Reading a file to import as text, JSON or YAML."""
 
+import json
 import os
 from collections.abc import Iterator
 from typing import Any
@@ -32,6 +33,27 @@ def read_data(path: str) -> Any:
     if extension(path) == ".json":
         return parse_json(text, path, 1)
     return Document(path, text.encode()).data
+
+
+def read_typed(path: str) -> Any:
+    """As `read_data`, but with numbers and booleans, for formats in which 1 is not "1"."""
+    return parse_typed(read_text(path), path, is_json=extension(path) == ".json")
+
+
+def parse_typed(text: str, path: str, *, is_json: bool = False) -> Any:
+    if not is_json:
+        return Document(path, text.encode(), typed=True).data
+    parse_json(text, path, 1)  # Its limits and messages.
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        raise EvalgitError(f"{path}: {error}") from None
+
+
+def typed_lines(path: str) -> Iterator[tuple[str, Any]]:
+    lines = filter(str.strip, read_text(path).split("\n"))
+    for (where, _), line in zip(json_lines(path), lines, strict=True):
+        yield where, parse_typed(line, where, is_json=True)
 
 
 def json_lines(path: str) -> Iterator[tuple[str, Any]]:
