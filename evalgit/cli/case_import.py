@@ -63,11 +63,13 @@ def _report(outcomes: list[Outcome], public: bool, dry_run: bool) -> None:
             say(f"{outcome.where}: not added: {'; '.join(outcome.reasons)}", style)
     if remarked := [each for each in outcomes if each.state == "added" and each.reasons]:
         first = excerpt(remarked[0].reasons[0], 120)
-        say(f"The `notes` of {count(len(remarked), 'case')} say what else was given, as: {first}")
+        say(f"The notes of {count(len(remarked), 'case')} say what else was given, as: {first}")
     states: Counter[str] = Counter(outcome.state for outcome in outcomes)
     added = count(states["added"] + len(drafts), "public case" if public else "private case")
     parts = [f"{'Would add' if dry_run else 'Added'} {added}"]
     parts[0] += f" ({count(len(drafts), 'draft')})" if drafts else ""
+    if rows := Counter(outcome.id for outcome in outcomes if outcome.is_row):
+        parts[0] += f", {rows.total():,} of them as the rows of {count(len(rows), 'dataset')}"
     words = {"present": "already here", "repeated": "repeated", "refused": "refused"}
     parts += [f"{states[state]:,} {word}" for state, word in words.items() if states[state]]
     say(f"{'; '.join(parts)}.")

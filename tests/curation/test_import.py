@@ -3,7 +3,7 @@ ROWS = ["How long to return it?,30 days,", "Who pays postage?,the shop,Be brief"
 
 def sheet(rows):
     numbered = (f"{number},{row}" for number, row in enumerate(rows, 1))
-    return "\n".join(["#,Question,Answer,Context", *numbered])
+    return "\n".join(["#,Question,Answer,Expected tone", *numbered])
 
 
 def states(project, *options, code=0):

@@ -152,7 +152,7 @@ tests:
     assert: [{type: icontains, value: "{{land}}"}, {type: regex, value: '\\d+'}]
   - vars: {land: Chad}
     threshold: 0.5
-    assert: [{type: javascript, value: output.length < 9}]
+    assert: [{type: rouge-n, value: a short one}]
   - file://more.csv
 """,
     )
@@ -161,7 +161,7 @@ tests:
     answers = ("france 1, as an a.i.", "France 1. As an A.I.", "France ١")
     assert [passes(exact, answer) for answer in answers] == [True, False, False]
     assert partial["tier"] == "draft"
-    assert "output.length < 9" in partial["notes"]
+    assert "a short one" in partial["notes"]
     assert "`threshold`: 0.5" in partial["notes"]
     assert [passes(row, answer) for answer in ("Lima", "Lima!")] == [True, False]
     assert row["assertions"] == ["Is kind"]

@@ -6,7 +6,7 @@ from typing import Any
 from evalgit.curation.importing.candidate import Candidate, as_text
 
 _SCHEMA = "expected_json_schema"
-_NO_FENCE = r"\A[^`~]"
+_NO_FENCE = r'\A[-{\["0-9tfn]'  # How JSON starts.
 _DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 _UNCHECKED_FORMAT = re.compile(r'"format":"(?!(date|email|ipv4|ipv6|uuid)")')
 

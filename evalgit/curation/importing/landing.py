@@ -7,6 +7,7 @@ from msgspec import Struct
 from evalgit.base.files import locked
 from evalgit.curation.adding import BARS_A_DRAFT, Added, Intake
 from evalgit.curation.importing.candidate import Candidate
+from evalgit.curation.importing.folding import ROW_ID, datasets_of
 from evalgit.curation.importing.formats import read_candidates
 from evalgit.curation.importing.promptfoo_code import copy_runners
 from evalgit.git.repository import Repository
@@ -24,6 +25,7 @@ class Outcome(Struct):
     where: str
     state: State = "added"
     reasons: list[str] = []
+    is_row: bool = False  # Of the new dataset that `id` names.
 
 
 class Imported(Struct):
@@ -40,6 +42,7 @@ def import_file(
         intake = Intake(repo, PUBLIC_FILE if public else layout.PRIVATE_SET)
         outcomes = _tell_new_from_known(intake.admission.suite, candidates)
         new = [pair for pair in zip(outcomes, candidates, strict=True) if pair[0].state == "added"]
+        new = _land_datasets(intake, new)
         built = intake.build_all(candidate.case(outcome.id) for outcome, candidate in new)
         for (outcome, candidate), entry in zip(new, built, strict=True):
             outcome.state, outcome.reasons = _land(intake, candidate, entry)
@@ -57,6 +60,8 @@ def import_file(
 
 def _tell_new_from_known(suite: Suite, candidates: list[Candidate]) -> list[Outcome]:
     known = {_digest(name): name for name in suite.entries}
+    for name, entry in suite.entries.items():
+        known |= {_digest(str(row.get(ROW_ID))): name for row in entry.case.rows or ()}
     firsts: dict[str, Outcome] = {}
     outcomes = []
     for candidate in candidates:
@@ -69,6 +74,20 @@ def _tell_new_from_known(suite: Suite, candidates: list[Candidate]) -> list[Outc
             outcome.id, outcome.state = known[digest], "present"
         outcomes.append(outcome)
     return outcomes
+
+
+def _land_datasets(
+    intake: Intake, new: list[tuple[Outcome, Candidate]]
+) -> list[tuple[Outcome, Candidate]]:
+    """Those that are left. The rows of a dataset that admission refuses land one by one."""
+    left = {outcome.id: (outcome, candidate) for outcome, candidate in new}
+    exact = [candidate.case(outcome.id) for outcome, candidate in new if not candidate.lost]
+    for entry in intake.build_all(datasets_of(exact)):
+        if isinstance(entry, Entry) and intake.take(entry).added:
+            for row in entry.case.rows or ():
+                outcome, candidate = left.pop(row[ROW_ID])
+                outcome.id, outcome.reasons, outcome.is_row = entry.case.id, candidate.remarks, True
+    return list(left.values())
 
 
 def _digest(identifier: str) -> str:

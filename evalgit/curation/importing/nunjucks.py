@@ -63,7 +63,8 @@ class _Environment(SandboxedEnvironment):
             return getattr(obj, argument)
         raise Unrendered
 
-    getattr = getitem
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        return self.getitem(obj, attribute)
 
 
 _ENVIRONMENT = _Environment(
@@ -75,6 +76,7 @@ _ENVIRONMENT.filters = {
     "lower": str.lower,
     "trim": lambda text: str.strip(text),
     "length": len,
+    "load": lambda text: _as_javascript(json.loads(text)),  # promptfoo adds it.
     "join": lambda items, between="": between.join(map(printed, list.copy(items))),
     "dump": lambda value: json.dumps(value, ensure_ascii=False, separators=(",", ":")),
 }
@@ -116,6 +118,6 @@ def render(template: str, values: dict[str, Any]) -> tuple[str, set[str]]:
             parts.append(part)
             if (size := size + len(part)) > MOST_CHARACTERS:
                 raise Unrendered
-    except (TemplateError, TypeError, AttributeError, RecursionError):
+    except (TemplateError, TypeError, ValueError, AttributeError, RecursionError):
         raise Unrendered from None
     return "".join(parts), names

@@ -16,6 +16,7 @@ from evalgit.curation.importing.promptfoo_prompts import DATA, Filling, Prompt, 
 from evalgit.curation.importing.promptfoo_providers import (
     describe_output,
     loaded,
+    provider_name,
     providers_of,
     suggested_subject,
 )
@@ -114,13 +115,15 @@ class Promptfoo:
             prompt, *(as_text(options.pop(key, None) or "") for key in ("prefix", "suffix"))
         )
         setting.transform = options.pop("transform", None) or options.pop("postprocess", None)
-        setting.grader = options.pop("provider", None)
+        setting.grader = provider_name(options.pop("provider", None))
         listed = as_list(self.default.get("assert")) + as_list(test.get("assert"))
         assertions = list(self._assertions(listed, f"{where}, assert"))
         for assertion in assertions:
-            carry(candidate, assertion | {"value": filling.expected(assertion)}, setting)
+            filled = {"value": filling.expected(assertion)}
+            filled["provider"] = provider_name(assertion.get("provider"))
+            carry(candidate, assertion | filled, setting)
         if setting.grader and not any(needs_grader(each.get("type")) for each in assertions):
-            candidate.remark("a grader that no check uses", _names(setting.grader))
+            candidate.remark("a grader that no check uses", setting.grader)
         filling.account_for_unused(self.sent)
         if title := test.get("description"):
             candidate.fields["title"] = as_text(title)
@@ -132,7 +135,8 @@ class Promptfoo:
         }
         for key, value in settings.items():
             if value or (key == "threshold" and value == 0):
-                candidate.lose(f"the setting `{key}`", value)
+                shown = provider_name(value) if key == "provider" else value
+                candidate.lose(f"the setting `{key}`", shown)
         if prompt.config:
             candidate.remark("the prompt's settings, which belong to a subject", [*prompt.config])
         if self.providers:
@@ -170,7 +174,10 @@ class Promptfoo:
         if extension(path) in (".csv", ".xlsx"):
             templates = as_text([[each.template for each, _ in self.prompts], self.default])
             used = set(re.findall(r"\{\{\s*(\w+)", templates))
-            rows = read_rows(path, lambda cells: names_a_prompt(cells) or bool(used & set(cells)))
+            # With no variable known, as when code makes the prompt, the first row is the header.
+            rows = read_rows(
+                path, lambda cells: not used or names_a_prompt(cells) or bool(used & set(cells))
+            )
             yield from ((where, test_of_row(row)) for where, row in rows)
         elif extension(path) == ".jsonl":
             yield from typed_lines(path)
@@ -197,8 +204,3 @@ def _matching(folder: str, reference: str) -> list[str]:
     pattern = reference.removeprefix(FILE)
     found = glob.glob(pattern, root_dir=folder or None, recursive=True)
     return [os.path.join(folder, name) for name in sorted(found) or [pattern]]
-
-
-def _names(grader: Any) -> Any:
-    """Without its settings, which may hold a key."""
-    return grader.get("id", [*grader]) if isinstance(grader, dict) else grader

@@ -87,8 +87,9 @@ def _carry(candidate: Candidate, rest: dict[str, Any], setting: Setting) -> bool
         value = parse_typed(value, candidate.where) if isinstance(value, str) else value
         if kind != base and value:
             return False
-    elif not (base == "equals" and isinstance(value, dict | list)):
-        if (value := _texts(base, value)) is None:
+    elif base != "equals" or not isinstance(value, dict | list):
+        value = _texts(base, value)
+        if value is None:
             return False
     if is_as_given and setting.output != "tools" and _translate(candidate, kind, value):
         return True

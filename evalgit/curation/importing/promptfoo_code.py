@@ -17,7 +17,7 @@ FILE = "file://"
 FOLDER = "Eval/checks/"
 
 _RUNNERS = {"node": "promptfoo_assert.cjs", "python3": "promptfoo_assert.py"}
-_EXTENSIONS = {"node": (".js", ".cjs", ".mjs"), "python3": (".py",)}
+_EXTENSIONS = {"node": (".js", ".cjs", ".mjs", ".ts"), "python3": (".py",)}
 _NOT_GIVEN = re.compile(r"\b(provider|providerResponse|logProbs|trace|metadata)\b|context\W+test\b")
 _SCHEMA_KEYS = {"type", "enum", "required", "description", "title", "default"}
 

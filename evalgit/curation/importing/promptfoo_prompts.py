@@ -30,7 +30,7 @@ class Prompt(Struct):
 
 
 def prompts_of(item: Any, paths: Callable[[str], list[str]]) -> list[Prompt]:
-    config = {}
+    config: dict[str, Any] = {}
     if isinstance(item, dict):
         config = item["config"] if isinstance(item.get("config"), dict) else {}
         item = item.get("raw") or item.get("id") or item
@@ -41,7 +41,7 @@ def prompts_of(item: Any, paths: Callable[[str], list[str]]) -> list[Prompt]:
     kind = extension(item)
     if kind not in (*_TEXT, *DATA, ".jsonl"):
         return [Prompt({"file": item}, config)]
-    texts = []
+    texts: list[str] = []
     for path in paths(item):
         text = read_text(path)
         if kind in (".yaml", ".yml"):

@@ -28,6 +28,13 @@ def providers_of(config: dict[str, Any], setting: Setting) -> list[Provider]:
     return found
 
 
+def provider_name(provider: Any) -> Any:
+    """Without its settings, which may hold a key."""
+    if not isinstance(provider, dict):
+        return provider
+    return provider.get("id") or {k: provider_name(v) for k, v in provider.items() if k != "config"}
+
+
 def loaded(value: Any, setting: Setting) -> Any:
     """The data in the file that it names, or else itself."""
     is_file = isinstance(value, str) and value.startswith(FILE)

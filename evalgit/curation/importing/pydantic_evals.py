@@ -69,7 +69,7 @@ def _carry(candidate: Candidate, name: str, arguments: dict[str, Any], expected:
     if name == "Contains":
         return _contains(candidate, arguments, expected)
     if name == "IsInstance":
-        return arguments.pop("type_name", None) == "str"  # Every answer is text here.
+        return bool(arguments.pop("type_name", None) == "str")  # Every answer is text here.
     if name == "MaxDuration" and isinstance(arguments.get("seconds"), int | float):
         candidate.limit("seconds", arguments.pop("seconds"))
         return True

@@ -29,10 +29,24 @@ function firstOutput() {
   return assertion.parse ? (parsed(trial.response) ?? trial.response) : trial.response;
 }
 
-async function load(code) {
-  if (!code.startsWith("file://")) {
-    return new Function("output", "context", code.includes("\n") ? code : `return ${code}`);
+// A single line gives the value of its last statement.
+function compile(code) {
+  const make = (body) => new Function("output", "context", body);
+  if (code.includes("\n")) return make(code);
+  const line = code.replace(/[;\s]+$/, "");
+  const ends = /^\s*(const|let|var)\s/.test(line) ? [...line.matchAll(/;/g)] : [];
+  for (const { index } of ends.reverse()) {
+    try {
+      return make(`${line.slice(0, index)}; return ${line.slice(index + 1)}`);
+    } catch {
+      continue; // That semicolon is inside something.
+    }
   }
+  return make(`return ${line}`);
+}
+
+async function load(code) {
+  if (!code.startsWith("file://")) return compile(code);
   const [path, name] = code.slice("file://".length).split(":");
   const module = await import(pathToFileURL(path));
   const found = name
@@ -71,7 +85,7 @@ function holds(output, value) {
   if (type === "regex") return new RegExp(value).test(text);
   if (type === "starts-with") return text.startsWith(value);
   if (type === "equals") {
-    return typeof value === "string" ? value === text : isDeepStrictEqual(value, JSON.parse(text));
+    return typeof value === "string" ? value === text : isDeepStrictEqual(value, parsed(text));
   }
   const fold = (each) => (type.startsWith("i") ? each.toLowerCase() : each);
   const isThere = (each) => fold(text).includes(fold(each));
