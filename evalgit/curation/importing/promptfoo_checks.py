@@ -91,7 +91,10 @@ def _carry(candidate: Candidate, rest: dict[str, Any], setting: Setting) -> bool
         value = _texts(base, value)
         if value is None:
             return False
-    if is_as_given and setting.output != "tools" and _translate(candidate, kind, value):
+    # promptfoo searches parsed JSON as it prints it again, without spaces.
+    is_on_json = base == "is-json" or (base == "equals" and not isinstance(value, str))
+    sees_the_same = setting.output != "tools" and (setting.output != "json" or is_on_json)
+    if is_as_given and sees_the_same and _translate(candidate, kind, value):
         return True
     if base == "is-json" and not is_simple_schema(value or {}):
         return False
