@@ -179,6 +179,7 @@ IN_PROSE = {
     "guard.md": ["evalgit uninstall"],
     "history.md": [f"evalgit {name}" for name in ("log", "prune", "report", "scheduled", "canary")],
     "hooks.md": [],
+    "import.md": [],
     "inputs.md": [],
     "start.md": ["evalgit validate", "evalgit run"],
     "subjects.md": [],
