@@ -175,6 +175,7 @@ def test_the_start_with_a_prompt_file(project):
 IN_PROSE = {
     "boards.md": ["evalgit board export diner --out board.json"],
     "cases.md": ["evalgit validate", "evalgit schema", "evalgit audit"],
+    "datasets.md": [],
     "gate.md": ["evalgit status", "evalgit gate", "evalgit gate --staged", "evalgit run --all"],
     "guard.md": ["evalgit uninstall"],
     "history.md": [f"evalgit {name}" for name in ("log", "prune", "report", "scheduled", "canary")],
@@ -268,6 +269,9 @@ def flake(project):
 @pytest.mark.parametrize("page", IN_PROSE)
 def test_commands_run(page, reader):
     assert all(f"`{line}" in manual.text(page) for line in IN_PROSE[page])
+    if page == "datasets.md":
+        reader.write("Eval/cases/intents.yaml", manual.blocks(page, "yaml")[0])
+        reader.write("Eval/data/intents.csv", "text,label\nHello?,I do not know.\n")
     for line in manual.shell_lines(page) + IN_PROSE[page]:
         line = line.replace("URL_OF_EVALGIT", "https://example.invalid/evalgit")
         if "--overrule" in line:

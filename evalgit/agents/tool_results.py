@@ -6,7 +6,7 @@ from typing import Any
 
 _WRAPPED = re.compile(r"(?s)<untrusted_context[^>]*>\n(.*)\n</untrusted_context>\s*")
 # Gemini calls any shell command a success. Only these last lines say how it ended.
-_GEMINI_END = re.compile(
+_SHELL_ENDING = re.compile(
     r"(?P<failed>(?:\nExit Code: -?\d+)?(?:\nSignal: \w+)?)"
     r"(?:\nBackground PIDs: [\d, ]+)?\nProcess Group PGID: \d+\Z"
 )
@@ -22,7 +22,7 @@ def result_of(payload: dict[str, Any]) -> tuple[str, bool | None]:
     if fields.get("error") or fields.get("isError") or fields.get("is_error"):
         return output, False
     if tool == "run_shell_command":
-        end = _GEMINI_END.search(output, max(0, len(output) - 1000))
+        end = _SHELL_ENDING.search(output, max(0, len(output) - 1000))
         if not end or not output.startswith("Output: "):
             return output, None
         printed = output[len("Output: ") : end.start()]

@@ -44,7 +44,7 @@ case.add_command(review)
 
 @case.command("list")
 @click.option("--category", multiple=True)
-@click.option("--tier", multiple=True, type=_TIERS)
+@click.option("--tier", multiple=True, type=_TIERS, metavar="TIER", help="Such as draft or active.")
 @click.option("--method", multiple=True, type=_METHODS)
 @click.option("--dimension", multiple=True)
 @click.option("--origin", multiple=True, help="The part of `source` before its colon.")

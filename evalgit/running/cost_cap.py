@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 from evalgit.base.errors import EvalgitError
+from evalgit.suite.agent_profiles import PROFILES
 
 if TYPE_CHECKING:
     from evalgit.evidence.answers import Usage
@@ -29,9 +30,10 @@ class CostCap:
     def require_effect(self, routes: "Iterable[Route]") -> None:
         reporting = {route.role: route.reports_cost for route in routes}
         if reporting and not any(reporting.values()):
+            able = " and ".join(each.title for each in PROFILES.values() if each.reports_cost)
             raise EvalgitError(
                 f"a cap on cost would do nothing here: no cost is reported for the "
-                f"{' or the '.join(reporting)}. Only Claude Code reports one; cap the calls instead"
+                f"{' or the '.join(reporting)}. Only {able} reports one; cap the calls instead"
             )
         for role in (role for role, reports in reporting.items() if not reports):
             self._leave_out(

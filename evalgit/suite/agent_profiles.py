@@ -50,6 +50,7 @@ class Profile(NamedTuple):
     reads_through_shell: bool = False
     shell_skips_git_hooks: bool = False
     reports_cost: bool = False
+    has_plugin_evals: bool = False  # Its plugins may hold suites that `case import` reads.
     # In its hooks:
     hooks_from_main_checkout: bool = False  # Also in a subfolder or a linked worktree.
     allows_comments: bool = False
@@ -107,6 +108,7 @@ CLAUDE = Profile(
     wrapper_variable="CLAUDE_CODE_SHELL_PREFIX",
     has_only_given_tools=True,
     reports_cost=True,
+    has_plugin_evals=True,
     allows_bom=True,
     matcher_aliases={"Monitor": ("Bash",)},
     hooks_switch=("disableAllHooks", False),

@@ -30,7 +30,10 @@ GEMINI_END = {"type": "result", "status": "success"}
 
 def read_turn(cli, *events):
     stream = cli._Stream()
-    return stream, stream.read_turn(SimpleNamespace(next_event=iter(events).__next__))
+    running = SimpleNamespace(next_event=iter(events).__next__)
+    # Codex's reader watches for the skill of a trigger set itself.
+    awaiting = [SimpleNamespace(firing=None)] * (cli is codex)
+    return stream, stream.read_turn(running, *awaiting)
 
 
 def item(kind, **fields):

@@ -176,11 +176,17 @@ def test_the_settings_that_shape_an_answer(role, responder, change, shapes):
 ASKED = {"prompt": "Other?", "scenario": {"prompt": "p"}, "allowed_tools": ["Read"]}
 ASKED |= {"workspace": "empty", "skills": ["x"], "plugins": ["x"]}
 ASKED |= {"setup": "x", "path": ["x"], "mcp_config": "x", "dependencies": ["x"]}
-ASKED |= {"skill": "x"}
+ASKED |= {"skill": "x", "dataset": "Eval/x.csv", "rows": [{"x": "y"}]}
 CHECKED = {
     **{f"expected_response_{name}": ["x"] for name in ("contains", "excludes", "matches")},
     **{name: ["x"] for name in ("expected_trajectory", "forbidden_trajectory", "assertions")},
     **{name: ["x"] for name in ("unchanged", "changed", "should_trigger", "should_not_trigger")},
+    **{name: {"x": "y"} for name in ("expected_json", "expected_json_schema", "vars")},
+    "expected_response_equals": "x",
+    "similar": {"to": "x"},
+    "check": [{"command": "x"}],
+    "budget": {"tokens": 1},
+    "bootstrap_check": {"x": "y"},
     "trajectory_match": "exact",
     "decision_rubric": "x",
     "quality_rubric": {"x": "y"},
@@ -200,6 +206,7 @@ ONLY_STAMPED = {
     "redline": True,
     "trials": 2,
     "min_pass": 2,
+    "min_pass_rate": 0.5,
     "scenario_timeout": 9,
     "affected_by": ["x"],
     "inputs": ["x"],

@@ -169,6 +169,7 @@ def replay(project, agent, stream):
         read_line=lambda deadline: next(lines, None),
         finish=lambda deadline: SimpleNamespace(code=0, stderr=""),
         close=lambda: None,
+        is_closed=False,
         stderr=b"",
     )
     processes, root = SimpleNamespace(start=lambda *_: child), str(project.root)

@@ -12,11 +12,11 @@ from evalgit.curation.importing.candidate import Candidate, as_list, as_text
 from evalgit.curation.importing.plugin_graders import carry_graders
 from evalgit.curation.importing.sources import mapping, read_data, read_text
 from evalgit.git.patterns import escape
-from evalgit.suite.agent_profiles import CLAUDE, READ_ONLY
+from evalgit.suite.agent_profiles import PROFILES, READ_ONLY
 from evalgit.yamlio.document import Document
 
 CASE_FILES = ("case.yaml", "prompt.md")
-_MANIFEST = CLAUDE.plugin_marks[0]
+_MANIFEST = next(each.plugin_marks[0] for each in PROFILES.values() if each.has_plugin_evals)
 _FRONT_MATTER = re.compile(r"(?s)---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)")
 _RENAMED = {
     "description": "notes",
