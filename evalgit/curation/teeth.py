@@ -49,9 +49,9 @@ class Teeth:
         self._removals: dict[str, RuleRemoval] = {}
         self._mutations: dict[str, Mutation] = {}
         self._cases: list[Standing] = []
-        for case in make_plan(self._assessment, self._request).selected:
-            self._prepare(case)
-        self._unproven = [case for case in self._cases if self._needs_baseline(case)]
+        self._unproven: list[Standing] = []
+        for name, rows in _wholes(make_plan(self._assessment, self._request).selected).items():
+            self._prepare(name, rows)
         self._total = sum(case.policy.trials for case in self._unproven + self._cases)
         self._done = 0
 
@@ -65,12 +65,10 @@ class Teeth:
                 self._removals[name].reason = f"it does not pass in an unchanged copy: {note}"
         groups: dict[object, list[Standing]] = {}
         for case in self._cases:
-            if not self._removals[case.id].reason:
-                groups.setdefault(frozenset(self._mutations[case.id].edits.items()), []).append(
-                    case
-                )
+            if not self._removals[name := _name(case)].reason:
+                groups.setdefault(frozenset(self._mutations[name].edits.items()), []).append(case)
         for cases in groups.values():
-            edits = self._mutations[cases[0].id].edits
+            edits = self._mutations[_name(cases[0])].edits
             for name, (state, note) in self._try(cases, edits, progress).items():
                 removal = self._removals[name]
                 removal.reason = note
@@ -78,14 +76,17 @@ class Teeth:
                     removal.result = "red" if state == "failed" else "green"
         return list(self._removals.values())
 
-    def _prepare(self, case: Standing) -> None:
-        removal = self._removals[case.id] = RuleRemoval(case.id, reason=self._obstacle(case))
+    def _prepare(self, name: str, rows: list[Standing]) -> None:
+        obstacle = next(filter(None, map(self._obstacle, rows)), "")
+        removal = self._removals[name] = RuleRemoval(name, reason=obstacle)
         if removal.reason:
             return
-        mutation = self._mutations[case.id] = mutate(self._assessment, case.entry.case)
+        mutation = self._mutations[name] = mutate(self._assessment, rows[0].entry.case)
         removal.removed, removal.spared = mutation.removed, mutation.spared
         if mutation.edits:
-            self._cases.append(case)
+            self._cases += rows
+            if any(map(self._needs_baseline, rows)):
+                self._unproven += rows
         elif mutation.spared:
             removal.reason = "`affected_by` names only programs, and a crash proves nothing"
         else:
@@ -98,8 +99,8 @@ class Teeth:
             return f"it has no `affected_by`; name its rule in {standing.entry.where}"
         if standing.problems:
             return f"it is not admitted. See: {command('validate')}"
-        if standing.policy.state(standing.tally) == "failed":
-            return f"it fails with its rule in place. See: {command('show', case.id)}"
+        if standing.policy.state(standing.tally) == "failed" and not standing.tolerated:
+            return f"it fails with its rule in place. See: {command('show', _name(standing))}"
         if f"{root}/" in f"{subject and subject.command} {case.probe.command}":
             return f"its command names {root}, so it would not read the copy; use a relative path"
         return ""
@@ -110,7 +111,7 @@ class Teeth:
         subject = self._assessment.suite.config.subject_of(case) if case.prompts else None
         has_own_sandbox = is_sandboxed(subject, case)
         runs_code = bool(case.probe.command or (subject and not subject.is_model))
-        recorded = standing.policy.state(standing.tally) == "passed"
+        recorded = standing.tolerated or standing.policy.state(standing.tally) == "passed"
         return not recorded or (runs_code and not has_own_sandbox)
 
     def _work(self, cases: list[Standing]) -> PreparedPlan:
@@ -134,17 +135,45 @@ class Teeth:
                 if not trials.take(work.tasks, tick):
                     raise KeyboardInterrupt
         except TrialError as error:
-            return {case.id: ("error", str(error)) for case in cases}
+            return {_name(case): ("error", str(error)) for case in cases}
         self._request = replace(self._request, max_calls=trials.loop.calls_left)
         work.watch.look_again()
         results: dict[str, list[Result]] = {case.id: [] for case in cases}
         for result in trials.results:
             results[result.id].append(result)
         notes = LocalNotes(self._assessment.snapshot.repo, trials.results)
-        return {
+        read = {
             case.id: _read(case, results[case.id], work.watch.touched(case), notes)
             for case in cases
         }
+        return {
+            name: _by_rate([read[row.id] for row in rows], rows[0].entry.may_miss)
+            for name, rows in _wholes(cases).items()
+        }
+
+
+def _name(case: Standing) -> str:
+    """Rows that share a rate go red or stay green together."""
+    return case.id if case.entry.may_miss is None else case.entry.row_of
+
+
+def _wholes(cases: list[Standing]) -> dict[str, list[Standing]]:
+    wholes: dict[str, list[Standing]] = {}
+    for case in cases:
+        wholes.setdefault(_name(case), []).append(case)
+    return wholes
+
+
+def _by_rate(rows: list[tuple[State, str]], may_miss: int | None) -> tuple[State, str]:
+    if may_miss is None:
+        return rows[0]
+    missed = [row for row in rows if row[0] != "passed"]
+    unknown = [row for row in missed if row[0] != "failed"]
+    total = len(rows)
+    summary = f"{total - len(missed):,} of {total:,} rows passed, and it needs {total - may_miss:,}"
+    if len(missed) <= may_miss:
+        return "passed", summary
+    return ("failed", summary) if len(missed) - len(unknown) > may_miss else unknown[0]
 
 
 def _read(

@@ -219,3 +219,15 @@ def test_a_skill_is_gone_from_the_copy(project):
     ]
     set_up(project, {"command": "ls .claude/skills .claude/commands"}, *cases)
     assert teeth(project, *named, code=0) == dict.fromkeys(named, "red")
+
+
+def test_a_dataset_goes_by_its_rate(project):
+    words = ["30 days", "free", "shipping", "unsaid"]
+    rows = [{"word": word} for word in words]
+    case = {**BITES, "prompt": "{{word}}?", "expected_response_contains": "{{word}}", "rows": rows}
+    habit = {"id": "habit", "prompt": "And {{word}}?", "min_pass_rate": 0.5}
+    cases = {**case, "min_pass_rate": 0.75}, {**case, **habit}
+    set_up(project, {"command": "cat rules.md"}, *cases)
+    assert teeth(project, "bites", "habit", code=1) == TOLD_APART
+    project.evalgit("run", "--yes")
+    assert teeth(project, "bites", "habit", code=1) == TOLD_APART
