@@ -1,11 +1,13 @@
 """json_match and json_schema."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote as in_url
 
 import msgspec
 
+from evalgit.base import regexes
 from evalgit.base.errors import TrialError
 from evalgit.base.terminal import excerpt
 from evalgit.checks.notes import Failure, quote
@@ -37,6 +39,10 @@ def check_schema(submission: Submission) -> None:
         raise TrialError.plain(f"the schema's `$ref` {quote(fault.ref)} leads nowhere") from None
     except RecursionError:
         raise TrialError.plain("the schema or the answer is nested too deeply") from None
+    except OverflowError:
+        raise TrialError.plain("a number in the answer is too large for `multipleOf`") from None
+    except (AttributeError, TypeError):  # Admission has checked all else in the schema.
+        raise TrialError.plain("a `$ref` in the schema leads to what is no schema") from None
     if error is None:
         return
     rule = f"{error.validator}: {_shown(error.validator_value)}" if error.validator else "nothing"
@@ -54,20 +60,30 @@ def check_schema(submission: Submission) -> None:
 
 def _validator(schemas: Schemas) -> Any:
     """Its registry holds these files and can retrieve nothing."""
-    from jsonschema import FormatChecker
+    from jsonschema import FormatChecker, validators
     from referencing import Registry, Resource
     from referencing.jsonschema import DRAFT202012
 
     registry: Any = Registry()
+    kind = validator_of(next(iter(schemas.values())))
     urls = [f"file:///{in_url(path or '.inline')}" for path in schemas]
     for url, schema in zip(urls, schemas.values(), strict=True):
         # Without its `$id`, what it refers to is looked for beside the file.
         contents = {key: value for key, value in schema.items() if key != "$id"}
         resource = Resource.from_contents(contents, DRAFT202012)
+        if validator_of(schema) is kind:  # Naming the draft would bring back its own `pattern`.
+            contents.pop("$schema", None)
         for name in filter(None, (url, schema.get("$id"))):
             registry = registry.with_resource(name, resource)
-    kind = validator_of(next(iter(schemas.values())))
-    return kind({"$ref": urls[0]}, registry=registry, format_checker=FormatChecker(_FORMATS))
+    timed = validators.extend(kind, {"pattern": _timed_pattern})  # type: ignore[no-untyped-call]
+    return timed({"$ref": urls[0]}, registry=registry, format_checker=FormatChecker(_FORMATS))
+
+
+def _timed_pattern(_validator: Any, pattern: str, value: Any, _schema: Any) -> Iterator[Exception]:
+    from jsonschema import ValidationError
+
+    if isinstance(value, str) and regexes.search(pattern, value) is None:
+        yield ValidationError("it does not match")
 
 
 def _parse(response: str) -> Any:

@@ -119,7 +119,8 @@ def _fill(value: Any, path: tuple[str, ...], cells: dict[str, Any]) -> Any:
         return cell
     if path == ("expected_json",):  # JSON as text.
         return _in_text(value, lambda text: canonical(text).decode()[1:-1], cells)
-    return _in_text(value, re.escape if path[-1] in _REGEXES else str, cells)
+    is_regex = path[-1] in _REGEXES or (path[0], path[-1]) == ("expected_json_schema", "pattern")
+    return _in_text(value, re.escape if is_regex else str, cells)
 
 
 def _whole_cell(value: Any, cells: dict[str, Any]) -> Any:

@@ -11,6 +11,7 @@ from evalgit.checks.workspace import Checkout
 from evalgit.evidence.answers import Answer, ToolCall, Usage, overall
 from evalgit.gate.weakening.cases import weakened_cases
 from evalgit.suite.config import Privacy, parse_config
+from evalgit.suite.filling import Template
 from evalgit.suite.parsing import parse_case_file
 from tests.support.memory import assess
 
@@ -59,6 +60,10 @@ BUDGET = "budget: {tokens: 10, tool_calls: 0}"
         (SCHEMA, '{"n": 3}', "passed", ""),
         (SCHEMA, '{"n": 4}', "failed", "at $.n, expected maximum: 3; got 4"),
         ("expected_json_schema: {$ref: '#/$defs/x'}", "1", "error", "leads nowhere"),
+        ("expected_json_schema: {$ref: '#/required', required: [a]}", "{}", "error", "no schema"),
+        ("expected_json_schema: {multipleOf: 0.01}", "9" * 400, "error", "too large"),
+        ("expected_json_schema: {pattern: '^a+$'}", '"aa"', "passed", ""),
+        ("expected_json_schema: {pattern: '^a+$'}", '"ab"', "failed", "expected pattern"),
         (SCHEMA + "\nnegative_example: '{}'", '{"n": 1}', "passed", ""),
         (SCHEMA + "\nnegative_example: '[]'", '{"n": 1}', "failed", "no teeth"),
         (BUDGET, Answer("a", [], usage=Usage(4, 6)), "passed", ""),
@@ -84,6 +89,14 @@ def test_no_key_or_value_of_the_answer_is_public(text):
     outcome = graded(text, '{"a": "hush", "hush": "hush"}'.replace('"a": "hush"', '"a": 2'))
     assert (outcome.status, "hush" in outcome.public) == ("failed", False)
     assert "got" in outcome.notes and "got" not in outcome.public
+
+
+@pytest.mark.parametrize("draft", ["", "$schema: 'http://json-schema.org/draft-07/schema#', "])
+def test_a_pattern_has_a_time_limit(monkeypatch, draft):
+    monkeypatch.setattr("evalgit.base.regexes.MOST_SECONDS", 0.01)
+    schema = f"expected_json_schema: {{{draft}items: {{pattern: '^(a|aa)+$'}}}}"
+    outcome = graded(schema, json.dumps(["a" * 32 + "!"]))
+    assert (outcome.status, "past the limit" in outcome.notes) == ("error", True)
 
 
 @pytest.mark.parametrize(
@@ -152,3 +165,9 @@ def test_weakenings(key, was, now, kinds):
 def test_an_embedder_takes_nothing_that_it_would_ignore(settings):
     with pytest.raises(EvalgitError, match="`embedder` takes"):
         parse_config("config.yaml", f"embedder: {{{settings}}}".encode())
+
+
+def test_a_cell_in_the_pattern_of_a_schema_is_literal():
+    case = entry_of("expected_json_schema: {pattern: '^{{price}}$'}").case
+    _, fields = Template(case).filled({"price": "1.5"})
+    assert fields["expected_json_schema"] == {"pattern": r"^1\.5$"}
