@@ -6,7 +6,7 @@ from typing import Any
 from evalgit.api import records
 from evalgit.evidence.assessment import Standing
 from evalgit.evidence.reasons import explain
-from evalgit.evidence.row_sets import folded
+from evalgit.evidence.row_sets import RowSet, folded
 from evalgit.gate.findings import Findings
 from evalgit.gate.judging import Judgement
 from evalgit.gate.weakening.review import Review
@@ -125,6 +125,7 @@ def _cases(
             reason=reasons.get(case.id, ""),
             path=folder + case.entry.path,
             line=case.entry.line,
+            rows=records.Rows(**case.counts) if isinstance(case, RowSet) else None,
         )
 
 

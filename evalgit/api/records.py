@@ -9,6 +9,14 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, kw_only=True)
+class Rows:
+    """How many rows of a dataset or trigger set have passed."""
+
+    passed: int
+    total: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Case:
     """Where a case stands. A board is listed as one, with the id `board:NAME`."""
 
@@ -19,6 +27,7 @@ class Case:
     reason: str  # Why it does not pass.
     path: str
     line: int
+    rows: Rows | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -136,6 +136,8 @@ def _show_trial(detail: TrialDetail) -> None:
         say("The case or its inputs have changed since.", "yellow")
     answer = detail.answer
     responses = [*answer.earlier, answer.response] if answer else []
+    for message in detail.messages:
+        _section(f"Earlier message ({message.role})", message.content)
     for number, prompt in enumerate(detail.prompts):
         _section("Prompt", prompt)
         if answer and number < len(responses):

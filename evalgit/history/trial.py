@@ -15,6 +15,7 @@ from evalgit.evidence.reports import Result
 from evalgit.evidence.row_sets import RowSet
 from evalgit.running.redaction import Redactor
 from evalgit.suite.entries import Entry
+from evalgit.suite.fields import Message
 from evalgit.suite.rows import with_rows
 
 
@@ -24,6 +25,7 @@ class TrialDetail(Struct, frozen=True, kw_only=True):
     status: str
     at: str
     current: bool  # Whether it tested the case and its inputs as they are now.
+    messages: list[Message] = []  # What the case puts before its prompts.
     prompts: list[str]
     answer: Answer | None = None
     checks: list[Outcome]
@@ -95,6 +97,7 @@ def latest_trial(assessment: Assessment, case_id: str) -> TrialDetail:
         status=result.status if result else _status(record, entry.case.checks),
         at=_time(record) if record else at,
         current=source.digest == binding.digest and binding.view.holds(source.used),
+        messages=entry.case.messages,
         prompts=entry.case.prompts,
         answer=answer,
         checks=checks,

@@ -137,3 +137,13 @@ def test_errors_say_where_to_work(project):
         Project(project.root).validate()
     with pytest.raises(EvalgitError, match="is not a folder"):
         Project(project.root / "svc/bot.py").status()
+
+
+def test_a_dataset_gives_its_rows_and_show_its_earlier_messages(shop):
+    earlier = {"messages": [{"role": "system", "content": "Be brief."}]}
+    rows = [{"word": "30 days"}, {"word": "unsaid"}]
+    case = {"prompt": "Return {{word}}?", "expected_response_contains": "{{word}}", "rows": rows}
+    shop.cases({"id": "set", "scenario": earlier, "min_pass_rate": 0.5, **case})
+    [ran] = Project(shop.root).run().cases
+    assert (ran.state, ran.rows.passed, ran.rows.total) == ("passed", 1, 2)
+    assert "(system)\n  Be brief.\n\nPrompt" in shop.evalgit("show", "set").out
