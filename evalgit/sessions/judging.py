@@ -27,7 +27,7 @@ class JudgePass:
         if not (config.judge and config.judge.kind):
             raise EvalgitError(
                 "there is no judge to score sessions or write drafts: set `judge.command`, "
-                f"`.python`, `.provider` or `.agent` in {layout.CONFIG}"
+                f"`.python`, `.http`, `.provider` or `.agent` in {layout.CONFIG}"
             )
         self.judge = config.judge
         self.loop = CallLoop(snapshot, config, max_calls)

@@ -11,7 +11,7 @@ from evalgit.evidence.assessment import Assessment, Standing
 from evalgit.evidence.input_sets import InputSet
 from evalgit.evidence.latest_uses import latest_uses
 from evalgit.evidence.named_files import LOCK_FILES, command_patterns
-from evalgit.evidence.uses import Used
+from evalgit.evidence.uses import JUDGES_READ, Used
 from evalgit.suite.check_kinds import named
 from evalgit.suite.refs import select_inputs
 
@@ -105,11 +105,14 @@ class _Causes:
 
 def _observed(case: Standing, used: Used) -> list[Observed]:
     lapsed = set(case.binding.view.lapsed(used))
+    # Reports have one cause for the reads of all that grades an answer.
+    is_shared = case.entry.case.check or case.entry.case.similar
+    names = {JUDGES_READ: "read in grading"} if is_shared else {}
     return [
         Observed(
             printable(use.path if use.kind == "file" else f"{use.path or '.'}/"),
             "absent" if not use.id else use.kind,
-            printable(use.cause),
+            printable(names.get(use.cause, use.cause)),
             use in lapsed,
         )
         for use in used
