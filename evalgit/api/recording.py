@@ -111,6 +111,7 @@ def _rows(suites: PerSuite[Findings | None]) -> Iterator[records.Case]:
                 reason=findings.reasons.get(board.id, ""),
                 path=folder + board.path,
                 line=1,
+                rows=None,
             )
 
 

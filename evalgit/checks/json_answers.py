@@ -75,7 +75,7 @@ def _validator(schemas: Schemas) -> Any:
             contents.pop("$schema", None)
         for name in filter(None, (url, schema.get("$id"))):
             registry = registry.with_resource(name, resource)
-    timed = validators.extend(kind, {"pattern": _timed_pattern})  # type: ignore[no-untyped-call]
+    timed = validators.extend(kind, {"pattern": _timed_pattern})
     return timed({"$ref": urls[0]}, registry=registry, format_checker=FormatChecker(_FORMATS))
 
 
