@@ -30,7 +30,8 @@ def check_custom(submission: Submission) -> None:
     for check in case.check or ():
         name = f"the check `{excerpt(check.python or check.command or '')}`"
         try:
-            passed, reason = (_returned if check.python else _exited)(submission.call(check, given))
+            got = submission.call(check, given)
+            passed, reason = _exited(check.command, got) if check.command else _returned(got)
         except TrialError as error:
             raise error.within(name) from None
         if not passed:
@@ -49,7 +50,12 @@ def _returned(value: Any) -> tuple[bool, str]:
     raise error
 
 
-def _exited(done: Finished) -> tuple[bool, str]:
+def _exited(command: str, done: Finished) -> tuple[bool, str]:
+    from evalgit.checks.missing_programs import missing_program
+
+    # Behind `!` or in a pipe, the exit code does not show it.
+    if done.code in (0, 1) and (program := missing_program(command, done.stderr)):
+        raise TrialError.plain(f"it needs `{program}`, which is not installed")
     if done.code == 0 or (done.code == 1 and not any(mark in done.stderr for mark in _CRASHES)):
         return done.code == 0, done.stdout.strip() or done.stderr.strip()
     error = TrialError(f"it {describe_exit(done)}", public=f"it {describe_ending(done)}")

@@ -1,4 +1,4 @@
-"""Telling a probe that lacks a program from one that found a fault."""
+"""Telling a command that lacks a program from one that found a fault."""
 
 import os
 import re
@@ -30,7 +30,7 @@ _NO_SCRIPT = re.compile(r"(?i)No such file|can(?:no|')t open|not found")
 def require_programs(case: Case, key: str, done: Finished, root: str, *, failed: bool) -> None:
     """A command that could not start its program has checked nothing, even if it passed."""
     output = f"{done.stdout}\n{done.stderr}"
-    words = set(re.findall(r"""[^\s;&|()`'"]+""", getattr(case.probe, key)))
+    words = _words(getattr(case.probe, key))
     # A probe may be about that very complaint.
     wanted = case.probe.expected_contains if key == "command" else case.probe.negative_marker
     said = "\n".join(line for line in output.split("\n") if not (wanted and wanted in line))
@@ -43,6 +43,16 @@ def require_programs(case: Case, key: str, done: Finished, root: str, *, failed:
             raise _missing(key, "a program", found[0], output)
     if failed and done.code == NOT_FOUND and not _NO_SCRIPT.search(output):
         raise _missing(key, "a program", f"it {describe_exit(done)}", output)
+
+
+def missing_program(command: str, stderr: str) -> str | None:
+    """A program that the command names, and that the shell could not start."""
+    names = (found["name"] for complaint in _COMPLAINTS for found in complaint.finditer(stderr))
+    return next(filter(_words(command).__contains__, names), None)
+
+
+def _words(command: str) -> set[str]:
+    return set(re.findall(r"""[^\s;&|()`'"]+""", command))
 
 
 def _missing(key: str, program: str, said: str, output: str) -> TrialError:

@@ -1,10 +1,12 @@
 """Exact, JSON, schema, budget and similarity checks, in process."""
 
 import json
+import subprocess
 
 import pytest
 
 from evalgit.base.errors import EvalgitError
+from evalgit.base.processes import Finished
 from evalgit.checks.grading import Grader
 from evalgit.checks.submission import Submission
 from evalgit.checks.workspace import Checkout
@@ -171,3 +173,17 @@ def test_a_cell_in_the_pattern_of_a_schema_is_literal():
     case = entry_of("expected_json_schema: {pattern: '^{{price}}$'}").case
     _, fields = Template(case).filled({"price": "1.5"})
     assert fields["expected_json_schema"] == {"pattern": r"^1\.5$"}
+
+
+@pytest.mark.parametrize(("program", "status"), [("grep", "passed"), ("no-such-grep", "error")])
+def test_a_negated_check_needs_its_program(program, status):
+    def call(check, given):
+        done = subprocess.run(
+            ["/bin/sh", "-c", check.command],
+            input=json.dumps(given),
+            capture_output=True,
+            text=True,
+        )
+        return Finished(code=done.returncode, stdout=done.stdout, stderr=done.stderr)
+
+    assert graded(f"check: {{command: '! {program} -q hush'}}", "a", call=call).status == status
