@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -17,6 +18,8 @@ from evalgit.git.cache import if_intact, with_checksum
 from evalgit.git.repository import Repository
 
 _KEPT_SECONDS = 90 * 86_400
+# Keys are hashes, so even a small transaction rewrites pages all over the file.
+_SECONDS_BETWEEN_FLUSHES = 0.5
 _SETUP = """
 pragma journal_mode = wal;
 pragma synchronous = off;
@@ -57,6 +60,7 @@ class AnswerCache:
         self._connection: sqlite3.Connection | None = None
         self._waiting: list[CachedTrial] = []
         self._waiting_notes: list[tuple[str, bytes]] = []
+        self._flush_at = 0.0
         self._lock = threading.Lock()
 
     def find(self, keys: Iterable[str]) -> dict[str, list[CachedTrial]]:
@@ -89,8 +93,13 @@ class AnswerCache:
         with self._lock:
             self._waiting_notes.append((key, with_checksum(note.encode())))
 
+    def flush_if_due(self) -> None:
+        if time.monotonic() >= self._flush_at:
+            self.flush()
+
     def flush(self) -> None:
         if self._waiting or self._waiting_notes:
+            self._flush_at = time.monotonic() + _SECONDS_BETWEEN_FLUSHES
             with self._transaction() as database:
                 waiting, self._waiting = self._waiting, []
                 notes, self._waiting_notes = self._waiting_notes, []
@@ -98,7 +107,7 @@ class AnswerCache:
                     database.executemany("insert or replace into notes values (?, ?)", notes)
                     database.executemany(
                         "insert or replace into trials values (?, ?, ?, ?, ?, ?)",
-                        map(_row, waiting),
+                        map(_row, sorted(waiting, key=attrgetter("key"))),
                     )
 
     def finish(self, discarded: Iterable[str]) -> None:

@@ -96,6 +96,8 @@ class Policy:
 
     def state(self, tally: Tally) -> State:
         """`stale` here means too few results; whether the case ever ran is another question."""
+        if not tally.trials:
+            return "stale"
         proven = False
         for batch in tally.batches:
             failures, definite = tally.counts(batch)

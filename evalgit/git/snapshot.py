@@ -24,6 +24,7 @@ class Snapshot:
         self.repo = repo
         self.kind = tree.kind
         self.commit = tree.commit
+        self.since_ns = tree.since_ns  # Nothing was listed before this time.
         self._tree = tree
 
     @classmethod
@@ -46,6 +47,10 @@ class Snapshot:
     def moved_to(self, commit: str) -> "Snapshot":
         """Another commit, listed as far as this one is, for the price of their difference."""
         return Snapshot(self.repo, self._tree.moved_to(commit))
+
+    def relisted(self, folder: str) -> "Snapshot":
+        """With one folder as it is now, and the rest as far as it has been listed."""
+        return Snapshot(self.repo, self._tree.relisted(self.repo.to_top(folder)))
 
     @property
     def untracked(self) -> set[str]:

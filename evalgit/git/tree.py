@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import time
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
@@ -32,6 +33,7 @@ class Tree:
         self.repo = repo
         self.kind = kind
         self.commit = commit
+        self.since_ns = time.time_ns()
         self.untracked: set[str] = set()
         self._unstaged: set[str] = set()
         self._files: Files = {}
@@ -48,6 +50,15 @@ class Tree:
         other = Tree(self.repo, "commit", commit)
         other._prefixes, other._looked_at = set(self._prefixes), set(self._looked_at)
         other._add(listing.list_changed(self.repo, self._files, self.commit, commit))
+        return other
+
+    def relisted(self, folder: str) -> "Tree":
+        other, inside = Tree(self.repo, self.kind, self.commit), set(self._range(folder))
+        other._add({path: entry for path, entry in self._files.items() if path not in inside})
+        other._unstaged, other.untracked = self._unstaged - inside, self.untracked - inside
+        other._prefixes, other._fragments = set(self._prefixes), set(self._fragments)
+        other._looked_at, other.since_ns = set(self._looked_at), self.since_ns
+        other._list({folder}, set())
         return other
 
     def differences(self, other: "Tree") -> Iterator[tuple[str, bool]]:

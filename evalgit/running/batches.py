@@ -3,9 +3,11 @@
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from evalgit.evidence.answers import NEGATIVE_EXAMPLE
 from evalgit.evidence.reports import Result
+from evalgit.evidence.verdict import Policy
 from evalgit.running.cost_cap import current_cost_cap
 from evalgit.running.tasks import Task
 
@@ -22,7 +24,7 @@ class _Batch:
     def __init__(self, tasks: list[Task]) -> None:
         self.job = tasks[0].job
         # A failure that the cache holds comes first, so that stopping early never leaves it out.
-        self.tasks = sorted(tasks, key=_is_known_to_fail, reverse=True)
+        self.tasks = sorted(tasks, key=_is_known_to_fail, reverse=True) if tasks[1:] else tasks
         self.passes, self.failures = self.job.passes, self.job.failures
         self.started = self.running = self.errors = self.owed = 0
         self.begun = False
@@ -33,13 +35,15 @@ class _Batch:
 
     def likely(self) -> list[Task]:
         """The trials that are running or to come, if all pass from here on."""
-        needed = max(each.passes_to_go(self.passes, self.failures) for each in self.job.policies)
+        if not self.tasks:
+            return []
+        needed, _ = _needs(self.job.policies, self.passes, self.failures)
         ended = self.started - self.running
         return self.tasks[ended : ended + needed]
 
     def start(self) -> list[Task]:
         policies = self.job.policies
-        room = max(each.sure_to_need(self.passes, self.failures) for each in policies)
+        _, room = _needs(policies, self.passes, self.failures)
         if self.errors:  # Give up after as many errors as a healthy case takes trials.
             room = min(room, max(each.passes for each in policies) - self.errors)
         tasks = self.tasks[self.started : self.started + max(0, room - self.running)]
@@ -54,6 +58,15 @@ class _Batch:
         self.errors += result.status == "error"
         if result.status == "failed" and result.evaluator == NEGATIVE_EXAMPLE:
             del self.tasks[self.started :]
+
+
+@lru_cache(maxsize=256)
+def _needs(policies: tuple[Policy, ...], passes: int, failures: int) -> tuple[int, int]:
+    """The trials to come if all pass, and however they end. Thousands of batches ask the same."""
+    return (
+        max(each.passes_to_go(passes, failures) for each in policies),
+        max(each.sure_to_need(passes, failures) for each in policies),
+    )
 
 
 def _is_known_to_fail(task: Task) -> bool:

@@ -1,6 +1,5 @@
 """One run, from stamping to the verdict."""
 
-import time
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -66,15 +65,19 @@ class RunResult(Struct, kw_only=True):
 
 
 class Run:
-    def __init__(self, repo: Repository, request: Request) -> None:
-        """Stamp what is admitted, and plan. Nothing is asked until `execute`."""
+    def __init__(self, repo: Repository, request: Request, listed: Snapshot | None = None) -> None:
+        """Stamp what is admitted, and plan. Nothing is asked until `execute`.
+
+        `listed` is the working tree, if the caller has only just looked at it.
+        """
         self._repo = repo
-        self._since_ns = time.time_ns()
         self._request = request
         self.calls_left = request.max_calls  # It may be lowered before `execute`, which spends it.
         if has_private_cases(repo) and request.evidence and not request.dry:
             protect_private(repo)
-        snapshot = Snapshot.of_worktree(repo)
+            listed = None
+        snapshot = listed or Snapshot.of_worktree(repo)
+        self._since_ns = snapshot.since_ns
         suite = load_suite(snapshot, private=request.private)
         suite.require_cases()
         stamps = request.stamp and not request.dry
@@ -134,22 +137,21 @@ class Run:
         cases = [job.case for job in self.plan.jobs]
         work.watch.look_again()
         discarded = {case.id: paths for case in cases if (paths := work.watch.touched(case))}
-        discarded = self._changed_meanwhile(cases, taken, observer) | discarded
+        worktree = Snapshot.of_worktree(self._repo)
+        discarded = self._changed_meanwhile(cases, taken, observer, worktree) | discarded
         work.cache.finish(discarded)
         order = {case.id: number for number, case in enumerate(cases)}
         results = [result for result in taken if result.id not in discarded]
         results.sort(key=lambda result: order[result.id])
-        ran = self._record(results, discarded, finished)
+        ran = self._record(results, discarded, finished, worktree)
         ran.untracked = sorted(observer.files_used(results) & self.before.snapshot.untracked)
         return ran
 
     def _changed_meanwhile(
-        self, cases: list[Standing], taken: list[Result], observer: "Observer"
+        self, cases: list[Standing], taken: list[Result], observer: "Observer", worktree: Snapshot
     ) -> dict[str, list[str]]:
         """The same cases, bound again: this also sees a file that has joined their inputs."""
-        suite = msgspec.structs.replace(
-            self.before.suite, snapshot=Snapshot.of_worktree(self._repo)
-        )
+        suite = msgspec.structs.replace(self.before.suite, snapshot=worktree)
         binder = Binder(Admission(suite))
         examples = {case.binding.sets: case for case in cases}
         binder.prefetch([case.entry for case in examples.values()])
@@ -161,7 +163,11 @@ class Run:
         return edited | {case.id: paths for case in cases if (paths := changed[case.binding.sets])}
 
     def _record(
-        self, results: list[Result], discarded: dict[str, list[str]], finished: bool
+        self,
+        results: list[Result],
+        discarded: dict[str, list[str]],
+        finished: bool,
+        worktree: Snapshot,
     ) -> RunResult:
         before, request = self.before, self._request
         own = {"": Report(format=FORMAT, cases=results)}
@@ -184,7 +190,7 @@ class Run:
         before.weigh(before.cases, before.reports | reports)
         _write_all(before, reports)
         before.weigh(before.cases, before.reports)  # Frees the tallies that `after` makes again.
-        after = self._assess()
+        after = Assessment(worktree.relisted(layout.EVAL), private=request.private)
         require_visible(after.ledger, list(reports))
         now = {case.id: case for case in after.cases}
         for name in now.keys() & request.ids:  # A row that was named answers for itself.

@@ -29,7 +29,12 @@ class Runs:
     def __init__(self, repo: Repository, request: Request) -> None:
         self.request = request
         suites, requests = divide(repo, request)
-        self.each = suites.map(lambda suite: Run(suite.repo, requests[suite.repo.folder]))
+
+        def plan(suite: Snapshot) -> Run:
+            # Among several suites, the stamps that one writes would outdate the listing.
+            return Run(suite.repo, requests[suite.repo.folder], suite if suites.alone else None)
+
+        self.each = suites.map(plan)
 
     @property
     def spending(self) -> "Spending":

@@ -111,7 +111,7 @@ class Trials:
 
         def tick(done: int, *_: object) -> None:
             self.observer.settle()
-            self._cache.flush()
+            self._cache.flush_if_due()
             progress(done, max(done, batches.expected), self.results)
 
         case = tasks[0].job.case.entry.case
@@ -125,7 +125,10 @@ class Trials:
             self.loop.run(batches.queue, self._take_one, calls_of, tick, role, first)
         finally:
             with undisturbed():
-                self.observer.close()
+                try:
+                    self.observer.close()
+                finally:
+                    self._cache.flush()
         return not self.loop.interrupted
 
     def _take_one(self, task: Task) -> None:
@@ -171,8 +174,7 @@ class Trials:
         thorough = bool(trial.scene or (subject and subject.is_model))
         for outcome in self._grader.grade(submission, task.known, thorough=thorough):
             record.outcomes.append(outcome)
-        reads_files = case.is_judged or case.reads & {"workspace", "changes"}
-        if trial.scene and trial.trail and reads_files:
+        if trial.scene and trial.trail and (case.is_judged or case.reads_files):
             trial.trail.add(trial.scene.reads())
 
     def _ask_subject(self, trial: _Trial) -> Answer:
@@ -193,7 +195,9 @@ class Trials:
                 trial.trail.add(trial.scene.reads_of_setup)
         question = Question.of(case)
         started = time.perf_counter()
-        answer = self._ask(trial, role, replace(question, until_skill=case.skill))
+        if case.skill is not None:
+            question = replace(question, until_skill=case.skill)
+        answer = self._ask(trial, role, question)
         if case.budget and case.budget.seconds and answer.seconds is None:
             answer = replace(answer, seconds=time.perf_counter() - started)
         if answer.reads is None:

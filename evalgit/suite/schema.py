@@ -7,6 +7,8 @@ from evalgit.suite.fields import CaseFields, Method, Record
 from evalgit.suite.roles import CASE_ROLES
 
 _JUDGED = [kind for kind in KINDS if kind.reads == "judge"]
+_ON_FILES = [kind for kind in KINDS if kind.reads in ("workspace", "changes")]
+_ON_CALLS = [kind for kind in KINDS if kind.reads == "trajectory"]
 JUDGED_CHECKS = tuple(name for kind in _JUDGED for name in kind.names)
 WORKSPACE_CHECKS = tuple(name for kind in KINDS if kind.reads == "workspace" for name in kind.names)
 
@@ -46,10 +48,11 @@ class Case(CaseFields, frozen=True):
 
     @property
     def is_judged(self) -> bool:
-        for kind in _JUDGED:  # noqa: SIM110 (the gate asks this of every case)
-            if kind.applies(self):
-                return True
-        return False
+        return self._has_any(_JUDGED)
+
+    @property
+    def reads_files(self) -> bool:
+        return self._has_any(_ON_FILES)
 
     @property
     def judged_checks(self) -> list[str]:
@@ -59,9 +62,15 @@ class Case(CaseFields, frozen=True):
     def method(self) -> Method:
         if self.eval_method:
             return self.eval_method
-        if "trajectory" in self.reads:
+        if self._has_any(_ON_CALLS):
             return "behavior"
         return "llm" if self.is_judged else "programmatic"
+
+    def _has_any(self, kinds: list[CheckKind]) -> bool:
+        for kind in kinds:  # noqa: SIM110 (the gate asks this of every case)
+            if kind.applies(self):
+                return True
+        return False
 
 
 class CaseList(Record, frozen=True):

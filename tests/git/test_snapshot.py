@@ -175,3 +175,25 @@ def test_a_submodule_counts_by_its_commit(machine, project, wanted):
     library.commit()
     project.git("submodule", "add", "-q", library.root, "v/lib")
     assert agreed(project, wanted) == {"v/lib": f"160000 {library.head()}"}
+
+
+def test_listing_one_folder_again_sees_its_changes_and_keeps_the_rest(project):
+    for path in ("own/edited", "own/gone", "other/kept"):
+        project.write(path, "old")
+    project.commit()
+    project.write("own/loose", "old")
+    project.write("other/loose", "old")
+    before = worktree(project)
+    listed = before.below("")
+    for path in ("own/edited", "own/new", "other/kept"):
+        project.write(path, "new")
+    for path in ("own/gone", "own/loose"):
+        os.unlink(before.repo.path(path))
+
+    after = before.relisted("own")
+
+    assert after.below("own") == worktree(project).below("own")
+    assert dict(after.read(after.below("own"))) == {"own/edited": b"new", "own/new": b"new"}
+    assert dict(after.read(after.below("other"))) == {"other/kept": b"old", "other/loose": b"old"}
+    assert after.untracked == {"own/new", "other/loose"}
+    assert before.below("") == listed
