@@ -15,6 +15,8 @@ T = TypeVar("T")
 _TICK_SECONDS = 0.02
 # Work that outpaces this gains nothing from more lanes, each of which may start an interpreter.
 _BRISK_PER_TICK = 5
+# Brisk work may fall this far behind, so that one hiccup of a busy machine starts no lanes.
+_MOST_LEAD = 10 * _BRISK_PER_TICK
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -95,13 +97,15 @@ def run_all(
             prepare()
             prepared.set()
         running = add_lanes(lanes if slow else 1)
+        lead = 0
         while running and not signals and not faults:
             was_prepared = prepared.wait(_TICK_SECONDS)
             before = len(done)
             if lane_ended.acquire(timeout=_TICK_SECONDS if was_prepared else 0):
                 running -= 1
-            elif was_prepared and len(done) - before < _BRISK_PER_TICK:
-                running += add_lanes(lanes - running)
+            elif was_prepared:
+                lead = min(_MOST_LEAD, max(0, lead) + len(done) - before - _BRISK_PER_TICK)
+                running += add_lanes(lanes - running) if lead < 0 else 0
             tick(len(done), len(taken) + len(queue))
     if faults:
         raise faults[0]

@@ -11,7 +11,6 @@ from evalgit.base.terminal import excerpt, suggestion
 from evalgit.git.snapshot import Snapshot
 from evalgit.suite import layout
 from evalgit.suite.agent_profiles import PROFILES
-from evalgit.suite.check_kinds import KINDS
 from evalgit.suite.config import Responder
 from evalgit.suite.fields import Workspace, sandbox_keys
 from evalgit.suite.loadables import loadables
@@ -20,8 +19,6 @@ from evalgit.suite.schema import Case
 
 if TYPE_CHECKING:
     from evalgit.suite.mcp_config import Server
-
-_ON_FILES = [kind for kind in KINDS if kind.reads in ("workspace", "changes")]
 
 
 class Stage(Struct, frozen=True):
@@ -46,11 +43,7 @@ def is_sandboxed(subject: Responder | None, case: Case) -> bool:
     if subject.agent or any(sandbox_keys(subject)) or any(sandbox_keys(case)):
         return True
     in_place = subject.is_model or subject.http or False in (subject.observe, case.probe.observe)
-    return not in_place and _checks_files(case)
-
-
-def _checks_files(case: Case) -> bool:
-    return any(kind.applies(case) for kind in _ON_FILES)
+    return not in_place and case.reads_files
 
 
 def setup_of(subject: Responder, case: Case | None = None) -> str | None:
