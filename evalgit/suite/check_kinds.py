@@ -382,8 +382,13 @@ KINDS = (
 
 FIELDS = {field.path: field for kind in KINDS for field in kind.fields}
 _NAMING = [field for field in FIELDS.values() if field.inputs]
-# The values that name files. One call, since the gate asks it of every case.
-naming_values = attrgetter(*(field.path.replace("verification.", "probe.") for field in _NAMING))
+_of_probe = attrgetter(*(field.path.removeprefix("verification.") for field in _NAMING))
+
+
+def naming_values(case: CaseFields) -> tuple[Any, ...]:
+    """The values that name files. One call, since the gate asks it of every case."""
+    values: tuple[Any, ...] = _of_probe(case.probe)
+    return values
 
 
 def named(case: CaseFields, naming: Naming) -> list[str]:

@@ -85,6 +85,8 @@ class ObservedCopy:
         with self._lock:
             if end == len(self._scans):
                 self._scan()
+            if start == end:
+                return self._scans[end]
             first, *rest = {self._scans[at] for at in range(start, end + 1)}
             return first.union(*rest) if rest else first
 

@@ -159,7 +159,7 @@ class Observer:
         assert self._copies
         seen, binding, copy = visit.copy.seen(visit.start, end), case.binding, visit.copy
         key = seen, judge, binding.view, binding.sets, copy, len(copy.edited)
-        if key not in self._resolved:
+        if (known := self._resolved.get(key)) is None:
             held = binding.sets if judge else _of_answer(binding)
             used = binding.view.resolve(self._copies.reads(seen), held)
             if judge:
@@ -167,8 +167,8 @@ class Observer:
             edited = set(map(self._snapshot.repo.from_top, copy.edited))
             if edited:
                 edited &= _files(binding, used).union(*(inputs.files for inputs in binding.sets))
-            self._resolved[key] = used, edited | self._touched(binding, used)
-        used, edited = self._resolved[key]
+            known = self._resolved[key] = used, edited | self._touched(binding, used)
+        used, edited = known
         self._note(case, edited)
         return used
 
