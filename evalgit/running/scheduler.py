@@ -97,14 +97,14 @@ def run_all(
             prepare()
             prepared.set()
         running = add_lanes(lanes if slow else 1)
-        lead = 0
+        lead = counted = 0
         while running and not signals and not faults:
             was_prepared = prepared.wait(_TICK_SECONDS)
-            before = len(done)
             if lane_ended.acquire(timeout=_TICK_SECONDS if was_prepared else 0):
                 running -= 1
             elif was_prepared:
-                lead = min(_MOST_LEAD, max(0, lead) + len(done) - before - _BRISK_PER_TICK)
+                before, counted = counted, len(done)
+                lead = min(_MOST_LEAD, max(0, lead) + counted - before - _BRISK_PER_TICK)
                 running += add_lanes(lanes - running) if lead < 0 else 0
             tick(len(done), len(taken) + len(queue))
     if faults:

@@ -1,8 +1,12 @@
 import signal
+import threading
+from collections import deque
 
 import pytest
 
 from evalgit.git.repository import Repository
+from evalgit.running import scheduler
+from evalgit.running.own_code import processes_in
 from evalgit.running.plan import Request
 from evalgit.running.run import Run
 from tests.support.subjects import case, has_ended, wait_until, with_bot
@@ -102,3 +106,22 @@ def test_an_input_edited_during_the_run_is_not_evidence(project, edit):
     project.write("rules.md", "Be kind.\n")
     (project.root / "more/rules.md").unlink(missing_ok=True)
     assert project.states() == {"one": "never_run", "apart": "passed"}
+
+
+def test_one_slow_moment_of_brisk_work_starts_no_lanes(tmp_path, monkeypatch):
+    monkeypatch.setattr(scheduler, "_TICK_SECONDS", 0.15)
+    lanes, paused, ticks = set(), threading.Event(), threading.Semaphore(0)
+
+    def work(number):
+        lanes.add(threading.get_ident())
+        if number == 1000:
+            paused.set()
+            for _ in range(3):
+                assert ticks.acquire(timeout=30)
+
+    def tick(*_):
+        if paused.is_set():
+            ticks.release()
+
+    assert scheduler.run_all(deque(range(2000)), work, 4, processes_in(str(tmp_path)), tick)
+    assert len(lanes) == 1
