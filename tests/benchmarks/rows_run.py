@@ -4,7 +4,7 @@ from tests.benchmarks import peers
 from tests.benchmarks.harness import forget_runs
 from tests.benchmarks.projects import keyword_project, questions
 
-SPEED_UPS = {100: 5, 1000: 5, 10_000: 3}
+SPEED_UPS = {100: 6, 1000: 6, 10_000: 4}
 DATASET = """\
 - id: words
   dataset: Eval/words.csv
