@@ -9,7 +9,7 @@ demo: $(VENV)/.installed
 	$(BIN)/evalgit demo
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -q -n auto --dist worksteal -m "not installs and not exhaustive"
+	$(BIN)/pytest -q -n auto --dist worksteal -m "not installs and not exhaustive and not slow"
 
 test-all: $(VENV)/.installed-dev browser
 	$(BIN)/pytest -q -n auto --dist worksteal

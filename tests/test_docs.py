@@ -267,6 +267,7 @@ def flake(project):
 
 
 @pytest.mark.parametrize("page", IN_PROSE)
+@pytest.mark.slow
 def test_commands_run(page, reader):
     assert all(f"`{line}" in manual.text(page) for line in IN_PROSE[page])
     if page == "datasets.md":

@@ -20,6 +20,7 @@ def test_it_says_the_same_and_exits_the_same(shop, machine, arguments):
     assert vars(forked) == vars(fresh)
 
 
+@pytest.mark.slow
 def test_it_takes_the_callers_environment_and_umask(shop, machine):
     shop.write("bot.py", "import os\nprint('30 days free', os.environ['WORD'])\n")
     shop.run("sh", "-c", "umask 077; evalgit run", env={"WORD": "a"})

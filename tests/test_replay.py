@@ -11,6 +11,7 @@ SKILL = "---\nname: {0}\ndescription: Use it to {0}.\n---\nDo it well.\n"
 @pytest.mark.parametrize(
     ("names_skills", "described"), [pytest.param(False, 5, marks=pytest.mark.exhaustive), (True, 2)]
 )
+@pytest.mark.slow
 def test_each_change_costs_the_cases_that_saw_it(project, machine, names_skills, described):
     project.write("CLAUDE.md", "# Style\n\nBe brief.\n")
     project.write("app.py", "")

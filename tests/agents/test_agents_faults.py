@@ -33,6 +33,7 @@ def run(project, *events, then="", code=1, executable="./agent.sh", **fields):
     return project.evalgit("run", "--json", code=code)
 
 
+@pytest.mark.slow
 def test_a_result_is_kept_when_the_cli_then_hangs_with_a_child(project):
     run(project, RESULT, then="sleep 600 & echo $! > ~/child; wait", code=0)
     child = (project.machine.home / "child").read_text().strip()

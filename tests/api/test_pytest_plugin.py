@@ -1,5 +1,7 @@
 import sys
 
+import pytest
+
 from tests.support.project import Project
 
 OWN_TEST = (
@@ -13,6 +15,7 @@ def pytest_in(project, *arguments, code):
     return project.run(sys.executable, "-m", "pytest", *plugin, *arguments, env=env, code=code).text
 
 
+@pytest.mark.slow
 def test_cases_are_tests_only_when_asked_for(shop):
     shop.write("test_own.py", OWN_TEST)
     off = pytest_in(shop, "-s", code=0)

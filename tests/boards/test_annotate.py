@@ -224,6 +224,7 @@ def test_an_entry_that_another_leans_on_is_not_replaced(tmp_path):
 
 
 @given(st.lists(st.tuples(st.sampled_from(["no", "1", "a", "b"]), st.text(min_size=1)), min_size=1))
+@pytest.mark.slow
 def test_any_text_is_read_back(tmp_path, saves):
     (path := tmp_path / "annotations.yaml").unlink(missing_ok=True)
     for name, critique in saves:

@@ -94,6 +94,7 @@ def test_each_step_to_green_is_named(project):
     assert "ungraded -> passed: board:diner" in project.evalgit("log").out
 
 
+@pytest.mark.slow
 def test_a_real_run_gives_current_answers(project):
     start(project, epochs=1)
     project.evalgit("board", "run", "diner")
@@ -108,6 +109,7 @@ def test_a_real_run_gives_current_answers(project):
     assert project.states() == {ID: "passed"}
 
 
+@pytest.mark.slow
 def test_every_epoch_is_needed_and_none_may_be_edited(project):
     start(project, epochs=1)
     project.evalgit("board", "run", "diner")

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from evalgit.suite.config import Privacy
 from evalgit.suite.parsing import parse_case_file
 from tests.checks.test_runs import assert_run
@@ -31,6 +33,7 @@ def calls(project):
     return len(project.machine.calls())
 
 
+@pytest.mark.slow
 def test_what_a_check_may_say(project):
     def row(status, words="", most=1, **check):
         return {"prompt": "p", "check": check, "vars": {"most": most}}, status, words
@@ -55,6 +58,7 @@ def test_what_a_check_may_say(project):
     assert "hush" not in project.reports()[0].read_text()
 
 
+@pytest.mark.slow
 def test_a_check_is_bound_and_reviewed_and_its_edit_needs_no_answer(project):
     with_bot(project)
     project.write("mine.py", "def fits(trial):\n    return trial['response'] == 'other'\n")
@@ -69,6 +73,7 @@ def test_a_check_is_bound_and_reviewed_and_its_edit_needs_no_answer(project):
     assert {each["kind"] for each in found} == {"check_changed", "loosened"}
 
 
+@pytest.mark.slow
 def test_what_a_check_or_its_subject_reads_is_observed(project):
     project.write("mine.py", "import helper\ndef fits(trial): return helper.OK\n")
     project.write("helper.py", "OK = True\n")
@@ -88,6 +93,7 @@ def test_what_a_check_or_its_subject_reads_is_observed(project):
     assert project.evalgit("run", "--json", code=1).states == {"a": "failed"}
 
 
+@pytest.mark.slow
 def test_a_schema_and_the_files_that_it_refers_to_are_bound(project):
     with_bot(project)
     schema = {"$id": "https://example.com/a", "properties": {"n": {"$ref": "parts/n.yaml"}}}
@@ -104,6 +110,7 @@ def test_a_schema_and_the_files_that_it_refers_to_are_bound(project):
         assert "never fetches" in project.evalgit("validate", code=1).out
 
 
+@pytest.mark.slow
 def test_a_function_s_imports_are_not_in_its_seconds(project):
     with_bot(project)
     project.append("bot.py", "import time\ntime.sleep(1)\n")

@@ -2,6 +2,8 @@ import os
 import pty
 import select
 
+import pytest
+
 from tests.support.subjects import case, with_bot
 
 WAITS = """
@@ -11,6 +13,7 @@ print("yes" if prompt == "slow" else "no")
 """
 
 
+@pytest.mark.slow
 def test_json_is_alone_on_stdout(shop):
     shop.write("Eval/rules.md", "Untracked, and an input.")
     done = shop.evalgit("run", "--json", "--commit")
@@ -19,6 +22,7 @@ def test_json_is_alone_on_stdout(shop):
     assert "nope" in shop.evalgit("run", "nope", "--json", code=2).json["error"]
 
 
+@pytest.mark.slow
 def test_json_is_one_document_when_the_commit_fails(shop):
     shop.write(".git/hooks/pre-commit", "#!/bin/sh\necho not today\nexit 1\n").chmod(0o755)
     assert "not today" in shop.evalgit("run", "--json", "--commit", code=2).json["error"]
@@ -31,6 +35,7 @@ def test_an_answer_cannot_drive_or_break_the_terminal(project):
     assert "\x1b" not in done.text and r"\u65e5" in done.out
 
 
+@pytest.mark.slow
 def test_the_bar_shows_a_failure_while_the_run_goes_on(project, machine):
     with_bot(project, WAITS, case("wrong"), case("slow"))
     ours, theirs = pty.openpty()

@@ -17,6 +17,7 @@ def states(done):
     return {(case["suite"], case["id"]): case["state"] for case in done.json["cases"]}
 
 
+@pytest.mark.slow
 def test_one_verdict_covers_every_suite(shops):
     shops.evalgit("install")  # Its hook refuses a commit that leaves any suite unstamped.
     assert "Green: 3 of 3 suites passed" in shops.evalgit("run", "--commit").out
@@ -43,6 +44,7 @@ def test_one_verdict_covers_every_suite(shops):
     shops.evalgit("gate")
 
 
+@pytest.mark.slow
 def test_a_suite_that_cannot_be_verified_hides_no_other(shops):
     shops.write("svc/Eval/golden_set.yaml", BROKEN)
     ran = shops.evalgit("run", "--json", code=2)
@@ -72,11 +74,13 @@ def test_cases_are_named_across_suites(shops):
     assert "svc/refund or web/app/refund" in shops.evalgit("run", "refund", code=2).err
 
 
+@pytest.mark.slow
 def test_one_cap_holds_for_all(shops):
     done = shops.evalgit("run", "--max-calls", "3", code=1)
     assert len(shops.machine.calls()) == 3 and done.err.count("Stopped at --max-calls 3") == 1
 
 
+@pytest.mark.slow
 def test_log_and_diff_follow_suites_that_come_and_go(green):
     add_shop(green, "svc")
     green.commit("Add")
@@ -110,6 +114,7 @@ def test_a_folder_that_is_not_there(shop):
     assert "requires an argument" in shop.evalgit("-C", code=2).err
 
 
+@pytest.mark.slow
 def test_an_unstamped_case_in_head_stops_no_commit_to_another_suite(shops):
     shops.evalgit("install")
     shops.evalgit("-C", "svc", "run", "--commit")

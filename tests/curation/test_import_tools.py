@@ -196,6 +196,7 @@ def test_deepeval_goldens(read):
     assert "Old" in case["notes"]
 
 
+@pytest.mark.slow
 def test_many_rows_become_one_dataset_that_runs_and_is_known_again(shop):
     def imported(count):
         tests = [{"vars": {"q": f"Is {n} {{odd}}?", "n": str(n)}} for n in range(count)]

@@ -15,6 +15,7 @@ def advice(project):
     return {each["kind"]: each for each in project.evalgit("status", "--json").json["advice"]}
 
 
+@pytest.mark.slow
 def test_it_says_why_each_file_is_bound(project):
     with_reader(project)
     assert "It has not run" in project.evalgit("inputs").out
@@ -29,6 +30,7 @@ def test_it_says_why_each_file_is_bound(project):
     assert "`one`" in project.evalgit("inputs", "oen", code=2).err
 
 
+@pytest.mark.slow
 def test_write_narrows_the_whole_tree_and_changes_no_other_byte(project):
     project.write("shared.md", "yes\n")
     project.write("a.md", "A\n")

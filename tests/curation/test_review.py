@@ -46,6 +46,7 @@ def test_toothless_assertions_are_not_a_reproduction(project):
     assert "no teeth" in said
 
 
+@pytest.mark.slow
 def test_a_watched_case_that_starts_to_pass_can_be_made_to_gate(green):
     draft(green, "bowlers")
     assert "tier draft" in green.evalgit("case", "gate", "bowlers", code=2).err
@@ -61,6 +62,7 @@ def test_a_watched_case_that_starts_to_pass_can_be_made_to_gate(green):
     assert "gates already" in green.evalgit("case", "gate", "bowlers", code=2).err
 
 
+@pytest.mark.slow
 def test_one_key_decides_each_draft(shop):
     for name in "abcde":
         draft(shop, name)

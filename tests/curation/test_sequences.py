@@ -1,6 +1,7 @@
 import itertools
 from contextlib import suppress
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -44,6 +45,7 @@ def step(repo, model, verb, name):
 
 @settings(max_examples=12, suppress_health_check=list(HealthCheck))
 @given(steps=STEPS)
+@pytest.mark.slow
 def test_nothing_leaks_is_lost_or_is_rewritten(machine, steps):
     project = machine.project(f"p{next(NUMBERS)}")
     private_set = project.write("Eval/golden_set.private.yaml", BYSTANDER.encode())

@@ -1,3 +1,5 @@
+import pytest
+
 from evalgit.curation.tiers import was_discarded
 from evalgit.git.repository import Repository
 from tests.curation.test_adding import add
@@ -22,6 +24,7 @@ def test_only_drafts_are_discarded_and_they_are_remembered(shop):
     assert not was_discarded(Repository(str(shop.root)), "other", "correction:2")
 
 
+@pytest.mark.slow
 def test_stable_and_archived_cases_leave_the_evidence_fresh(shop):
     shop.replace("Eval/golden_set.yaml", "[30 days]", "[30 days]\n    trials: 10")
     shop.record()

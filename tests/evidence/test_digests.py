@@ -123,6 +123,7 @@ def test_a_probe_reads_the_whole_tree_unless_it_says_otherwise(shop, affected_by
     assert digest(shop) != after
 
 
+@pytest.mark.slow
 def test_a_pass_that_needed_an_untracked_file_says_so(green):
     green.write("draft/rules.md", "x")
     green.append("rules.md", "Be kind.\n")

@@ -19,6 +19,7 @@ def reader(project):
     return project
 
 
+@pytest.mark.slow
 def test_an_uncommitted_edit_to_a_used_file_is_named_at_each_step(reader):
     reader.write("notes/a.md", "fine now\n")
     edit = {"tool_name": "Edit", "tool_input": {"file_path": str(reader.root / "notes/a.md")}}

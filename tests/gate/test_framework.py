@@ -82,6 +82,7 @@ def test_install_with_a_source_checks_every_ref(green, configure, source_reposit
     assert "rules.md" in green.git("push", "origin", "a-good", "main", code=1).text
 
 
+@pytest.mark.slow
 def test_the_loop_with_the_default_entry(green, bare_path):
     green.evalgit("install", "--pre-commit")
     framework(green, "install")

@@ -159,6 +159,7 @@ def test_two_squashed_branches_stay_green(project):
 
 
 @pytest.mark.parametrize("hashing", ["sha1", "sha256"])
+@pytest.mark.slow
 def test_every_kind_of_checkout_gives_the_same_verdict(machine, hashing):
     shop = machine.project("shop", f"--object-format={hashing}").with_shop()
     shop.write("more/rules.md", "More.\n")
@@ -203,6 +204,7 @@ def test_an_unknown_revision_is_named(shop):
     assert "`nowhere` names no commit" in shop.evalgit("gate", "nowhere", code=2).err
 
 
+@pytest.mark.slow
 def test_a_private_report_is_no_evidence_for_a_public_case(shop):
     case = {"id": "own", "verification": {"file": "rules.md", "grep": "free"}}
     shop.cases(case, path="Eval/golden_set.private.yaml")

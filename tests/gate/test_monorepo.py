@@ -36,6 +36,7 @@ def give_reason(project, blocked):
     project.run("sh", "-c", step.replace("<reason>", "the service is retired"), cwd="apps")
 
 
+@pytest.mark.slow
 def test_each_suite_blocks_for_itself_and_its_advice_works_from_anywhere(mono):
     mono.append("svc/rules.md", "Gift cards never expire.\n")
     mono.commit("Add a rule")
@@ -56,6 +57,7 @@ def test_each_suite_blocks_for_itself_and_its_advice_works_from_anywhere(mono):
     assert "2 never run (new/Eval in main" in push(mono, 1).text
 
 
+@pytest.mark.slow
 def test_a_move_keeps_the_evidence_but_hides_no_weakening(mono):
     mono.git("mv", "svc", "apps/api")
     mono.commit("Move the service")
@@ -71,6 +73,7 @@ def test_a_move_keeps_the_evidence_but_hides_no_weakening(mono):
     push(mono)
 
 
+@pytest.mark.slow
 def test_removing_or_hiding_a_suite_needs_a_reason(mono):
     mono.git("rm", "-rq", "svc")
     mono.append("Eval/config.yaml", "ignore_suites: [apps/]\n")
@@ -119,6 +122,7 @@ def test_init_in_a_subfolder_offers_a_suite_there(project):
     assert "test data" in project.evalgit("init", "--here", cwd="svc/Eval", code=2).text
 
 
+@pytest.mark.slow
 def test_doctor_and_scheduled_at_the_top_cover_every_suite(project):
     for folder in ("svc", "web"):
         Project(project.machine, project.root / folder).with_shop()
@@ -130,6 +134,7 @@ def test_doctor_and_scheduled_at_the_top_cover_every_suite(project):
     assert {("svc/Eval", "ok"), ("web/Eval", "problem")} <= setup
 
 
+@pytest.mark.slow
 def test_a_board_and_teeth_work_inside_a_nested_suite(project):
     svc = Project(project.machine, project.root / "svc").with_shop()
     make_board(svc)

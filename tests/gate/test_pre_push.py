@@ -20,6 +20,7 @@ def go_stale(project):
     project.commit()
 
 
+@pytest.mark.slow
 def test_every_pushed_tree_is_checked(green):
     green.git("branch", "good")
     green.git("checkout", "-b", "bad")
@@ -43,6 +44,7 @@ def test_the_working_tree_does_not_count(green):
 
 
 @pytest.mark.parametrize("kind", [[], ["-a", "-m", "Release"]])
+@pytest.mark.slow
 def test_tags_are_peeled_and_deletions_skipped(green, kind):
     go_stale(green)
     green.git("tag", *kind, "v1")
@@ -138,6 +140,7 @@ def test_a_damaged_report_cannot_be_verified(green):
     assert report.name in push(green, "main", code=1).err
 
 
+@pytest.mark.slow
 def test_an_open_silent_stdin_is_no_hang_and_no_pass(green):
     with green.start("hook", "pre-push", "origin", "url", stdin=subprocess.PIPE) as hook:
         assert hook.wait(timeout=60) == 2

@@ -30,6 +30,7 @@ def fail(project):
 
 
 @pytest.mark.parametrize("deleted", [False, True])
+@pytest.mark.slow
 def test_a_failure_that_no_commit_holds_blocks_the_push(pushed, deleted):
     pushed.commit("Other work")
     report = fail(pushed)
@@ -44,6 +45,7 @@ def test_a_failure_that_no_commit_holds_blocks_the_push(pushed, deleted):
     push(pushed, "main")
 
 
+@pytest.mark.slow
 def test_a_report_from_another_machine_blocks_too(pushed):
     other = pushed.clone("other")
     pushed.commit("Other work")
@@ -53,6 +55,7 @@ def test_a_report_from_another_machine_blocks_too(pushed):
 
 
 @pytest.mark.parametrize("undo", [("clean", "-fdxq"), ("stash", "-uq"), ("reset",)])
+@pytest.mark.slow
 def test_a_deleted_failure_is_recorded_again(pushed, undo):
     report = fail(pushed)
     if undo == ("reset",):
@@ -64,6 +67,7 @@ def test_a_deleted_failure_is_recorded_again(pushed, undo):
     assert done.states["refund"] == "failed" and report.exists()
 
 
+@pytest.mark.slow
 def test_a_failure_of_work_that_was_given_up_costs_nothing(pushed):
     pushed.append("rules.md", "A bad idea.\n")
     report = fail(pushed)
@@ -84,6 +88,7 @@ def test_a_deleted_failure_still_needs_a_reason_for_other_terms(pushed):
 
 
 @pytest.mark.parametrize("hidden", ["deleted", "on another branch"])
+@pytest.mark.slow
 def test_a_failure_follows_the_edit_that_it_was_made_on(pushed, hidden):
     pushed.append("rules.md", "A bad idea.\n")
     pushed.commit()
@@ -101,6 +106,7 @@ def test_a_failure_follows_the_edit_that_it_was_made_on(pushed, hidden):
 
 
 @pytest.mark.parametrize(("then", "code"), [("  model: larger\n", 0), ("  model: tiny\n", 1)])
+@pytest.mark.slow
 def test_a_model_that_was_tried_and_given_up_costs_nothing(pushed, then, code):
     pushed.append(CONFIG, "  model: tiny\n")
     fail(pushed)
@@ -122,6 +128,7 @@ def test_a_failure_that_was_edited_and_then_deleted_still_blocks(pushed):
     assert report.name in push(pushed, "main", code=1).err
 
 
+@pytest.mark.slow
 def test_a_failure_that_a_merge_commit_recorded_cannot_be_dropped(pushed):
     pushed.git("checkout", "-qb", "side")
     pushed.write("README.md", "Hello.\n")
@@ -136,6 +143,7 @@ def test_a_failure_that_a_merge_commit_recorded_cannot_be_dropped(pushed):
 
 
 @pytest.mark.parametrize("how", [("merge", "--no-edit"), ("rebase",)])
+@pytest.mark.slow
 def test_a_pushed_failure_may_be_fixed_after_main_changed_the_model(pushed, how):
     pushed.git("checkout", "-qb", "topic")
     pushed.append("rules.md", "A bad idea.\n")
@@ -154,6 +162,7 @@ def test_a_pushed_failure_may_be_fixed_after_main_changed_the_model(pushed, how)
 
 
 @pytest.mark.parametrize("edit", ["status", "nothing"])
+@pytest.mark.slow
 def test_a_report_without_its_seal_cannot_be_verified(pushed, edit):
     report = fail(pushed)
     fields = json.loads(report.read_text())
@@ -189,6 +198,7 @@ def test_a_branch_known_not_to_be_the_default_can_exempt_itself(pushed):
     push(pushed, "main:wip")
 
 
+@pytest.mark.slow
 def test_a_block_that_comes_from_main_says_so(pushed):
     pushed.append("rules.md", "More.\n")
     pushed.commit()
@@ -205,6 +215,7 @@ def test_a_block_that_comes_from_main_says_so(pushed):
 
 
 @pytest.mark.parametrize(("keyword", "code"), [("30 days", 0), ("never", 1)])
+@pytest.mark.slow
 def test_a_branch_may_drop_its_own_case_unless_that_fails(pushed, keyword, code):
     pushed.git("checkout", "-qb", "topic")
     pushed.append(SET, EXTRA % keyword)
@@ -225,6 +236,7 @@ def test_a_branch_may_drop_its_own_case_unless_that_fails(pushed, keyword, code)
     ],
 )
 @pytest.mark.two_variants
+@pytest.mark.slow
 def test_a_private_case_of_another_branch_is_left_out_with_a_note(pushed, names):
     pushed.write("notes.md", "# Old\n")
     pushed.commit()
@@ -246,6 +258,7 @@ def test_a_private_case_of_another_branch_is_left_out_with_a_note(pushed, names)
 @pytest.mark.parametrize(
     ("name", "text"), [(".env", "KEY=abc\n"), ("local [1].txt", "api_key = " + "a1" * 12)]
 )
+@pytest.mark.slow
 def test_the_advice_never_adds_a_secret(pushed, name, text):
     pushed.replace(CONFIG, "  inputs: [rules.md]\n", "")
     pushed.append("rules.md", "More.\n")
@@ -259,6 +272,7 @@ def test_the_advice_never_adds_a_secret(pushed, name, text):
     assert name not in pushed.git("ls-files").out
 
 
+@pytest.mark.slow
 def test_the_advice_for_many_files_adds_no_other(pushed):
     for number in range(12):
         pushed.write(f"docs/{number}.md", "Text.\n")

@@ -81,6 +81,7 @@ def reword(project):
 )
 @pytest.mark.parametrize("with_an_edit", [False, True])
 @pytest.mark.two_variants
+@pytest.mark.slow
 def test_other_terms_need_a_reason(failed, cheat, cause, with_an_edit):
     cheat(failed)
     if with_an_edit:
@@ -92,6 +93,7 @@ def test_other_terms_need_a_reason(failed, cheat, cause, with_an_edit):
     assert blocking(failed) == []
 
 
+@pytest.mark.slow
 def test_binding_an_unchanged_file_is_no_fix(branch):
     branch.git("checkout", "-q", "main")
     branch.write("unrelated.md", "Text.\n")
@@ -103,6 +105,7 @@ def test_binding_an_unchanged_file_is_no_fix(branch):
     assert blocking(branch) == ["loosened"]
 
 
+@pytest.mark.slow
 def test_binding_the_file_that_was_mended_is_a_fix(failed):
     failed.write("unrelated.md", "The fix.\n")
     bind_more(failed)
@@ -111,6 +114,7 @@ def test_binding_the_file_that_was_mended_is_a_fix(failed):
 
 
 @pytest.mark.parametrize("with_an_edit", [False, True])
+@pytest.mark.slow
 def test_fewer_repeats_need_a_reason(project, with_an_edit):
     with_bot(project, SCRIPTED, case("one", trials=3))
     record(project, "yes yes yes")
@@ -125,6 +129,7 @@ def test_fewer_repeats_need_a_reason(project, with_an_edit):
 
 
 @pytest.mark.parametrize("how", ["setting", "script"])
+@pytest.mark.slow
 def test_another_judge_needs_a_reason(project, how):
     project.write("judge.py", JUDGE)
     asked = {"id": "one", "prompt": "Hi", "assertions": ["says yes"]}
@@ -140,6 +145,7 @@ def test_another_judge_needs_a_reason(project, how):
     assert blocking(project) == ["loosened"]
 
 
+@pytest.mark.slow
 def test_a_fix_needs_no_reason_nor_does_a_stricter_case_with_it(failed):
     failed.replace("terms.md", "Broken", "Mended")
     failed.cases(RED | {"expected_response_excludes": ["never"]})
@@ -147,12 +153,14 @@ def test_a_fix_needs_no_reason_nor_does_a_stricter_case_with_it(failed):
     assert review(failed) == {}
 
 
+@pytest.mark.slow
 def test_a_stricter_case_alone_is_no_fix(failed):
     failed.cases(RED | {"expected_response_excludes": ["never"]})
     record(failed, "yes", "--all")
     assert blocking(failed) == ["loosened"]
 
 
+@pytest.mark.slow
 def test_terms_may_change_once_the_failure_is_mended(failed):
     failed.replace("terms.md", "Broken", "Mended")
     record(failed, "yes")
@@ -174,6 +182,7 @@ def test_an_experiment_that_was_undone_needs_no_reason(branch):
     assert review(branch) == {}
 
 
+@pytest.mark.slow
 def test_a_new_case_may_be_worked_on_freely(branch):
     branch.cases(RED, OTHER)
     record(branch, "no")

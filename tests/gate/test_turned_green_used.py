@@ -33,6 +33,7 @@ def flaked(branch):
     return branch
 
 
+@pytest.mark.slow
 def test_an_edit_to_a_used_file_is_a_fix_and_then_the_report_may_go(branch):
     branch.write("policy.md", "no\n")
     failure = record_reads(branch, code=1)

@@ -75,17 +75,20 @@ def flaked(pushed):
     return pushed
 
 
+@pytest.mark.slow
 def test_a_force_push_cannot_drop_a_red_report(flaked):
     flaked.git("reset", "--hard", "HEAD~")
     flaked.evalgit("gate")
     assert "a failure for the current content" in push(flaked, "-f", "main", code=1).err
 
 
+@pytest.mark.slow
 def test_an_overrule_is_listed_with_its_reason(flaked):
     flaked.record("refund", "--overrule", "The server was down")
     assert "reason: The server was down" in push(flaked, "main").err
 
 
+@pytest.mark.slow
 def test_an_outdated_report_may_go_and_a_live_one_may_move(pushed):
     pushed.append("rules.md", "More.\n")
     pushed.record()
@@ -129,6 +132,7 @@ def test_a_tip_that_was_never_fetched_is_not_overwritten_blindly(pushed):
     assert "git fetch origin main" in push(pushed, "-f", "main", code=1).err
 
 
+@pytest.mark.slow
 def test_a_push_that_is_behind_is_told_how_to_keep_the_remote_work(flaked):
     flaked.git("reset", "--hard", "HEAD~")
     flaked.commit("Other work")

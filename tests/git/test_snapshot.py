@@ -71,6 +71,7 @@ numbers = itertools.count()
     hashing=st.sampled_from(["sha1", "sha256"]),
     wanted=st.sampled_from(["/", "*.md", "a/", "*/a.md", "a/**/e"]),
 )
+@pytest.mark.slow
 def test_the_working_tree_equals_the_commit_made_from_it(
     machine, first, second, autocrlf, hashing, wanted
 ):

@@ -84,6 +84,7 @@ def act(top, commands):
 @settings(max_examples=15, deadline=None, derandomize=True)
 @given(st.lists(st.lists(st.sampled_from(ACTS), max_size=3, unique=True), min_size=1, max_size=2))
 @example([[each] for each in ACTS])
+@pytest.mark.slow
 def test_no_trial_sees_what_another_did(small, machine, trials):
     sandboxes = sandboxes_of(small)
     sandbox = sandboxes.make()

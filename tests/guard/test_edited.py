@@ -82,6 +82,7 @@ def test_a_removed_label_is_named(watched):
     assert "no section or list item labelled R1" in edit(watched, "notes.md", "- Be brief.\n")
 
 
+@pytest.mark.slow
 def test_a_probe_runs_in_the_background_and_makes_no_evidence(watched):
     assert "stale: probe" in edit(watched, "data.txt", "bad\n")
     wait_until(lambda: background(watched))

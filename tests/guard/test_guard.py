@@ -404,6 +404,7 @@ DOUBLINGS = "".join(f"a{n + 1}='eval $a{n}; eval $a{n}'; " for n in range(40))
     [f"a0=ls; {DOUBLINGS} eval $a40", "a=xx; " + "a=$a$a; " * 25],
     ids=["time", "memory"],
 )
+@pytest.mark.slow
 def test_a_command_that_multiplies_is_refused(guarded, command):
     assert "too long" in guard(guarded, "Bash", command=command, code=2).err
 

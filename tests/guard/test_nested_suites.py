@@ -46,6 +46,7 @@ def test_a_free_run_needs_the_leave_of_every_suite_that_it_covers(mono):
     assert not allows_free_runs(str(mono.root))
 
 
+@pytest.mark.slow
 def test_an_edit_is_reported_with_the_suite_that_it_makes_stale(mono):
     mono.evalgit("run", cwd="apps/svc")
     rules = mono.write("apps/svc/rules.md", "Nothing is free.\n")

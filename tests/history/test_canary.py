@@ -1,3 +1,7 @@
+import pytest
+
+
+@pytest.mark.slow
 def test_it_warns_records_nothing_and_fails_only_when_strict(shop):
     shop.append("Eval/config.yaml", "  free: true\n")
     shop.commit()

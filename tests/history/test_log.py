@@ -24,6 +24,7 @@ def edit(project, old, new, subject):
     return project.head()
 
 
+@pytest.mark.slow
 def test_a_team_history(green):
     start = green.head()
     green.git("checkout", "-qb", "rebased")
@@ -80,6 +81,7 @@ def test_a_team_history(green):
     assert shallow.evalgit("diff", "HEAD~", "HEAD", "--json").json["fixed"][0]["id"] == "refund"
 
 
+@pytest.mark.slow
 def test_the_edit_is_found_on_a_merged_branch_apart_from_its_report(green):
     passed = green.head()
     green.git("checkout", "-qb", "topic")
@@ -123,6 +125,7 @@ def test_private_cases_and_bad_names(green):
     assert "`nope` names no commit" in green.evalgit("log", "nope..HEAD", code=2).err
 
 
+@pytest.mark.slow
 def test_a_commit_reads_the_same_alone_and_after_its_neighbour(green):
     green.write("policy/rules.md", green.read(RULES))
     green.replace("Eval/config.yaml", "[rules.md]", "[/policy/rules.md]")

@@ -27,6 +27,7 @@ def rerun(project, number, *arguments, code=0):
     return report
 
 
+@pytest.mark.slow
 def test_pruned_reports_stay_readable(shop):
     reports = [record(shop, number) for number in range(3)]
     before = shop.evalgit("log", "--json").json["commits"]
@@ -44,6 +45,7 @@ def test_pruned_reports_stay_readable(shop):
     assert found == [f"Eval/EvalHistory/{report.name}" for report in reports]
 
 
+@pytest.mark.slow
 def test_what_any_view_uses_stays(shop):
     reports, rules = [], []
     for number in range(5):
@@ -71,6 +73,7 @@ def test_a_stale_case_stays_stale_and_monitoring_keeps_its_state(shop):
     assert shop.states() == {"refund": "passed", "shipping": "stale"}
 
 
+@pytest.mark.slow
 def test_a_revert_after_pruning_still_finds_the_failure(shop):
     shop.replace("bot.py", "prompt = ", 'os.getenv("FLAKE") and sys.exit(print("No"))\nprompt = ')
     shop.evalgit("run", "refund", env={"FLAKE": "1"}, code=1)
@@ -83,6 +86,7 @@ def test_a_revert_after_pruning_still_finds_the_failure(shop):
     assert shop.states()["refund"] == "failed"
 
 
+@pytest.mark.slow
 def test_pruning_is_no_weakening(shop):
     record(shop, 0)
     base = shop.head()
@@ -92,6 +96,7 @@ def test_pruning_is_no_weakening(shop):
     assert shop.evalgit("diff", base, "HEAD", "--json").json["weakened"] == []
 
 
+@pytest.mark.slow
 def test_an_overrule_stays(shop):
     shop.replace("rules.md", "30 days", "14 days")
     record(shop, 0, code=1)
@@ -119,6 +124,7 @@ def test_the_alert_state_stays_and_reads_well_with_no_cases(shop):
     assert "scheduled_m0" in shop.read(shop.evalgit("report", "--json").json["path"])
 
 
+@pytest.mark.slow
 def test_only_the_newest_reports_are_read(shop):
     reports = [record(shop, number) for number in range(3)]
     shop.evalgit("prune")

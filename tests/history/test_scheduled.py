@@ -75,6 +75,7 @@ def backdate(project, **days):
     path.write_text(json.dumps(report))
 
 
+@pytest.mark.slow
 def test_active_cases_run_every_14_days_and_stable_ones_every_28(watched):
     assert call(watched)["cases"] == {"one": "passed", "two": "passed"}
     backdate(watched, full_run_on=13)
@@ -86,6 +87,7 @@ def test_active_cases_run_every_14_days_and_stable_ones_every_28(watched):
     assert "two" in call(watched)["cases"]
 
 
+@pytest.mark.slow
 def test_each_alert_fires_once_and_recovers_once_and_the_gate_stays_green(watched, webhook):
     drift(watched, one="no")
     conditions = ("gate", "redline", "score")
@@ -102,6 +104,7 @@ def test_each_alert_fires_once_and_recovers_once_and_the_gate_stays_green(watche
     assert "ALERT: A red line failed: one." in webhook.texts[0]
 
 
+@pytest.mark.slow
 def test_a_stable_case_that_sits_out_keeps_its_failure(watched):
     drift(watched, two="no")
     call(watched)
@@ -146,6 +149,7 @@ def test_private_cases_reach_neither_the_report_nor_the_webhook(watched, webhook
     assert "secret" not in watched.reports()[-1].read_text() + webhook.texts[0]
 
 
+@pytest.mark.slow
 def test_a_capped_broken_or_interrupted_run_is_still_due(watched):
     assert not call(watched, "--max-calls", "1")["complete"]
     drift(watched, one="503", two="503")

@@ -19,6 +19,7 @@ def on(project, policy, *arguments, **options):
     return record_reads(project, *arguments, **options)
 
 
+@pytest.mark.slow
 def test_prune_removes_what_has_lapsed_and_keeps_a_carried_pass(green):
     on(green, "no", code=1)
     last = on(green, "mended")
@@ -32,6 +33,7 @@ def test_prune_removes_what_has_lapsed_and_keeps_a_carried_pass(green):
     assert len(green.reports()) == 2 and green.states() == {"one": "carried"}
 
 
+@pytest.mark.slow
 def test_prune_keeps_a_failure_beside_a_pass_on_the_same_content(green):
     on(green, "second", flake=True, code=1)
     on(green, "second", "--all", code=None)
@@ -42,6 +44,7 @@ def test_prune_keeps_a_failure_beside_a_pass_on_the_same_content(green):
     assert len(green.reports()) == 2 and green.states() == {"one": "failed"}
 
 
+@pytest.mark.slow
 def test_log_and_show_name_the_edit_to_a_used_file(green):
     edits = []
     for path, text in (("policy.md", "reworded"), ("other.md", "unread"), ("policy.md", "no")):

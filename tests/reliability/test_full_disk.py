@@ -45,6 +45,7 @@ exit $code
 
 @pytest.mark.parametrize("name", writers(without=["prune"]))
 @pytest.mark.two_variants
+@pytest.mark.slow
 def test_a_full_disk_is_named_and_the_same_command_finishes(shop, name):
     writer = Writer(shop, name)
     for moment in writer.moments(("open",), MOMENTS):

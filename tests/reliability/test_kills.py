@@ -20,6 +20,7 @@ def kill_at(project, moment, *arguments):
 
 @pytest.mark.parametrize("name", writers())
 @pytest.mark.two_variants
+@pytest.mark.slow
 def test_a_kill_loses_nothing_and_the_same_command_finishes(shop, name):
     writer = Writer(shop, name)
     for moment in writer.moments(STEPS, MOMENTS):
@@ -94,6 +95,7 @@ def test_a_kill_during_a_trial_leaves_no_child_and_keeps_the_paid_answer(project
     assert sorted(machine.calls()) == ["one", "two", "two"]
 
 
+@pytest.mark.slow
 def test_a_kill_while_the_commit_is_rehearsed_leaves_no_folder(shop, machine):
     writer = Writer(shop, "run --commit")
     for moment in writer.moments(("add",), 99):

@@ -69,6 +69,7 @@ def test_a_large_file_in_a_commit_is_refused(shop, path):
     assert f"{path} is over the limit of 64 MiB" in capped(shop, "gate")
 
 
+@pytest.mark.slow
 def test_a_committed_report_is_refused_unread_and_blocks_nothing_once_removed(green):
     commit_zeros(green, REPORT, 256 * MIB + 1)
     refusal = f"{REPORT} is over the limit of 256 MiB"
@@ -127,6 +128,7 @@ def test_a_subject_or_probe_that_never_stops_printing(project, command):
     assert said.count('"state":"error"') == 2 and said.count("16 MiB") >= 2
 
 
+@pytest.mark.slow
 def test_a_subject_may_log_more_than_fits_in_memory(project):
     command = "head -c 400000000 /dev/zero >&2; echo yes"
     project.write("Eval/config.yaml", json.dumps({"subject": {"command": command}}))
@@ -134,11 +136,13 @@ def test_a_subject_may_log_more_than_fits_in_memory(project):
     assert '"state":"passed"' in capped(project, "run", "--json", code=0, most=380)
 
 
+@pytest.mark.slow
 def test_a_regex_that_is_slow_on_an_answer(project):
     with_bot(project, "print('a' * 60 + '!')", case("one", expected_response_matches="^(a|aa)+$"))
     assert "past the limit of 2 s" in capped(project, "run", code=1)
 
 
+@pytest.mark.slow
 def test_a_regex_that_is_slow_on_each_of_many_lines(project):
     project.write("lines.txt", ("a" * 24 + "!\n") * 100_000)
     project.cases({"id": "one", "verification": {"file": "lines.txt", "grep": "^(a|aa)+$"}})
@@ -169,6 +173,7 @@ def test_an_ordinary_regex_is_not_too_large(pattern):
     assert regex_fault(pattern) is None
 
 
+@pytest.mark.slow
 def test_a_file_that_is_too_large_for_a_check(project):
     sparse(project, "big.txt", 256 * MIB + 1)
     project.cases({"id": "one", "verification": {"file": "big.txt", "grep": "a"}})
@@ -197,6 +202,7 @@ def test_a_long_pattern_in_the_config(shop):
     assert "Eval/config.yaml:3: `inputs` is over the limit" in capped(shop, "validate")
 
 
+@pytest.mark.slow
 def test_audit_leaves_huge_old_versions_unread(shop):
     shop.cases(case("one", affected_by=["rules.md"]))
     sparse(shop, "Eval/cases/old.yaml", 130 * MIB)

@@ -49,6 +49,7 @@ def reading(path, name):
     yield {"id": f"label-{name}", "assertions": ["says open"], "affected_by": [f"{path}#R1"]}
 
 
+@pytest.mark.slow
 def test_the_paths_of_a_case(project, ways):
     paths = [f"{way}/{name}" for way in ways for name in ("a.md", "*.md")] + ["a-link.md"]
     cases = [each for number, path in enumerate(paths) for each in reading(path, number)]
@@ -85,6 +86,7 @@ def test_the_system_prompt_of_a_board(project, ways):
         assert_unread(project, done.text)
 
 
+@pytest.mark.slow
 def test_the_roster_of_a_board(project, ways):
     for way in ways[:-1]:  # A board that is not shared may have a roster that is not.
         make_board(project, roster=f"{way}/roster.json", answers=True)

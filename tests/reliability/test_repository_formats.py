@@ -27,6 +27,7 @@ def unusual(request, project):
     return made
 
 
+@pytest.mark.slow
 def test_the_whole_loop(unusual):
     project = unusual
     project.write("CLAUDE.md", "# Rules\n\n- Never push to main.\n")

@@ -64,6 +64,7 @@ def test_a_server_that_turns_to_429_ends_the_run_and_keeps_what_finished(project
     assert [name for name, state in project.states().items() if state == "passed"] == ["a"]
 
 
+@pytest.mark.slow
 def test_always_429_with_the_default_back_off(project):
     with ModelServer("openai", lambda request: request.error(429)) as server:
         set_up(project, *(case(f"c{n}") for n in range(100)), subject=server.settings())

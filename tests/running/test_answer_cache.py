@@ -9,6 +9,7 @@ from tests.support.subjects import SCRIPTED, case, run_scripted, wait_until, wit
 CASES = "Eval/golden_set.yaml"
 
 
+@pytest.mark.slow
 def test_an_edited_keyword_or_rubric_calls_the_subject_zero_times(project):
     with_judge(project, judged("a", trials=2), case("b"))
     project.record()
@@ -70,6 +71,7 @@ def test_deleting_a_red_report_brings_the_same_failure_back(project):
     assert run_scripted(project, "yes", code=1).states == {"one": "failed"}
 
 
+@pytest.mark.slow
 def test_all_and_overrule_ask_afresh_and_an_overruled_answer_stays_out(project):
     with_bot(project, SCRIPTED, case("a", trials=1))
     run_scripted(project, "yes", code=0)
@@ -80,6 +82,7 @@ def test_all_and_overrule_ask_afresh_and_an_overruled_answer_stays_out(project):
     assert len(project.machine.calls()) == 3
 
 
+@pytest.mark.slow
 def test_an_answer_to_edited_inputs_is_not_kept(project):
     body = """
         if not (home / "edited").exists():
@@ -102,6 +105,7 @@ def kill_while_judging_the_second_case(project):
     running.communicate()
 
 
+@pytest.mark.slow
 def test_after_kill_9_only_what_had_not_finished_is_paid_for(project):
     kill_while_judging_the_second_case(project)
     project.evalgit("run")
@@ -109,6 +113,7 @@ def test_after_kill_9_only_what_had_not_finished_is_paid_for(project):
     assert len(judged_prompts(project)) == 4  # a, b (killed), b, c
 
 
+@pytest.mark.slow
 def test_a_killed_run_cannot_vouch_for_inputs_touched_since(project):
     kill_while_judging_the_second_case(project)
     project.write("rules.md", project.read("rules.md"))
@@ -145,6 +150,7 @@ def test_a_damaged_cache_only_costs_calls(project, damage):
     assert len(project.machine.calls()) == 2
 
 
+@pytest.mark.slow
 def test_show_prints_the_answer_the_calls_and_each_verdict(project):
     said = {
         "response": "yes \x1b[2J",
@@ -162,6 +168,7 @@ def test_show_prints_the_answer_the_calls_and_each_verdict(project):
     assert "says no" in elsewhere["checks"][0]["notes"]
 
 
+@pytest.mark.slow
 def test_show_gives_the_latest_trial_and_a_drafts_too(project):
     with_bot(project, SCRIPTED, case("a"), case("d", tier="draft"))
     run_scripted(project, "yes1", code=0)

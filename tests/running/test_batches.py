@@ -51,6 +51,7 @@ def test_a_capped_batch_is_resumed_with_its_failure(project, machine):
     assert len(machine.calls()) == 4
 
 
+@pytest.mark.slow
 def test_one_run_finishes_every_batch_that_holds_a_failure(project, machine):
     with_bot(project, SCRIPTED, case("one", trials=3, min_pass=2))
     for _ in range(2):
@@ -59,6 +60,7 @@ def test_one_run_finishes_every_batch_that_holds_a_failure(project, machine):
     assert len(machine.calls()) == 6
 
 
+@pytest.mark.slow
 def test_an_overrule_also_sets_aside_an_unfinished_batch(project):
     with_bot(project, SCRIPTED, case("one", trials=3, min_pass=2))
     run_scripted(project, "no no", code=1)

@@ -37,6 +37,7 @@ def stale(project):
     return project
 
 
+@pytest.mark.slow
 def test_a_carry_is_green_shown_apart_and_proven_on_request(stale, machine):
     assert "evalgit carry --reason" in stale.evalgit("gate", code=1).text
     stale.evalgit("carry", *WHY)
@@ -56,6 +57,7 @@ def test_a_carry_is_green_shown_apart_and_proven_on_request(stale, machine):
     assert run_scripted(stale, "yes", "--carried", code=0).states == {"one": "passed"}
 
 
+@pytest.mark.slow
 def test_a_carry_ends_with_the_next_edit_or_a_failure(stale):
     carry(stale)
     edit(stale)
@@ -67,6 +69,7 @@ def test_a_carry_ends_with_the_next_edit_or_a_failure(stale):
         carry(stale, "one")
 
 
+@pytest.mark.slow
 def test_what_is_never_carried(project):
     with_bot(project, SCRIPTED, case("red", redline=True), *map(case, ["edited", "fine", "bad"]))
     run_scripted(project, "yes yes yes no", code=1)
@@ -109,6 +112,7 @@ def test_a_carry_does_not_come_back_over_a_file_that_a_later_run_used(stale):
 
 
 @pytest.mark.parametrize("reason", [" ", "ask jo.bloggs@acme-shop.com"])
+@pytest.mark.slow
 def test_the_reason_must_be_fit_to_commit(stale, reason):
     with pytest.raises(EvalgitError, match="reason"):
         carry(stale, reason=reason)

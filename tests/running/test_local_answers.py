@@ -56,6 +56,7 @@ CASES = [
 ]
 
 
+@pytest.mark.slow
 def test_nothing_that_was_said_is_committed_or_published(project):
     project.write("bot.py", BOT)
     project.write("Eval/config.yaml", CONFIG)

@@ -61,6 +61,7 @@ def test_an_open_batch_is_completed_with_its_failures(project, machine):
     assert project.states() == {"one": "failed"}
 
 
+@pytest.mark.slow
 def test_a_failed_case_skips_its_last_trials(project, machine):
     with_bot(project, SCRIPTED, case("one", trials=5))
     run_scripted(project, "yes no yes yes yes", code=1)

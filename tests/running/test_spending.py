@@ -24,6 +24,7 @@ def test_a_dry_run_counts_the_calls_and_changes_nothing(project):
     )
 
 
+@pytest.mark.slow
 def test_the_cap_proves_whole_cases_and_leaves_the_rest(project):
     with_judge(project, *(judged(name, trials=2) for name in "abc"), FILE_CASE)
     done = project.evalgit("run", "--max-calls", "5", "--json", "-j1", code=1)
@@ -52,6 +53,7 @@ def test_a_judge_that_is_also_the_subject_is_named(project):
 
 
 @pytest.mark.parametrize("apart", [True, False])
+@pytest.mark.slow
 def test_shards_split_the_stale_cases_evenly_and_merge(project, apart):
     with_bot(project, "print('yes')", *(case(f"c{number}") for number in range(10)))
     project.record("c0", "c3", "c6")

@@ -136,6 +136,7 @@ def test_no_may_answer_a_question():
 
 
 @given(st.lists(st.text(min_size=1).filter(str.strip)))
+@pytest.mark.slow
 def test_chat_text_is_kept_whole(texts):
     class Given(list):
         last_stamp = None

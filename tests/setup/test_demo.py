@@ -13,6 +13,7 @@ def left_behind(machine, output):
     return Project(machine, shlex.split(line)[1])
 
 
+@pytest.mark.slow
 def test_the_story_is_in_the_history_that_it_leaves(project, machine):
     told = project.evalgit("demo").out
     left = left_behind(machine, told)
@@ -27,6 +28,7 @@ def test_the_story_is_in_the_history_that_it_leaves(project, machine):
     assert len(told.splitlines()) < 70
 
 
+@pytest.mark.slow
 def test_it_owes_nothing_to_the_users_set_up(project, machine, system_tools):
     home = Project(machine, machine.home)
     for hook in ("pre-commit", "pre-push", "pre-receive"):
@@ -68,6 +70,7 @@ def test_a_folder_in_use_is_refused(project, folder):
     assert project.read("notes/mine.txt") == "mine"
 
 
+@pytest.mark.slow
 def test_it_stops_when_a_command_belies_the_story(monkeypatch, tmp_path):
     (tmp_path / "empty").mkdir()
     monkeypatch.setattr(shop, "BROKEN_RULE", "You can return it within 30 days.")

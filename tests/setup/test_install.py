@@ -25,6 +25,7 @@ def test_the_loop(green):
 
 
 @pytest.mark.parametrize("start", [[EVALGIT], [sys.executable, "-m", "evalgit"]])
+@pytest.mark.slow
 def test_the_loop_where_evalgit_is_not_on_path(green, bare_path, start):
     green.run("sh", "-c", "command -v evalgit || exit 9", code=9)
     green.run(*start, "install")
@@ -100,6 +101,7 @@ def test_a_linked_worktree_shares_the_hooks(green):
         assert_push_is_blocked_as_stale(tree)
 
 
+@pytest.mark.slow
 def test_a_tracked_hooks_folder_gets_no_path_and_works_in_a_clone(shop, system_tools):
     shop.write(".githooks/pre-commit", "#!/bin/sh\ngit add -A; echo theirs ran\n").chmod(0o755)
     shop.git("config", "core.hooksPath", ".githooks")
@@ -117,6 +119,7 @@ def test_a_tracked_hooks_folder_gets_no_path_and_works_in_a_clone(shop, system_t
     assert_push_is_blocked_as_stale(clone)
 
 
+@pytest.mark.slow
 def test_a_global_hooks_folder_leaves_other_repositories_alone(green, bare_path):
     green.git("config", "--global", "core.hooksPath", "~/hooks")
     assert "Other repositories" in green.evalgit("install").out

@@ -153,6 +153,7 @@ def test_under_husky_the_shims_go_where_husky_does_not_rewrite(pusher):
 
 
 @pytest.mark.parametrize("chained", [False, True])
+@pytest.mark.slow
 def test_an_open_silent_stdin_does_not_hang(pusher, chained):
     if chained:
         hook(pusher, "pre-push", RECORDER)

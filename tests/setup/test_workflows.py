@@ -61,6 +61,7 @@ def test_an_unknown_source_is_an_error(project):
     assert "--repo URL --rev" in project.evalgit("install", "--ci", "github", code=2).err
 
 
+@pytest.mark.slow
 def test_the_gates_of_the_workflows_run(green):
     install(green)
 

@@ -44,6 +44,7 @@ def used(project):
 
 
 @pytest.mark.parametrize("subject", ["python: 'app.bot:answer'", "command: python3 -m app.bot"])
+@pytest.mark.slow
 def test_each_way_of_reading_is_bound_and_nothing_else(project, subject):
     project.write("app/bot.py", BOT.format(motto=str(project.root / "data/motto.txt")))
     project.write("lib/policy.py", "DAYS = 30\n")
@@ -99,6 +100,7 @@ def test_an_editable_install_is_read_in_the_copy(project):
     assert used(project) == {"refund": {("packages/policy.py", "file")}}
 
 
+@pytest.mark.slow
 def test_each_probe_is_bound_to_its_own_reads(project):
     for name in "abc":
         project.write(f"{name}.txt", "yes")
@@ -117,6 +119,7 @@ def test_each_probe_is_bound_to_its_own_reads(project):
     assert used(project) == {name: {(f"{name}.txt", "file")} for name in "abc"}
 
 
+@pytest.mark.slow
 def test_an_edit_to_what_the_judge_read_asks_only_the_judge_again(shop):
     shop.write("judge.py", "import sys\nsys.stdin.read()\nprint(open('verdict.json').read())\n")
     shop.append("Eval/config.yaml", "judge: {command: python3 judge.py}\n")
@@ -250,6 +253,7 @@ def test_learning_gives_all_that_a_subject_bound_to_the_whole_tree_reads(shop):
 
 
 @pytest.mark.parametrize("jobs", ["-j1", "-j3"])
+@pytest.mark.slow
 def test_each_trial_of_a_command_is_bound_to_its_own_reads(project, jobs):
     project.write("bot.py", "from lib import policy\nprint(open(input()).read(), policy.DAYS)")
     project.write("lib/policy.py", "DAYS = '30 days'\n")
