@@ -4,7 +4,7 @@ import gc
 import io
 import os
 import sys
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from evalgit.base.arguments import split_folder
 from evalgit.base.errors import CANNOT_VERIFY, INTERRUPTED
@@ -47,9 +47,12 @@ def _dispatch(arguments: list[str]) -> int:
     if name == "hook" and rest and "--help" not in rest:
         from evalgit.cli.hooks import run_hook
 
+        if rest[0] != "guard":  # Most of its calls need no msgspec at all.
+            _load_msgspec()
         return run_hook(rest[0], rest[1:])
     revisions = [word for word in rest if word != "--json"]
     if name == "gate" and len(revisions) < 2 and not "".join(revisions).startswith("-"):
+        _load_msgspec()
         from evalgit.api.operations import Operations
         from evalgit.gate.command import announce
 
@@ -59,6 +62,17 @@ def _dispatch(arguments: list[str]) -> int:
 
     refuse_agents(arguments)
     return invoke(arguments)
+
+
+def _load_msgspec() -> None:
+    """It works as well without typing_extensions, which would take a tenth of a gate's time."""
+    hidden: Any = None
+    sys.modules.setdefault("typing_extensions", hidden)
+    try:
+        import msgspec  # noqa: F401
+    finally:
+        if sys.modules["typing_extensions"] is hidden:
+            del sys.modules["typing_extensions"]
 
 
 def _fail(error: BaseException) -> int:

@@ -45,5 +45,4 @@ def test_the_modules_of_a_warm_green_gate(green):
     assert {name for name in own if name.split(".")[0] not in WHOLE_PACKAGES} == OTHERS
     assert not own & LEFT_OUT
     packages = {name.split(".")[0] for name in loaded} - sys.stdlib_module_names
-    # msgspec loads typing_extensions where it is installed.
-    assert packages - {"typing_extensions"} == {"evalgit", "msgspec"}
+    assert packages == {"evalgit", "msgspec"}
