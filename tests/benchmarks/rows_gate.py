@@ -54,7 +54,7 @@ def _other_digests(bench):
         for name, arguments in list(commands.items())[: 1 if label else None]:
             for state, at_most, before in (
                 ("warm", 0.5, None),
-                ("no cache", 2, lambda project=project: drop_cache(project)),
+                ("no cache", 2 if label else 1, lambda project=project: drop_cache(project)),
             ):
                 options = {"stdin": push, "before": before, "runs": 15}
                 title = f"{name}, {state}{label}"
