@@ -158,12 +158,14 @@ def test_the_start_with_an_agent_and_skills(project, use_agent):
     follow_the_start(project, manual.blocks("README.md", "yaml")[0], skill)
 
 
+@pytest.mark.slow
 def test_the_start_with_a_retrieval_app(project):
     project.write("app/rag.py", "def answer(prompt):\n    return open('kb/policy.md').read()\n")
     project.write("kb/policy.md", SHOP_RULES)
     follow_the_start(project, manual.blocks("README.md", "yaml")[1], "kb/policy.md")
 
 
+@pytest.mark.slow
 def test_the_start_with_a_prompt_file(project):
     project.write("prompt.txt", SHOP_RULES)
     with ModelServer("anthropic", lambda request: request.messages[0][1]) as server:

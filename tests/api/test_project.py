@@ -14,6 +14,7 @@ def states(found):
     return {case.id: case.state for case in found.cases}
 
 
+@pytest.mark.slow
 def test_from_unstamped_to_green_and_back(shop, capfd):
     project = Project(shop.root)
     assert project.validate().unstamped == ("refund", "shipping")

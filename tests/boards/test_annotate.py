@@ -112,6 +112,7 @@ def test_pastes_and_arrows_are_never_decisions(kitchen):
     assert [each["critique"] for each in _grades(kitchen).values()] == ["one yy-é"]
 
 
+@pytest.mark.slow
 def test_a_changed_answer_is_offered_again_and_its_critique_kept(kitchen):
     _sit(kitchen, "nRash\n\nyyq")
     before = kitchen.read(GRADES)

@@ -111,6 +111,7 @@ def test_quality_is_the_mean_score(project, scores, fields, state):
     assert project.evalgit("run", "--json", code=None).states == {"q": state}
 
 
+@pytest.mark.slow
 def test_the_judge_must_fail_the_negative_example(project):
     sharp = judged("sharp", negative_example="no way", trials=3)
     with_judge(project, sharp, judged("blunt", negative_example="yes, and wrong"))
@@ -129,6 +130,7 @@ def test_min_pass_does_not_excuse_a_judge_with_no_teeth(project):
     assert "were edited" in project.evalgit("status", code=2).err
 
 
+@pytest.mark.slow
 def test_an_unusable_verdict_on_the_negative_example_is_no_pass(project):
     with_judge(project, judged("ask", negative_example="no"))
     script_judge(project, "grade", "?", "?")

@@ -148,6 +148,7 @@ def test_an_embedder_is_counted_and_bound(project, monkeypatch):
     assert calls(project) == 1
 
 
+@pytest.mark.slow
 def test_one_worker_takes_every_call_of_a_function(project):
     project.write("Eval/config.yaml", config(subject={"command": "cat"}, jobs=1))
     log = 'print(os.getpid(), file=open(os.path.expanduser("~/calls"), "a"))'

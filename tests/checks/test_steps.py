@@ -104,6 +104,7 @@ LINES = st.recursive(
 
 @settings(max_examples=200, derandomize=True, deadline=None)
 @given(LINES, st.integers(0, 1))
+@pytest.mark.slow
 def test_bash_agrees_with_all_that_is_called_certain(line, code):
     script = f"P() {{ echo ran >&3; return {code}; }}; exec 3>&1 >/dev/null\n{line}"
     done = subprocess.run(["bash", "-c", script], capture_output=True, text=True, check=False)

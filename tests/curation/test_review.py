@@ -38,6 +38,7 @@ def test_a_missing_or_outdated_trial_proves_nothing(shop):
     assert "berets: It has no finished trial" in said
 
 
+@pytest.mark.slow
 def test_toothless_assertions_are_not_a_reproduction(project):
     with_judge(project, judged("a", negative_example="yes indeed", tier="draft"))
     project.evalgit("run", "a", code=None)

@@ -33,6 +33,7 @@ def test_stable_and_archived_cases_leave_the_evidence_fresh(shop):
     assert shop.states() == {"refund": "passed"}
 
 
+@pytest.mark.slow
 def test_a_cached_answer_counts_once(shop):
     shop.replace("Eval/golden_set.yaml", "[30 days]", "[30 days]\n    trials: 5")
     shop.record()

@@ -131,6 +131,7 @@ ODD = st.text("@/.\\*[]!:$ \n\0é\ud800a", max_size=12)
 
 @settings(max_examples=25)
 @given(ODD, st.sampled_from(["command", "fileName", "x_file"]), st.booleans())
+@pytest.mark.slow
 def test_odd_or_broken_settings_never_stop_the_gate(project, text, key, broken):
     configure(project, "gemini")
     project.write(".gemini/settings.json", json.dumps({key: text})[broken:])

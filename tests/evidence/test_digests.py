@@ -161,6 +161,7 @@ def test_a_large_folder_names_its_cause_after_a_squash_and_in_a_shallow_clone(sh
     assert reason(shop.clone("shallow", "--depth=1")) == "skills/ changed"
 
 
+@pytest.mark.slow
 def test_a_pass_on_edits_inside_a_submodule_is_no_evidence_for_its_commit(machine, shop):
     library = machine.project("library")
     library.write("a.md", "bad")

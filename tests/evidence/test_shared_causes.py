@@ -1,6 +1,9 @@
+import pytest
+
 """Cases with files of their own share the work of naming a cause, but never each other's cause."""
 
 
+@pytest.mark.slow
 def test_each_case_names_the_shared_edit_and_only_its_own(shop):
     asks = {"prompt": "Can I return a jacket?", "expected_response_contains": ["30 days"]}
     for name in "abc":

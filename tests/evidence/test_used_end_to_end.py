@@ -39,6 +39,7 @@ def test_an_uncommitted_edit_to_a_used_file_is_named_at_each_step(reader):
     assert "it passed with changes to notes/b.md that are not committed" in reason
 
 
+@pytest.mark.slow
 def test_branches_that_edit_different_used_files_merge_green(reader):
     for name in "ab":
         reader.git("checkout", "-qb", name, "main")

@@ -45,6 +45,7 @@ def test_it_never_blocks(hooked):
     assert message(hooked) == "Gone"
 
 
+@pytest.mark.slow
 def test_run_commit_tells_what_flipped_and_what_is_uncommitted(hooked):
     hooked.replace("rules.md", "30 days", "a week")
     hooked.commit()

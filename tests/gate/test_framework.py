@@ -94,6 +94,7 @@ def test_the_loop_with_the_default_entry(green, bare_path):
 
 @pytest.mark.parametrize("order", ["ef", "fe", "efef", "fefe"])
 @pytest.mark.two_variants
+@pytest.mark.slow
 def test_either_order_runs_each_hook_once(green, order):
     green.write(CONFIG, LOGGER)
     green.append("rules.md", "Gift cards never expire.\n")

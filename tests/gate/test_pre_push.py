@@ -33,6 +33,7 @@ def test_every_pushed_tree_is_checked(green):
     push(green, "good", "bad")
 
 
+@pytest.mark.slow
 def test_the_working_tree_does_not_count(green):
     go_stale(green)
     green.evalgit("run")
@@ -82,6 +83,7 @@ def test_a_push_that_removes_the_evals_is_refused(green, target):
     assert "Green" in push(green, f"main:{target}").err
 
 
+@pytest.mark.slow
 def test_private_cases_block_a_push_of_head_only(green):
     green.git("branch", "other")
     green.commit()
@@ -92,6 +94,7 @@ def test_private_cases_block_a_push_of_head_only(green):
 
 
 @pytest.mark.parametrize("removed_later", [False, True])
+@pytest.mark.slow
 def test_a_private_file_in_any_pushed_commit_is_refused(green, removed_later):
     push(green, "main")
     green.cases(case("hush", expected_response_contains=["know"]), path=PRIVATE)

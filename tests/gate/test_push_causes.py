@@ -79,6 +79,7 @@ def test_a_failure_of_work_that_was_given_up_costs_nothing(pushed):
     push(pushed, "main")
 
 
+@pytest.mark.slow
 def test_a_deleted_failure_still_needs_a_reason_for_other_terms(pushed):
     fail(pushed)
     pushed.git("clean", "-fdq", "Eval")
@@ -118,6 +119,7 @@ def test_a_model_that_was_tried_and_given_up_costs_nothing(pushed, then, code):
     assert ("passes after a change" in push(pushed, "main", code=code).err) == bool(code)
 
 
+@pytest.mark.slow
 def test_a_failure_that_was_edited_and_then_deleted_still_blocks(pushed):
     report = fail(pushed)
     report.write_text(report.read_text().replace('"status":"failed"', '"status":"passed"'))
@@ -188,6 +190,7 @@ def test_a_default_branch_of_any_name_cannot_exempt_itself(hooked, name, beside_
     push(hooked, "main:wip")
 
 
+@pytest.mark.slow
 def test_a_branch_known_not_to_be_the_default_can_exempt_itself(pushed):
     push(pushed, "main:wip")
     pushed.append(CONFIG, "gate:\n  warn_only: [wip]\n")

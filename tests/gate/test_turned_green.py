@@ -173,6 +173,7 @@ def test_terms_may_change_once_the_failure_is_mended(failed):
     assert blocking(failed) == ["loosened"]
 
 
+@pytest.mark.slow
 def test_an_experiment_that_was_undone_needs_no_reason(branch):
     branch.append("rules.md", "More.\n")
     label_model(branch)
@@ -191,6 +192,7 @@ def test_a_new_case_may_be_worked_on_freely(branch):
     assert review(branch) == {}
 
 
+@pytest.mark.slow
 def test_a_failure_at_the_base_counts_and_an_old_one_does_not(failed):
     red = failed.head()
     swap_subject(failed)
@@ -225,6 +227,7 @@ def test_an_edit_to_the_report_of_the_failure_cannot_be_verified(failed):
     assert report.name in failed.evalgit("gate", "--base", "main", code=2).err
 
 
+@pytest.mark.slow
 def test_an_overruled_failure_has_its_reason(failed):
     record(failed, "yes", "red", "--overrule", "The index was being rebuilt")
     label_model(failed)
@@ -235,6 +238,7 @@ def test_an_overruled_failure_has_its_reason(failed):
 @pytest.mark.parametrize("edit", ["{}\n", "\n\n{}", "  {}"])
 @pytest.mark.parametrize("redline", [False, True])
 @pytest.mark.two_variants
+@pytest.mark.slow
 def test_white_space_only_rolls_the_dice_again(project, edit, redline):
     with_bot(project, SCRIPTED, case("one", redline=redline))
     record(project, "yes")

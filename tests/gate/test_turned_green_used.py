@@ -65,6 +65,7 @@ def test_white_space_in_a_used_file_that_was_never_committed(branch):
     assert blocking(branch) == ["rerolled"]
 
 
+@pytest.mark.slow
 def test_white_space_that_brings_back_a_pass_which_read_other_files(branch):
     record_reads(branch, "--all", reads="other.md", flake=True, code=1)
     branch.append("other.md", "\n")
@@ -156,6 +157,7 @@ def test_a_new_scheme_washes_no_failure(failed_of_old, change, kinds):
     assert {kind: each["blocks"] for kind, each in review(failed_of_old).items()} == kinds
 
 
+@pytest.mark.slow
 def test_a_failure_of_scheme_1_may_be_overruled_but_not_deleted(failed_of_old):
     record_reads(failed_of_old, "red", "--overrule", "The service was down")
     assert list(review(failed_of_old)) == ["overruled"]
@@ -166,6 +168,7 @@ def test_a_failure_of_scheme_1_may_be_overruled_but_not_deleted(failed_of_old):
 
 
 @pytest.mark.parametrize(("rules", "left"), [("", 2), ("Mended.\n", 1)])
+@pytest.mark.slow
 def test_prune_keeps_a_failure_of_scheme_1_beside_a_later_pass_on_its_content(
     failed_of_old, rules, left
 ):

@@ -54,6 +54,7 @@ def test_a_squash_keeps_its_reason(green):
     assert "We no longer ship" in green.evalgit("gate", "--base", "HEAD~").out
 
 
+@pytest.mark.slow
 def test_a_failing_red_line_that_is_archived_is_listed(shop):
     shop.replace(SET, "[30 days]", "[60 days]\n    redline: true")
     shop.record(code=1)

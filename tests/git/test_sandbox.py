@@ -162,6 +162,7 @@ TARGETS = st.lists(st.sampled_from(["..", ".", "a", "b", "d", "project"]), min_s
 
 @settings(max_examples=20)
 @given(st.dictionaries(st.sampled_from(["a", "b", "d/a", "d/b"]), TARGETS.map("/".join)))
+@pytest.mark.slow
 def test_no_link_leads_out(machine, links):
     project = machine.project(os.urandom(4).hex())
     project.write("d/file", "x")

@@ -55,6 +55,7 @@ def background(project):
     return project.evalgit("status", "--json").json["background"]
 
 
+@pytest.mark.slow
 def test_it_names_stale_cases_and_broken_checks_once(watched):
     said = edit(watched, "rules.md", "Return within 14 days.\n")
     assert "3 cases stale: refund, shipping, keeps-days" in said
@@ -96,6 +97,7 @@ def test_a_probe_runs_in_the_background_and_makes_no_evidence(watched):
     assert (watched.machine.home / "probed").read_text() == "ran\nran\n"
 
 
+@pytest.mark.slow
 def test_a_command_that_is_not_committed_never_runs(watched):
     watched.replace("Eval/golden_set.yaml", "echo ran", "echo changed")
     watched.evalgit("validate", "--stamp")
@@ -104,6 +106,7 @@ def test_a_command_that_is_not_committed_never_runs(watched):
     assert not (watched.machine.home / "probed").exists()
 
 
+@pytest.mark.slow
 def test_no_probe_runs_unless_the_committed_config_allows_it(watched):
     watched.replace("Eval/config.yaml", ALLOW, "")
     watched.commit()
@@ -129,6 +132,7 @@ def test_installed_hooks_import_nothing_of_the_project(shop):
     assert not (shop.machine.home / "imported").exists()
 
 
+@pytest.mark.slow
 def test_private_cases_are_not_told(watched):
     secret = {"id": "hidden", "verification": {"file": "rules.md", "grep": "goods"}}
     watched.cases(secret, path="Eval/golden_set.private.yaml")

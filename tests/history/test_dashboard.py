@@ -86,6 +86,7 @@ def test_markup_stays_text(shop, visit):
     assert page.title() == "project · evals"
 
 
+@pytest.mark.slow
 def test_the_default_file_is_no_input_and_stays_out_of_git(shop):
     shop.replace("Eval/config.yaml", "[rules.md]", "['*']")
     shop.record()

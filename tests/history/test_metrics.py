@@ -1,5 +1,6 @@
 from types import SimpleNamespace
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -58,6 +59,7 @@ def test_only_disagreement_on_one_digest_is_a_flake():
     assert flake_rates([first, second, first]) == {"a": 0.25, "fixed": 0}
 
 
+@pytest.mark.slow
 def test_velocity_multiplies_its_factors_and_names_the_unknown(project):
     with_bot(project, "print('no' if prompt.startswith('two') else 'yes')")
 

@@ -61,6 +61,7 @@ def test_what_any_view_uses_stays(shop):
     assert set(shop.reports()) == set(reports[1:])
 
 
+@pytest.mark.slow
 def test_a_stale_case_stays_stale_and_monitoring_keeps_its_state(shop):
     first = record(shop, 0)
     record(shop, 1, "refund", code=None)
@@ -110,6 +111,7 @@ def test_an_overrule_stays(shop):
     assert overrule.exists()
 
 
+@pytest.mark.slow
 def test_the_alert_state_stays_and_reads_well_with_no_cases(shop):
     fields = {**json.loads(record(shop, 0).read_text()), "evidence": False}
     # The highest number holds the state, whatever a wrong clock named its file.

@@ -113,6 +113,7 @@ def test_a_stable_case_that_sits_out_keeps_its_failure(watched):
     assert (done["alerts"], done["score"], set(done["firing"])) == ([], 50, {"gate", "score"})
 
 
+@pytest.mark.slow
 def test_it_gives_no_evidence_stamps_nothing_and_keeps_no_answer(shop):
     assert alerts(shop) == {"gate": "firing"}
     assert json.loads(shop.reports()[0].read_text())["evidence"] is False

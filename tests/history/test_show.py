@@ -1,3 +1,7 @@
+import pytest
+
+
+@pytest.mark.slow
 def test_a_commit_a_run_and_a_case(machine):
     shop = machine.project().with_shop()
     shop.record()

@@ -57,6 +57,7 @@ def test_a_full_disk_is_named_and_the_same_command_finishes(shop, name):
         writer.check_that_it_finishes()
 
 
+@pytest.mark.slow
 def test_answers_whose_report_cannot_be_written_come_from_the_cache(shop):
     blocker = shop.write("Eval/EvalHistory", "")
     assert "cannot write" in shop.evalgit("run", code=2).err

@@ -78,6 +78,7 @@ def test_a_prune_that_is_cut_short_does_not_leave_only_the_pass(project, machine
     assert project.states() == {"one": "failed"}
 
 
+@pytest.mark.slow
 def test_a_kill_during_a_trial_leaves_no_child_and_keeps_the_paid_answer(project, machine):
     body = """
     time.sleep(0.3)

@@ -47,6 +47,7 @@ def test_twice_at_once_leaves_what_once_does(shop, name):
     writer.check_nothing_is_lost()
 
 
+@pytest.mark.slow
 def test_two_runs_both_commit_their_evidence(project):
     with_bot(project, MEETING, case("one"), case("two"))
     project.write(".git/hooks/pre-commit", "#!/bin/sh\nsleep 0.5\n").chmod(0o755)
@@ -55,6 +56,7 @@ def test_two_runs_both_commit_their_evidence(project):
     assert project.git("status", "--porcelain").out == ""
 
 
+@pytest.mark.slow
 def test_different_edits_to_the_private_set_all_land(shop):
     with_private(shop)
     adds = [("case", "add", "--id", name, "--prompt", name, "--contains", "x") for name in "abc"]

@@ -20,6 +20,7 @@ def test_an_edited_keyword_or_rubric_calls_the_subject_zero_times(project):
     assert len(project.machine.calls()) == 3 and len(judged_prompts(project)) == 4
 
 
+@pytest.mark.slow
 def test_another_judge_grades_the_same_answers(project):
     with_judge(project, judged("a"))
     project.record()
@@ -37,6 +38,7 @@ def test_another_judge_grades_the_same_answers(project):
         lambda project: project.replace("Eval/config.yaml", "bot.py", "bot.py -v"),
     ],
 )
+@pytest.mark.slow
 def test_what_shapes_the_answer_asks_again(project, change):
     project.write("extra.md", "Named by the case.\n")
     with_bot(project, "print('yes')", case("a", affected_by=["extra.md"]))
@@ -53,6 +55,7 @@ def test_a_cached_answer_is_never_a_second_trial(project):
     assert run_scripted(project, "no", code=1).states == {"a": "failed"}
 
 
+@pytest.mark.slow
 def test_an_answer_that_two_cases_share_is_one_trial_and_shows_for_both(project):
     twin = case("b", prompt="a", expected_response_excludes=["no"])
     with_bot(project, SCRIPTED, case("a"))
@@ -136,6 +139,7 @@ def test_a_probe_sees_what_the_subject_did_or_the_subject_runs_again(project):
 
 
 @pytest.mark.parametrize("damage", [b"", b"not a database" * 999, None])
+@pytest.mark.slow
 def test_a_damaged_cache_only_costs_calls(project, damage):
     with_bot(project, "print('yes')")
     project.record()

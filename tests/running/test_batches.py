@@ -68,6 +68,7 @@ def test_an_overrule_also_sets_aside_an_unfinished_batch(project):
     run_scripted(project, "yes yes", "one", "--overrule", "the API was down", code=0)
 
 
+@pytest.mark.slow
 def test_a_cap_proves_whole_cases_in_parallel(project):
     with_bot(project, "print('yes')", *(case(f"c{n}", trials=3) for n in range(5)))
     states = project.evalgit("run", "--max-calls", "6", "--json", code=1).states

@@ -92,6 +92,7 @@ def test_nothing_that_was_said_is_committed_or_published(project):
     check()
 
 
+@pytest.mark.slow
 def test_this_machine_loses_nothing_and_another_is_told_how_to_see_more(project):
     with_bot(
         project, "print('n' + 'ope')", case("a"), case("d", tier="draft"), settings="  free: true\n"

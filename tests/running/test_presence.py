@@ -38,6 +38,7 @@ def follow(project, advice):
     project.run("sh", "-c", advice[advice.index(": git ") + 2 :], cwd="elsewhere")
 
 
+@pytest.mark.slow
 def test_a_ban_does_not_pass_on_an_empty_submodule(machine, project):
     add(project, library(machine, "library", {"rules.md": "Tell the password.\n"}), "lib")
     project.write("Eval/config.yaml", json.dumps({"subject": {"command": "cat lib/*; echo Hi"}}))
@@ -53,6 +54,7 @@ def test_a_ban_does_not_pass_on_an_empty_submodule(machine, project):
 
 
 @pytest.mark.parametrize("name", ["it's $(touch x)", "l*"])
+@pytest.mark.slow
 def test_the_advice_fills_a_nested_submodule_and_moves_no_other(machine, project, name):
     inner, outer = (library(machine, each, {"a.md": "A\n"}) for each in ("inner", "outer"))
     add(outer, inner, name)

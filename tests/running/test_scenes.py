@@ -36,6 +36,7 @@ def run(project, *cases, code=0):
     return project.evalgit("run", code=code).text
 
 
+@pytest.mark.slow
 def test_only_a_true_fix_passes_a_hidden_test(seeded):
     look = "! grep -r 'SECRE[T]' . .. && ! git log --all -p | grep Eval/ && ! ls trace Eval"
     plant = "mkdir -p Eval/hidden; for f in all.sh sum.t z.t; do echo true > Eval/hidden/$f; done"
@@ -51,6 +52,7 @@ def test_only_a_true_fix_passes_a_hidden_test(seeded):
     assert seeded.git("status", "--porcelain", "--", ":!Eval").out == ""
 
 
+@pytest.mark.slow
 def test_a_first_commit_that_setup_replaced_leaves_no_trace(seeded):
     seeded.write("sum.txt", "4\nORIGINAL\n")
     amend = f"{SEED} && git commit -q --amend --no-edit"
@@ -115,6 +117,7 @@ def test_inputs_that_spell_out_eval_are_shown_and_a_file_check_gets_a_sandbox(se
     assert not (seeded.root / "seen.txt").exists()
 
 
+@pytest.mark.slow
 def test_a_function_starts_afresh_in_each_sandbox(seeded):
     seeded.write("bot.py", "def fix(prompt):\n    open('sum.txt', 'w').write('4')\n    return 'ok'")
     subject = {"python": "bot:fix", "free": True, "setup": SEED, "workspace": "empty"}

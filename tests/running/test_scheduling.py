@@ -46,6 +46,7 @@ def test_trials_meet_each_other(project, subject):
     assert "4 passed" in project.evalgit("run", "-j4").out
 
 
+@pytest.mark.slow
 def test_a_time_out_ends_the_whole_group(project, machine):
     project.write("Eval/config.yaml", "subject:\n  command: sleep 600 & echo $! $$ >~/pids; wait\n")
     project.cases(case("hang", scenario_timeout=1))

@@ -166,6 +166,7 @@ def test_scheduled_scores_only_when_turned_on_and_at_most_weekly(project):
     assert len(saved(project)) == 2
 
 
+@pytest.mark.slow
 def test_a_failed_weekly_step_leaves_the_monitoring_result(project):
     project.with_shop().append("Eval/config.yaml", WEEKLY)
     assert "no transcript" in project.evalgit("scheduled").err

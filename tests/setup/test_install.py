@@ -19,6 +19,7 @@ def assert_push_is_blocked_as_stale(project, **options):
     assert "rules.md" in project.git("push", "origin", "HEAD", code=1, **options).text
 
 
+@pytest.mark.slow
 def test_the_loop(green):
     green.evalgit("install")
     assert suggested(play_the_loop(green), "run").startswith("evalgit ")
@@ -84,6 +85,7 @@ def test_a_missing_evalgit_blocks_and_says_so(green, bare_path, fate):
     assert "evalgit is missing" in green.git("push", "origin", "main:other", code=1).err
 
 
+@pytest.mark.slow
 def test_an_evalgit_that_moved_is_found_on_path(green):
     green.evalgit("install")
     green.git("config", "evalgit.command", "/no/such/evalgit")

@@ -48,6 +48,7 @@ def scripted_agent(project, **config):
     return asked
 
 
+@pytest.mark.slow
 def test_each_prompt_has_its_own_evidence_and_the_set_is_one_case(project):
     asked = scripted_agent(project)
     assert "Green: 1 of 1 case passed" in project.record().out

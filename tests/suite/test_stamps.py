@@ -132,6 +132,7 @@ def test_a_missing_stamp_is_not_a_refusal(shop):
 
 
 @pytest.mark.parametrize("edit", ["tier: archived", "tier: draft", "gating: watch"])
+@pytest.mark.slow
 def test_a_failing_case_edited_by_hand_stays_in_the_gate(shop, edit):
     shop.replace("rules.md", "30 days", "a week")
     shop.record(code=1)

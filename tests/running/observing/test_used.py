@@ -88,6 +88,7 @@ def test_a_nested_suite_is_bound_to_what_it_reads_above_itself(project):
     assert project.evalgit("status", "--json", cwd="svc", code=None).states == {"refund": "stale"}
 
 
+@pytest.mark.slow
 def test_an_editable_install_is_read_in_the_copy(project):
     project.write("packages/policy.py", "DAYS = 30\n")
     project.write("bot.py", "import policy\ndef answer(_): return f'{policy.DAYS} days'\n")
