@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from evalgit.base.terminal import count, suggestion
 from evalgit.suite import layout
-from evalgit.suite.check_kinds import FIELDS, idle_negative, named, naming_values
+from evalgit.suite.check_kinds import FIELDS, named, naming_values
+from evalgit.suite.check_rules import idle_negative
 from evalgit.suite.config import Responder, unknown_subject
 from evalgit.suite.dataset_files import with_dataset
 from evalgit.suite.entries import Entry, Problem

@@ -15,7 +15,7 @@ from evalgit.curation.audit.findings import Finding, about
 from evalgit.evidence.answers import Answer
 from evalgit.suite import layout
 from evalgit.suite.admission import Admission, drift
-from evalgit.suite.check_kinds import idle_negative
+from evalgit.suite.check_rules import idle_negative
 from evalgit.suite.entries import Entry
 from evalgit.suite.loading import Suite, location
 from evalgit.suite.schema import DIMENSIONS, Case, full_dimension
